@@ -1,26 +1,39 @@
 """What earlier releases stored must open whole. Never edit the examples: add new ones.
 
-Each holds made-up tables, a smoke run with its report's sections shortened, and the answers that
-its models gave when they were stored.
+Each format's folder has a `project` (its `conf/`, `dvc.yaml` and `data.dvc`), and for each task:
+
+    tables/       made-up tests, as `data add` stored them
+    run/          a smoke run, with its report's sections shortened
+    answers.csv   what that run's models answered
+    registered/   the reference model, as MLflow's registry stored it
+    cases.csv     made-up cases that reach each constant which a model uses but does not store
+    designs/      what `predict` wrote for those cases, by model
 """
 
 import json
 import shutil
 from pathlib import Path
 
+import mlflow.pyfunc
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 from pilewright.errors import InputError
 from pilewright.learning.trials import read_trials
-from pilewright.pipeline.config import recipe
+from pilewright.pipeline.config import compose, recipe
 from pilewright.pipeline.preparation import prepare
+from pilewright.pipeline.project import Project
 from pilewright.reporting.report import write_report
 from pilewright.studies.runs import RunFolder
 from pilewright.studies.stored import StoredModel
+from tests import commands
+from tests.commands import ROOT
+from tests.predictions import invoke
 
-EXAMPLES = sorted(Path(__file__).parent.glob("format-*/*"))
+EXAMPLES = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/run"))
+PROJECTS = sorted(Path(__file__).parent.glob("format-*/project"))
 
 
 @pytest.fixture(params=EXAMPLES, ids=lambda path: f"{path.parent.name}-{path.name}")
@@ -52,6 +65,50 @@ def test_a_model_gives_the_answers_that_it_gave(example, method):
     model = StoredModel.load(RunFolder(example / "run").model(method))
     now = model.predict(rows.drop(columns=[*then, "method"])).add_prefix("answer_")
     assert now[then.columns].to_numpy() == pytest.approx(then.to_numpy(), rel=1e-9)
+
+
+def assert_same_numbers(now, then):
+    numbers = then.select_dtypes(["number", "bool"]).columns
+    pd.testing.assert_frame_equal(now[numbers], then[numbers], check_dtype=False, rtol=1e-8)
+    assert now["range_status"].tolist() == then["range_status"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [
+        ("registered", "registered/data/stored"),
+        ("mechanics", "run/models/mechanics"),
+        ("paper", "run/models/paper"),
+    ],
+)
+def test_a_model_gives_the_capacities_and_factors_that_it_gave(example, name, folder):
+    out = example / "now.csv"
+    options = "--model", example / folder, "--extrapolate", "--out", out
+    invoke("predict", example.name, example / "cases.csv", *options)
+    assert_same_numbers(pd.read_csv(out), pd.read_csv(example / "designs" / f"{name}.csv"))
+
+
+def test_a_registered_model_answers_a_plain_client_through_the_installed_package(example):
+    model = mlflow.pyfunc.load_model(str(example / "registered"), suppress_warnings=True)
+    then = pd.read_csv(example / "designs" / "client.csv")
+    assert_same_numbers(model.predict(model.input_example), then)
+
+
+@pytest.mark.parametrize("stored", PROJECTS, ids=lambda path: path.parent.name)
+def test_a_projects_settings_keep_their_values_and_its_stages_run(stored, tmp_path):
+    def flat(settings):
+        return pd.json_normalize(settings).iloc[0].to_dict()
+
+    project = Project(shutil.copytree(stored, tmp_path / "project"))
+    then = flat(yaml.safe_load(project.params.read_bytes()))
+    assert then.items() <= flat(compose(project).model_dump(mode="json")).items()
+    for name in ("paper", "smoke"):
+        assert compose(project, [f"experiment={name}"]).experiment_name == name
+    (project.root / ".dvc").mkdir()
+    shutil.copy(ROOT / ".dvc" / "config", project.root / ".dvc")
+    commands.run("git", "init", "--quiet", cwd=project.root)
+    commands.run("dvc", "repro", "prepare@anchor", cwd=project.root)
+    assert len(pd.read_parquet(project.outputs("anchor") / "tests" / "table.parquet")) == 33
 
 
 def test_a_newer_format_is_refused_by_name(example):

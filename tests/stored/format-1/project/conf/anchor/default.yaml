@@ -1,0 +1,11 @@
+model: mechanics # the model to register: mechanics or paper
+
+holdout: # whole geometries
+  folds: null # null leaves out each of up to 30 geometries alone, and deals more into 10 folds
+  repeats: 1
+calibration_folds: 10 # inside each fit, for its interval
+
+protocol: # the paper's own, run when evaluation.paper_protocol is true
+  test_share: 0.2
+  budget: {particles: 30, iterations: 30, repeats: 30}
+  splits: 30 # for a20 and P30

@@ -1,0 +1,13 @@
+# Edit these files and run `dvc repro`, or override any key: `dvc exp run -S seed=1`.
+defaults:
+  - anchor: default
+  - pile: default
+  - search: default
+  - evaluation: default
+  - gates: default
+  - tracking: local
+  - compute: local
+  - _self_
+  - experiment: default
+
+seed: 0

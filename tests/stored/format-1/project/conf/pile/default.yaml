@@ -1,0 +1,34 @@
+model: mechanics # the model to register: mechanics or paper
+
+trainer: # of both models
+  method: bp_pso_2 # or bp, pso, bp_pso_1; each gets what these cycles may cost
+  particles: 60
+  cycles: 3
+  swarm_iterations: 100 # a cycle
+  duplicate_gap: 0.05 # a particle whose error is this close to a better one's is reset
+  refined_share: 0.1 # of the particles, refined by BP in each cycle
+  bp_steps: 20
+
+mechanics: # product units inside Fleming's curve
+  pull: 0.05 # toward the textbook weights
+  shape: 4 # what a curve's form counts for, beside its level
+
+network: # the paper's
+  shaft_units: 3
+  base_units: 3
+  ridge: 0.01
+
+calibration: # inside each fit, for its interval and resistance factors
+  folds: 5
+  bp_steps: 30
+
+trees: # the GBDT-PSO baseline
+  budget: {particles: 8, iterations: 5, repeats: 1}
+  folds: 3
+  most_trees: 300
+
+holdout: # folds of whole sites
+  folds: 5
+  repeats: 3
+
+protocol_seeds: 9 # for the paper's comparison of trainers, when evaluation.paper_protocol is true
