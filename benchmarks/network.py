@@ -16,8 +16,8 @@ from threadpoolctl import threadpool_limits
 from pilewright.learning.swarm import ACCELERATION, CONSTRICTION, Swarm
 from pilewright.learning.trainers import BP_STEP_COST, TrainerSettings, train
 from pilewright.learning.workspace import Workspace
-from pilewright.piles.classical.simulate import simulate_piles
-from pilewright.piles.network.fit import NetworkProblem, NetworkSettings
+from pilewright.piles.models.network.fit import NetworkProblem, NetworkSettings
+from pilewright.piles.models.simulation import simulate_piles
 
 PARTICLES, UNITS, POINTS = 60, 6, 712
 ITERATIONS, ROUNDS = 50, 7

@@ -20,9 +20,9 @@ from subprocess import DEVNULL
 import requests
 
 from pilewright.learning.trials import FINAL, read_trials
-from pilewright.pipeline.init import init_project
-from pilewright.pipeline.project import Project
-from pilewright.pipeline.stores import local_address
+from pilewright.pipeline.project.init import init_project
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.stores import local_address
 from pilewright.tracking import registry
 from pilewright.tracking.names import registered_name, trials_experiment
 from pilewright.tracking.store import open_store

@@ -11,9 +11,9 @@ from pilewright.anchors.forms import CAPACITY, INPUTS, MOBILISATION
 from pilewright.anchors.table import read_tests
 from pilewright.learning.boosting import BoostedTreesRegressor
 from pilewright.learning.splits import random_split
-from pilewright.pipeline.config import compose
-from pilewright.pipeline.preparation import Prepared, prepare
-from pilewright.pipeline.training import Training
+from pilewright.pipeline.project.config import compose
+from pilewright.pipeline.training.preparation import Prepared, prepare
+from pilewright.pipeline.training.run import Training
 from pilewright.studies.datasets import Dataset
 
 BUNDLED = Path(str(files("pilewright.anchors") / "bundled"))

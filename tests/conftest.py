@@ -24,7 +24,7 @@ def shared_data():
 
 
 def smoke_project(folder):
-    from pilewright.pipeline.init import init_project
+    from pilewright.pipeline.project.init import init_project
 
     project = init_project(folder)
     choose_experiment(project.root, "smoke")
@@ -32,9 +32,9 @@ def smoke_project(folder):
 
 
 def smoke_run(task, folder):
-    from pilewright.pipeline.config import compose
-    from pilewright.pipeline.preparation import prepare
-    from pilewright.pipeline.training import Training
+    from pilewright.pipeline.project.config import compose
+    from pilewright.pipeline.training.preparation import prepare
+    from pilewright.pipeline.training.run import Training
     from pilewright.reporting.report import write_report
 
     project = smoke_project(folder)

@@ -13,8 +13,8 @@ def build_model(task: str, overrides: Sequence[str] = ()) -> Any:
     DataFrame of the task's input columns. Nothing is tracked, and no range is checked. Outside a
     project the package's own `conf/` is used.
     """
-    from pilewright.pipeline.config import compose, recipe
-    from pilewright.pipeline.project import Project
+    from pilewright.pipeline.project.config import compose, recipe
+    from pilewright.pipeline.project.layout import Project
     from pilewright.studies.task import get_task
 
     module = get_task(task)
@@ -27,6 +27,6 @@ def load_model(task: str, version: int | str | None = None) -> StoredModel:
     `version` picks a registered version, an alias, "reference" or a model's folder instead. The
     model's `predict(cases)` gives a table with intervals, and no number outside the tested range.
     """
-    from pilewright.pipeline.models import model_in_use
+    from pilewright.pipeline.registry.models import model_in_use
 
     return model_in_use(task, version)

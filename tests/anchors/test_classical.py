@@ -6,8 +6,8 @@ import pytest
 
 from pilewright.anchors.classical import capacity_kn
 from pilewright.anchors.forms import INPUTS, LEAST_GROWTH
-from pilewright.anchors.sand import peak_angles_deg, unit_weight_kn_m3
 from pilewright.anchors.table import complete_inputs
+from pilewright.ground.sand import peak_angles_deg, unit_weight_kn_m3
 
 
 def anchors(*rows):

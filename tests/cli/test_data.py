@@ -14,10 +14,10 @@ from typer.testing import CliRunner
 from pilewright.anchors import table as anchors
 from pilewright.cli.main import app
 from pilewright.errors import PilewrightError
-from pilewright.piles import table as piles
-from pilewright.piles.boreholes.ground import ground_for
-from pilewright.piles.boreholes.reading import read_boreholes
-from pilewright.piles.public import sets
+from pilewright.ground.readers.boreholes import read_boreholes
+from pilewright.piles.data import cases as piles
+from pilewright.piles.data.ground import ground_for
+from pilewright.piles.data.public import sets
 from pilewright.studies.datasets import table_files
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

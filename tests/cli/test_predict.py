@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from pilewright.errors import InputError
-from pilewright.pipeline.models import model_in_use
+from pilewright.pipeline.registry.models import model_in_use
 from tests.commands import run
 from tests.predictions import BORED, EXAMPLES, IN_LOG, IN_SAND, predict, results
 

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from pilewright.piles import task
-from pilewright.piles.estimators import PileRegressor
-from pilewright.pipeline.config import compose, recipe
+from pilewright.piles import study as task
+from pilewright.piles.fitted.estimators import PileRegressor
+from pilewright.pipeline.project.config import compose, recipe
 
 PILE = {
     "pile_id": "A",

@@ -3,12 +3,12 @@
 import pytest
 
 from pilewright.learning.workspace import Workspace
-from pilewright.piles import task
-from pilewright.piles.forecast.coverage import installations
-from pilewright.piles.public.sets import SETS, obtain
-from pilewright.piles.study.update_gain import update_section
-from pilewright.piles.table import complete_inputs
-from pilewright.pipeline.config import compose, recipe
+from pilewright.piles import study as task
+from pilewright.piles.data.cases import complete_inputs
+from pilewright.piles.data.public.sets import SETS, obtain
+from pilewright.piles.fitted.tested_range import installations
+from pilewright.piles.report.update_gain import update_section
+from pilewright.pipeline.project.config import compose, recipe
 from pilewright.studies.datasets import table_files, write_table
 from pilewright.studies.evaluation import predict_held_out, summarise
 from pilewright.studies.task import Results

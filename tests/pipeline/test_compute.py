@@ -8,10 +8,10 @@ from time import sleep
 import pytest
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.compute import ComputeSettings, executor_for
-from pilewright.pipeline.config import compose
-from pilewright.pipeline.preparation import prepare
-from pilewright.pipeline.training import Training
+from pilewright.pipeline.project.config import compose
+from pilewright.pipeline.training.compute import ComputeSettings, executor_for
+from pilewright.pipeline.training.preparation import prepare
+from pilewright.pipeline.training.run import Training
 from tests.outcomes import assert_same_results
 
 distributed = pytest.importorskip("distributed")
@@ -60,7 +60,7 @@ def test_piles_too_give_the_local_results(cluster, project, pile_run, tmp_path):
 
 
 def test_workers_with_other_libraries_are_refused(cluster, monkeypatch):
-    monkeypatch.setattr("pilewright.pipeline.provenance.library_versions", dict)
+    monkeypatch.setattr("pilewright.pipeline.project.provenance.library_versions", dict)
     with pytest.raises(PilewrightError, match="install the same"), on(cluster):
         pass
 

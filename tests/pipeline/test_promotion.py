@@ -3,10 +3,10 @@ import yaml
 from mlflow import MlflowClient
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline import gates
-from pilewright.pipeline.config import compose
-from pilewright.pipeline.promotion import promote
-from pilewright.pipeline.training import retrain
+from pilewright.pipeline.project.config import compose
+from pilewright.pipeline.registry import gates
+from pilewright.pipeline.registry.promotion import promote
+from pilewright.pipeline.training.run import retrain
 from pilewright.studies.stored import Check, StoredModel
 from pilewright.tracking import registry
 from pilewright.tracking.ledger import read_history

@@ -4,8 +4,8 @@ import pytest
 
 import pilewright
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.preparation import prepare
 from pilewright.pipeline.reference import rebuild
+from pilewright.pipeline.training.preparation import prepare
 from pilewright.studies.stored import StoredModel, reference_folder
 from tests.commands import run
 

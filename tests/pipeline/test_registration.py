@@ -4,10 +4,10 @@ import pytest
 import requests
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.config import compose
-from pilewright.pipeline.models import model_in_use
-from pilewright.pipeline.project import Project
-from pilewright.pipeline.registration import register
+from pilewright.pipeline.project.config import compose
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.registry.models import model_in_use
+from pilewright.pipeline.registry.registration import register
 from pilewright.studies.stored import StoredModel
 from pilewright.tracking.embedded import database_uri
 from tests.commands import run
@@ -76,7 +76,7 @@ def test_a_model_folder_must_be_of_the_task(anchor_run):
 
 IMPORTS = """
 import sys
-from pilewright.pipeline.models import model_in_use
+from pilewright.pipeline.registry.models import model_in_use
 print(model_in_use("anchor").origin, *sorted({"hydra", "mlflow", "sklearn"} & set(sys.modules)))
 """
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.data_versions import keep_data, restore_data
+from pilewright.pipeline.project.data_versions import keep_data, restore_data
 from tests.commands import run
 from tests.stores import add, command, new_store, variant
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from pilewright.learning.trials import FINAL, read_trials
-from pilewright.pipeline.stores import local_address
+from pilewright.pipeline.project.stores import local_address
 from pilewright.tracking import registry
 from pilewright.tracking.names import registered_name, trials_experiment
 from pilewright.tracking.store import open_store

@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.init import init_project
-from pilewright.pipeline.seed import bundled_pointer, seed_data
+from pilewright.pipeline.project.init import init_project
+from pilewright.pipeline.project.seed import bundled_pointer, seed_data
 from tests.commands import ROOT, run
 
 

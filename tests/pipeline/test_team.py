@@ -14,10 +14,10 @@ from mlflow import MlflowClient
 
 from pilewright.errors import PilewrightError
 from pilewright.learning.trials import FINAL, read_trials
-from pilewright.pipeline.config import compose
-from pilewright.pipeline.models import model_in_use
-from pilewright.pipeline.project import Project
-from pilewright.pipeline.registration import check_store, register
+from pilewright.pipeline.project.config import compose
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.registry.models import model_in_use
+from pilewright.pipeline.registry.registration import check_store, register
 from pilewright.tracking import registry
 from pilewright.tracking.ledger import Event, read_history, record_event
 from pilewright.tracking.store import open_store

@@ -5,9 +5,9 @@ import pytest
 from pilewright.errors import InputError
 from pilewright.learning.trials import read_trials
 from pilewright.pipeline import stages
-from pilewright.pipeline.config import compose
-from pilewright.pipeline.preparation import Prepared, prepare
-from pilewright.pipeline.training import Training, retrain
+from pilewright.pipeline.project.config import compose
+from pilewright.pipeline.training.preparation import Prepared, prepare
+from pilewright.pipeline.training.run import Training, retrain
 from tests.outcomes import assert_same_results
 
 
@@ -40,7 +40,7 @@ def test_checkpoints_are_named_by_config_data_and_code(project, monkeypatch):
 
     assert name(tests) == name(tests, "compute=dask", "pile.holdout.folds=2")
     names = [name(tests), name(tests, "seed=1"), name(fewer)]
-    monkeypatch.setattr("pilewright.pipeline.provenance.library_versions", dict)
+    monkeypatch.setattr("pilewright.pipeline.project.provenance.library_versions", dict)
     assert len({*names, name(tests)}) == 4
 
 

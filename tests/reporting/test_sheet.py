@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pilewright.errors import InputError
-from pilewright.pipeline.models import model_in_use
+from pilewright.pipeline.registry.models import model_in_use
 from tests.predictions import BORED, EXAMPLES, IN_SAND, predict, results
 
 

@@ -22,9 +22,9 @@ import yaml
 
 from pilewright.errors import InputError
 from pilewright.learning.trials import read_trials
-from pilewright.pipeline.config import compose, recipe
-from pilewright.pipeline.preparation import prepare
-from pilewright.pipeline.project import Project
+from pilewright.pipeline.project.config import compose, recipe
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.training.preparation import prepare
 from pilewright.reporting.report import write_report
 from pilewright.studies.runs import RunFolder
 from pilewright.studies.stored import StoredModel

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pilewright.piles.classical.simulate import simulate_piles
+from pilewright.piles.models.simulation import simulate_piles
 from tests.commands import ROOT, choose_experiment, run
 from tests.predictions import EXAMPLES
 

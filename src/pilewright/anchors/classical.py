@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pilewright.anchors.sand import peak_angles_deg
+from pilewright.ground.sand import peak_angles_deg
 
 DEEP_RATIO = 9.0
 """The H/D from which the measured breakout factor of single helices levels off."""

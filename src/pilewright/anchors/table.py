@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pilewright.anchors.columns import CASE_COLUMNS, INPUT_COLUMNS, TEST_COLUMNS
-from pilewright.anchors.sand import unit_weight_kn_m3
+from pilewright.ground.sand import unit_weight_kn_m3
 from pilewright.inputs.checking import Measured
 from pilewright.inputs.faults import Faults
 from pilewright.inputs.sheets import Sheet, read_sheets

@@ -7,10 +7,10 @@ import typer
 from typer.core import TyperCommand
 
 from pilewright.cli.output import AsJson, note, print_json
-from pilewright.pipeline.project import Project
+from pilewright.pipeline.project.layout import Project
 
 if TYPE_CHECKING:
-    from pilewright.pipeline.intake import Batch
+    from pilewright.pipeline.project.intake import Batch
 
 app = typer.Typer(
     help="Check tests, add them to data/, or fetch the public ones.", no_args_is_help=True
@@ -47,7 +47,7 @@ def check(
 ) -> None:
     """Check files of anchor or pile tests, and say what they hold. Nothing is written."""
     from pilewright.inputs.faults import Faults
-    from pilewright.pipeline.intake import find_repeats, read_batches, read_project
+    from pilewright.pipeline.project.intake import find_repeats, read_batches, read_project
 
     faults = Faults()
     batches = read_batches(files, faults, boreholes=boreholes or (), energy_ratio_pct=energy)
@@ -70,8 +70,8 @@ def add(
 ) -> None:
     """Check tests and add them to data/: all of them, or none."""
     from pilewright.inputs.faults import Faults
-    from pilewright.pipeline.additions import add_batches
-    from pilewright.pipeline.intake import read_batches
+    from pilewright.pipeline.project.additions import add_batches
+    from pilewright.pipeline.project.intake import read_batches
 
     project, faults = Project.require(), Faults()
     batches = read_batches(
@@ -96,8 +96,8 @@ def fetch(
     as_json: AsJson = False,
 ) -> None:
     """Bring the two public sets of pile tests into data/piles/, from their pinned commits."""
-    from pilewright.piles.public.sets import SETS, obtain
-    from pilewright.pipeline.additions import add_public
+    from pilewright.piles.data.public.sets import SETS, obtain
+    from pilewright.pipeline.project.additions import add_public
 
     project = Project.require()
     sets = obtain(SETS, copy)

@@ -20,7 +20,7 @@ def borehole(
     as_json: AsJson = False,
 ) -> None:
     """Show the layers and SPT tests of a log, and each assumption made in reading them."""
-    from pilewright.piles.boreholes.reading import find_hole, read_boreholes
+    from pilewright.ground.readers.boreholes import find_hole, read_boreholes
     from pilewright.reporting import log_summary
 
     holes = read_boreholes([file], energy_ratio)
@@ -55,7 +55,7 @@ def loadtest(
 
     The first two need the pile, from these options or from the file's own columns.
     """
-    from pilewright.piles.loadtests.interpretation import interpret
+    from pilewright.piles.design.interpretation import interpret
     from pilewright.reporting import loadtest_summary
 
     pile = cases.given(

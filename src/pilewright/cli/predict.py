@@ -7,7 +7,7 @@ import typer
 
 from pilewright.cli import cases
 from pilewright.cli.cases import Text, option
-from pilewright.cli.delivery import Delivery
+from pilewright.cli.destination import Delivery
 from pilewright.cli.output import AsJson, note
 from pilewright.errors import InputError
 
@@ -57,7 +57,7 @@ def anchor(
 
     from pilewright.anchors import table
     from pilewright.anchors.design import AnchorDesign
-    from pilewright.pipeline.models import model_in_use
+    from pilewright.pipeline.registry.models import model_in_use
 
     delivery = Delivery(units, as_json, out, sheet, [file])
     case = cases.given(
@@ -129,12 +129,12 @@ def pile(
     as_json: AsJson = False,
 ) -> None:
     """Load-settlement curve, capacities and settlement of piles in compression."""
-    from pilewright.piles import table
-    from pilewright.piles.boreholes.reading import read_boreholes
-    from pilewright.piles.design import design_piles, one_pile
-    from pilewright.piles.rows import columns
-    from pilewright.piles.site_tests import with_load_tests
-    from pilewright.pipeline.models import model_in_use
+    from pilewright.ground.readers.boreholes import read_boreholes
+    from pilewright.piles.data import cases as table
+    from pilewright.piles.data import columns
+    from pilewright.piles.design.answers import design_piles, one_pile
+    from pilewright.piles.design.site_tests import with_load_tests
+    from pilewright.pipeline.registry.models import model_in_use
 
     delivery = Delivery(units, as_json, out, sheet, [file, *(borehole or ()), load_test])
     case = cases.given(

@@ -37,9 +37,9 @@ def compare(
 ) -> None:
     """Show what differs between runs, and the paired difference in their held-out error."""
     from pilewright.cli.registry_tables import print_comparison
-    from pilewright.pipeline import comparison
-    from pilewright.pipeline.selection import select_versions
-    from pilewright.pipeline.stores import current_address
+    from pilewright.pipeline.project.stores import current_address
+    from pilewright.pipeline.registry import comparison
+    from pilewright.pipeline.registry.selection import select_versions
     from pilewright.tracking.names import CHALLENGER, CHAMPION
     from pilewright.tracking.store import open_store
 
@@ -68,10 +68,10 @@ def promote(
 ) -> None:
     """Make a version the champion, if it passes the gates of conf/gates."""
     from pilewright.cli.registry_tables import print_promotion
-    from pilewright.pipeline import promotion
-    from pilewright.pipeline.config import compose
-    from pilewright.pipeline.project import Project
-    from pilewright.pipeline.stores import chosen_address
+    from pilewright.pipeline.project.config import compose
+    from pilewright.pipeline.project.layout import Project
+    from pilewright.pipeline.project.stores import chosen_address
+    from pilewright.pipeline.registry import promotion
     from pilewright.tracking.names import CHALLENGER
     from pilewright.tracking.registry import require_version
     from pilewright.tracking.store import open_store
@@ -101,8 +101,8 @@ def rollback(
     task: TaskName, overrides: Overrides = None, reason: Reason = "", as_json: AsJson = False
 ) -> None:
     """Return to the previous champion."""
-    from pilewright.pipeline import promotion
-    from pilewright.pipeline.stores import current_address
+    from pilewright.pipeline.project.stores import current_address
+    from pilewright.pipeline.registry import promotion
     from pilewright.tracking.store import open_store
 
     task_folder(task)
@@ -118,7 +118,7 @@ def rollback(
 def history(task: TaskName, overrides: Overrides = None, as_json: AsJson = False) -> None:
     """List a task's versions, and who made each champion, when, why and on what evidence."""
     from pilewright.cli.registry_tables import print_history
-    from pilewright.pipeline.stores import current_address
+    from pilewright.pipeline.project.stores import current_address
     from pilewright.tracking.ledger import read_history
     from pilewright.tracking.registry import versions
     from pilewright.tracking.store import open_store
@@ -141,11 +141,11 @@ def reproduce(
 ) -> None:
     """Train a run again from its recorded config, seed and data, and compare the numbers."""
     from pilewright.cli.registry_tables import print_reproduction
-    from pilewright.pipeline import reproduction
-    from pilewright.pipeline.config import compose
-    from pilewright.pipeline.project import Project
-    from pilewright.pipeline.selection import select_versions
-    from pilewright.pipeline.stores import chosen_address
+    from pilewright.pipeline.project.config import compose
+    from pilewright.pipeline.project.layout import Project
+    from pilewright.pipeline.project.stores import chosen_address
+    from pilewright.pipeline.registry import reproduction
+    from pilewright.pipeline.registry.selection import select_versions
     from pilewright.tracking.store import open_store
 
     words, overrides = _split(run)
@@ -179,9 +179,9 @@ def publish(
     as_json: AsJson = False,
 ) -> None:
     """Copy local runs to the team server, and complete deliveries that were cut short."""
-    from pilewright.pipeline import publishing
-    from pilewright.pipeline.project import Project
-    from pilewright.pipeline.stores import current_address, local_address
+    from pilewright.pipeline.project.layout import Project
+    from pilewright.pipeline.project.stores import current_address, local_address
+    from pilewright.pipeline.registry import publishing
     from pilewright.tracking.address import parse_address
 
     words, overrides = _split(runs)

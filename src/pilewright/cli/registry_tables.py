@@ -6,10 +6,10 @@ import typer
 
 from pilewright.cli.output import print_table
 from pilewright.learning.metrics import LABELS
-from pilewright.pipeline.comparison import ComparedRun, Comparison
-from pilewright.pipeline.differences import Difference
-from pilewright.pipeline.promotion import Promotion
-from pilewright.pipeline.reproduction import Reproduction
+from pilewright.pipeline.registry.comparison import ComparedRun, Comparison
+from pilewright.pipeline.registry.differences import Difference
+from pilewright.pipeline.registry.promotion import Promotion
+from pilewright.pipeline.registry.reproduction import Reproduction
 from pilewright.studies.stored import Check
 from pilewright.tracking.ledger import History
 from pilewright.tracking.registry import Version

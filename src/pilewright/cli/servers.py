@@ -18,8 +18,8 @@ Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is ev
 @app.command()
 def ui(port: Port = 5000) -> None:
     """Open the MLflow UI on this project's runs and models."""
-    from pilewright.pipeline.project import Project
-    from pilewright.pipeline.stores import local_address
+    from pilewright.pipeline.project.layout import Project
+    from pilewright.pipeline.project.stores import local_address
     from pilewright.studies.kinds import TASKS
     from pilewright.tracking import servers
     from pilewright.tracking.descriptions import scores_page
@@ -81,7 +81,7 @@ def serve(
     port: Port = 5001,
 ) -> None:
     """Answer predictions over HTTP, with the champion."""
-    from pilewright.pipeline.models import model_in_use
+    from pilewright.pipeline.registry.models import model_in_use
     from pilewright.tracking.scoring import serve_model
     from pilewright.tracking.servers import require_free_port
 

@@ -7,7 +7,7 @@ import typer
 
 from pilewright.cli.output import AsJson, Overrides, TaskName, note, print_json, print_table
 from pilewright.pipeline import stages
-from pilewright.pipeline.project import Project
+from pilewright.pipeline.project.layout import Project
 from pilewright.studies.kinds import task_folder
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ app = typer.Typer()
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a project, with the bundled anchor tests, ready for `dvc repro`."""
-    from pilewright.pipeline.init import init_project
+    from pilewright.pipeline.project.init import init_project
 
     note(f"Made a project in {init_project(folder).root}. Change to it and run `dvc repro`.")
 
@@ -46,7 +46,7 @@ def stage(name: str, task: Annotated[str, typer.Argument()] = "") -> None:
     """Run one stage of dvc.yaml."""
     project = Project.require()
     if name == "seed":
-        from pilewright.pipeline.seed import seed_data
+        from pilewright.pipeline.project.seed import seed_data
 
         seed_data(project)
     elif name == "compose":

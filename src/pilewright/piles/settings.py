@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from pilewright.learning.trainers import TrainerSettings
-from pilewright.piles.mechanics.fit import MechanicsSettings
+from pilewright.piles.models.fleming_units.fit import MechanicsSettings
 from pilewright.studies.settings import Budget, Holdout, Settings
 
 

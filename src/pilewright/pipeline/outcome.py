@@ -9,12 +9,12 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from pilewright.learning.metrics import LABELS
-from pilewright.pipeline.project import Project
+from pilewright.pipeline.project.layout import Project
 from pilewright.studies.runs import RunFolder, RunRecord
 from pilewright.studies.sections import Table
 
 if TYPE_CHECKING:
-    from pilewright.pipeline.registration import Registration
+    from pilewright.pipeline.registry.registration import Registration
 
 _SHOWN = ["mean_error_pct", "median_error_pct", "id", "bias", "coverage"]
 

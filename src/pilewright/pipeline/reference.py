@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.compute import executor_for
-from pilewright.pipeline.config import compose
-from pilewright.pipeline.preparation import prepare
-from pilewright.pipeline.project import Project
-from pilewright.pipeline.training import Training
+from pilewright.pipeline.project.config import compose
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.training.compute import executor_for
+from pilewright.pipeline.training.preparation import prepare
+from pilewright.pipeline.training.run import Training
 from pilewright.studies.kinds import TASKS
 from pilewright.studies.stored import reference_folder
 

@@ -4,7 +4,7 @@ import json
 import os
 from typing import TYPE_CHECKING
 
-from pilewright.pipeline.project import Project
+from pilewright.pipeline.project.layout import Project
 from pilewright.studies.kinds import TASKS
 
 if TYPE_CHECKING:
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 
 def compose(project: Project) -> None:
-    from pilewright.pipeline.config import read_params, write_params
-    from pilewright.pipeline.provenance import code_hashes
+    from pilewright.pipeline.project.config import read_params, write_params
+    from pilewright.pipeline.project.provenance import code_hashes
 
     # `dvc exp run` has written params.yaml itself, with its -S overrides.
     if "DVC_EXP_BASELINE_REV" in os.environ:
@@ -29,8 +29,8 @@ def compose(project: Project) -> None:
 
 def prepare(project: Project, task: str) -> None:
     """Also refuses too few tests for the folds, before another task spends its minutes."""
-    from pilewright.pipeline import preparation
-    from pilewright.pipeline.config import read_params, recipe
+    from pilewright.pipeline.project.config import read_params, recipe
+    from pilewright.pipeline.training import preparation
     from pilewright.studies.task import get_task
 
     tests = preparation.prepare(task, project.data(task))
@@ -39,12 +39,12 @@ def prepare(project: Project, task: str) -> None:
 
 
 def train(project: Project, task: str) -> None:
-    from pilewright.pipeline.compute import executor_for
-    from pilewright.pipeline.config import read_params
-    from pilewright.pipeline.preparation import Prepared
-    from pilewright.pipeline.registration import check_store
-    from pilewright.pipeline.resuming import work_folder
-    from pilewright.pipeline.training import Training
+    from pilewright.pipeline.project.config import read_params
+    from pilewright.pipeline.registry.registration import check_store
+    from pilewright.pipeline.training.compute import executor_for
+    from pilewright.pipeline.training.preparation import Prepared
+    from pilewright.pipeline.training.resuming import work_folder
+    from pilewright.pipeline.training.run import Training
 
     config, outputs = read_params(project.params), project.outputs(task)
     tests = Prepared.load(outputs / "tests")
@@ -92,9 +92,9 @@ def report(project: Project, task: str) -> None:
 
 
 def register(project: Project, task: str) -> None:
-    from pilewright.pipeline import registration
-    from pilewright.pipeline.config import read_params
     from pilewright.pipeline.outcome import OUTCOME, Outcome, keep_report
+    from pilewright.pipeline.project.config import read_params
+    from pilewright.pipeline.registry import registration
     from pilewright.studies.runs import RunFolder
 
     run = RunFolder(project.outputs(task) / "run")

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pilewright.piles.loadtests.criteria import Capacity
-from pilewright.piles.loadtests.interpretation import CRITERIA, Interpretation
+from pilewright.piles.design.interpretation import CRITERIA, Interpretation
+from pilewright.piles.mechanics.criteria import Capacity
 from pilewright.reporting.quantities import BLANK, quantity, records
 from pilewright.studies.sections import Table
 

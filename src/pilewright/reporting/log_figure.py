@@ -7,11 +7,11 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from pilewright.ground import descriptions
+from pilewright.ground.profile import between, profile
 from pilewright.inputs.units import shown
-from pilewright.piles.boreholes import descriptions
-from pilewright.piles.boreholes.flags import stretches
-from pilewright.piles.boreholes.ground import Ground
-from pilewright.piles.boreholes.profile import between, profile
+from pilewright.piles.data.ground import Ground
+from pilewright.piles.design.flags import stretches
 from pilewright.reporting.quantities import titled
 
 _COLOURS = {

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from pilewright.piles.boreholes.descriptions import soil_name
-from pilewright.piles.boreholes.flags import stretches
-from pilewright.piles.boreholes.logs import Hole
-from pilewright.piles.boreholes.profile import profile
+from pilewright.ground.descriptions import soil_name
+from pilewright.ground.logs import Hole
+from pilewright.ground.profile import profile
+from pilewright.piles.design.flags import stretches
 from pilewright.reporting.quantities import depth, number, quantity, records, titled
 from pilewright.studies.sections import Table
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from pilewright.inputs.units import shown
-from pilewright.piles.classical.methods import CLASSICAL
-from pilewright.piles.design import PileDesign
-from pilewright.piles.forecast.coverage import installations
-from pilewright.piles.forecast.response import CRITERIA, davisson_terms
-from pilewright.piles.loadtests import criteria
+from pilewright.piles.design.answers import PileDesign
+from pilewright.piles.fitted.capacity import CRITERIA, davisson_terms
+from pilewright.piles.fitted.tested_range import installations
+from pilewright.piles.mechanics import criteria
+from pilewright.piles.models.published import CLASSICAL
 from pilewright.reporting import log_summary, pile_summary
 from pilewright.reporting.answers import verdict
 from pilewright.reporting.figures import png

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from pilewright.piles.boreholes.ground import METHOD
-from pilewright.piles.classical.methods import CLASSICAL
-from pilewright.piles.design import BESIDE, PileDesign
+from pilewright.piles.data.ground import METHOD
+from pilewright.piles.design.answers import BESIDE, PileDesign
+from pilewright.piles.models.published import CLASSICAL
 from pilewright.reporting import answers
 from pilewright.reporting.quantities import BLANK, INTERVAL, interval, number, quantity, titled
 from pilewright.studies.sections import Table

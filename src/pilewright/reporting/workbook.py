@@ -10,8 +10,8 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from pilewright.errors import InputError
-from pilewright.piles.design import PileDesign
-from pilewright.piles.mechanics.curve import CURVE, MechanicsCurve, inputs
+from pilewright.piles.design.answers import PileDesign
+from pilewright.piles.models.fleming_units.model import CURVE, MechanicsCurve, inputs
 from pilewright.reporting.answers import Design, about
 from pilewright.reporting.quantities import converted
 

@@ -118,6 +118,9 @@ class StoredModel:
 
 def task_module(task: str, module: str) -> ModuleType:
     """A module that every task's package has: `table`, `predictor`, `settings` or `task`."""
+    module = {"task": "study"}.get(module, module)
+    if task == "pile":
+        module = {"table": "data.cases", "predictor": "fitted.predictor"}.get(module, module)
     return import_module(f"pilewright.{task_folder(task)}.{module}")
 
 

@@ -1,1 +1,1 @@
-"""The default pile model: product units inside Fleming's curve."""
+"""Pile mechanics on plain arrays: Fleming's curve, load transfer and failure criteria."""

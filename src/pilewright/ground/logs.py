@@ -1,0 +1,153 @@
+"""A borehole log, whatever file it came from."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from statistics import median
+
+from pilewright.errors import InputError
+from pilewright.ground.blows import MOST_BLOWS, Count
+from pilewright.ground.descriptions import UNKNOWN
+from pilewright.inputs.columns import Column
+
+_HOLES = ("hole", "borehole", "BH", "boring", "exploratory hole")
+HOLE = Column(
+    "hole",
+    tuple(f"{name} {end}".strip() for name in _HOLES for end in ("", "id", "no", "ref", "name")),
+    kind="text",
+)
+
+ASSUMED_ENERGY_PCT = 60.0
+ENERGY_RANGE_PCT = (20.0, 100.0)
+DRIVE_M = 0.45
+MOST_IN_A_HOLE, MOST_IN_A_FILE = 1000, 50_000
+_ROD_FACTORS = ((4.0, 0.75), (6.0, 0.85), (10.0, 0.95))
+_DITTO = re.compile(r'(?:same )?as (?:above|before|previous)|ditto|same$|-?do-?$|"$', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Spt:
+    """A standard penetration test or, with `base_m`, a count that stands for a whole layer."""
+
+    depth_m: float
+    count: Count
+    line: int
+    energy_ratio_pct: float | None = None
+    base_m: float | None = None
+    n60: float | None = None
+
+
+@dataclass(frozen=True)
+class Layer:
+    """`soil` is a USCS symbol or one of the kinds in `descriptions`; `basis` says why."""
+
+    top_m: float
+    base_m: float
+    description: str
+    soil: str
+    basis: str
+
+
+@dataclass(frozen=True, eq=False)
+class Hole:
+    """Layers and tests run from the top down. `assumptions` are those made in reading them."""
+
+    name: str
+    file: str
+    depth_m: float
+    layers: tuple[Layer, ...]
+    tests: tuple[Spt, ...]
+    assumptions: tuple[str, ...] = ()
+
+    @property
+    def described(self) -> bool:
+        return any(layer.soil != UNKNOWN for layer in self.layers)
+
+
+def of_one_soil(hole: Hole, soil: str) -> Hole:
+    """A hole that describes no soil, as this class down to the end of its last test."""
+    if hole.described or not soil or not hole.tests:
+        return hole
+    base_m = max(test.base_m or test.depth_m + DRIVE_M for test in hole.tests)
+    return replace(
+        hole,
+        layers=(Layer(0, base_m, soil, soil, "given with the pile"),),
+        assumptions=(*hole.assumptions, f"The log names no soil, so all of it is taken as {soil}."),
+    )
+
+
+def n60(n: float, energy_ratio_pct: float, rod_length_m: float | None) -> float:
+    """N60 = N (ER / 60) CR, at most 100 (Skempton 1986, Geotechnique 36(3)).
+
+    The borehole and sampler factors are left at 1, their lowest value.
+    """
+    rods = (
+        factor for most, factor in _ROD_FACTORS if rod_length_m is not None and rod_length_m <= most
+    )
+    return min(MOST_BLOWS, n * energy_ratio_pct / 60 * next(rods, 1.0))
+
+
+def require_at_most(count: int, most: int, place: str) -> None:
+    if count > most:
+        raise InputError(f"{place} has over {most:,} tests or layers, which is the limit.")
+
+
+def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -> Hole:
+    """The hole with its tests in order and corrected, saying what that assumed.
+
+    `energy_ratio_pct` is for a hole none of whose tests gives its own.
+    """
+    tests = _share_energy(sorted(tests, key=lambda test: test.depth_m))
+    require_at_most(max(len(tests), len(hole.layers)), MOST_IN_A_HOLE, f"{hole.file}: {hole.name}")
+    raw = [test for test in tests if test.count.n is not None and test.n60 is None]
+    energy = energy_ratio_pct or ASSUMED_ENERGY_PCT
+    unread = ", ".join(f"{test.depth_m:.2f}" for test in tests if test.count.n is None)
+    said = {
+        f"The log gives no energy ratio, so {energy:g}% is "
+        f"{'used as given' if energy_ratio_pct else 'assumed'}.": any(
+            not test.energy_ratio_pct for test in raw
+        ),
+        "N60 = N × energy ratio / 60 × rod factor, at most 100. The rods are taken to be as long "
+        "as the test is deep: 0.75 to 4 m, 0.85 to 6 m and 0.95 to 10 m.": any(
+            test.base_m is None for test in raw
+        ),
+        "A refusal of b blows for d mm counts as N = 300 b / d, at most 100.": any(
+            test.count.refusal for test in tests
+        ),
+        f"Tests with no count that could be read are left out, at {unread} m.": bool(unread),
+        "Soil classes come from the log's words, not from laboratory tests.": hole.described,
+    }
+    layers = _follow_dittos(sorted(hole.layers, key=lambda layer: (layer.top_m, -layer.base_m)))
+    ends = [layer.base_m for layer in layers] + [test.depth_m for test in tests]
+    return replace(
+        hole,
+        depth_m=hole.depth_m or max(ends, default=0),
+        layers=layers,
+        tests=tuple(_corrected(test, energy) for test in tests),
+        assumptions=(*hole.assumptions, *(text for text, holds in said.items() if holds)),
+    )
+
+
+def _share_energy(tests: list[Spt]) -> list[Spt]:
+    """A hole's hammer is often described once, beside one of its tests."""
+    given = [test.energy_ratio_pct for test in tests if test.energy_ratio_pct]
+    usual = median(given) if given else None
+    return [replace(test, energy_ratio_pct=test.energy_ratio_pct or usual) for test in tests]
+
+
+def _follow_dittos(layers: list[Layer]) -> tuple[Layer, ...]:
+    followed = layers[:1]
+    for layer in layers[1:]:
+        ditto = layer.soil == UNKNOWN and _DITTO.match(layer.description)
+        followed.append(
+            replace(layer, soil=followed[-1].soil, basis="as above") if ditto else layer
+        )
+    return tuple(followed)
+
+
+def _corrected(test: Spt, energy_ratio_pct: float) -> Spt:
+    if test.count.n is None or test.n60 is not None:
+        return test
+    energy = test.energy_ratio_pct or energy_ratio_pct
+    rod_length_m = test.depth_m if test.base_m is None else None
+    return replace(test, energy_ratio_pct=energy, n60=n60(test.count.n, energy, rod_length_m))

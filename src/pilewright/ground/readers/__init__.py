@@ -1,0 +1,1 @@
+"""Readers that turn AGS files and depth tables into borehole logs."""

@@ -1,1 +1,0 @@
-"""From a borehole log to the soil of a pile."""

@@ -1,1 +1,0 @@
-"""Published methods that predict a pile's curve with no fitting."""

@@ -1,0 +1,131 @@
+"""Nejad and Jaksa's 56 piles, with cone readings at five levels, as our pile table."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from python_calamine import CalamineWorkbook
+
+from pilewright.ground import cone
+from pilewright.ground.soil import USCS
+from pilewright.piles.data.sections import equivalent_diameter_m
+
+SOIL_KN_M3, WATER_KN_M3, WATER_TABLE_M = 18.0, 9.81, 2.0
+_SOFT_CLAY_INDEX = 3.3
+_HIGHEST_N = 100
+_CONE = [f"qc{level}" for level in range(1, 6)]
+_SLEEVE = [f"fs{level}" for level in range(1, 6)]
+_OF_A_PILE = [
+    *("test", "material", "installation", "toe", "rigidity_mn", "area_cm2", "perimeter_cm"),
+    *("total_m", "length_m"),
+    *(name for level in zip(_CONE, _SLEEVE, strict=True) for name in level),
+    "qc_toe",
+]
+_NAMES = [*_OF_A_PILE, "load_kn", "settlement_mm", "reference", "note"]
+
+Changes = dict[str, int]
+
+
+def convert(files: Sequence[bytes]) -> tuple[pd.DataFrame, Changes]:
+    """The loading points, and a count of each correction and conversion."""
+    book = CalamineWorkbook.from_filelike(io.BytesIO(files[0]))
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names]
+    rows = pd.DataFrame([row for each in sheets for row in each.to_python()[1:]], columns=_NAMES)
+    for name in (*_NAMES[:4], "reference"):
+        rows[name] = rows[name].str.strip()
+    rows["pile"] = rows.groupby(_OF_A_PILE, sort=False).ngroup()
+    unnamed = (rows["reference"] == "") | rows["reference"].str.startswith("Case No")
+    raw = rows.assign(reference=rows["reference"].mask(unnamed)).groupby("pile").first()
+
+    undivided = np.isclose(raw["fs4"], raw["fs3"] + 2 * raw["fs5"], rtol=1e-6)
+    raw["fs4"] /= np.where(undivided, 3, 1)
+    changes = {"Piles whose fs4 was fs3 + 2 fs5, divided by 3 as qc4 is": int(undivided.sum())}
+    piles = pd.DataFrame(
+        {
+            "pile_id": [f"NJ{pile + 1:02}" for pile in raw.index],
+            "site_id": raw["reference"].str[:14].str.strip(),
+            "installation": raw["installation"].str.lower(),
+            **_section(raw, undivided, changes),
+            "length_m": raw["length_m"],
+            "free_length_m": raw["total_m"] - raw["length_m"],
+            "axial_rigidity_mn": raw["rigidity_mn"],
+            **_soil(raw, changes),
+            "n_origin": "cone",
+        }
+    )
+    points = rows[rows["load_kn"] > 0].sort_values(["pile", "load_kn", "settlement_mm"])
+    changes["Piles grouped into sites by the publication that reports them"] = len(raw)
+    changes["Rows with no load, left out"] = len(rows) - len(points)
+    curves = points.set_index("pile")[["settlement_mm", "load_kn"]]
+    return piles.join(curves).reset_index(drop=True), changes
+
+
+def _section(raw: pd.DataFrame, outlined: np.ndarray, changes: Changes) -> dict[str, np.ndarray]:
+    """The set has no diameters, only the toe's area A and a perimeter P.
+
+    A closed pile's width is 4 A / P, be it round, square or octagonal. An open pile's A is its
+    wall's. Its P adds inside to outside, so the wall is 2 A / P thick, but for the `outlined`
+    piles (those with interpolated cone readings), whose P is the outline alone.
+    """
+    area, perimeter = raw["area_cm2"].to_numpy() / 1e4, raw["perimeter_cm"].to_numpy() / 100
+    is_open, steel = (raw["toe"] == "Open").to_numpy(), (raw["material"] == "Steel").to_numpy()
+    circle = np.sqrt(4 * np.pi * area)
+    too_short = ~is_open & (perimeter < 0.98 * circle)
+    perimeter = np.where(too_short, circle, perimeter)
+    both_faces = is_open & ~outlined
+    is_h = is_open & outlined & steel & (perimeter < 1.6)
+    outer_face = is_open & outlined & ~is_h
+    diameter = np.select(
+        [both_faces, is_h, outer_face],
+        [
+            perimeter / (2 * np.pi) + 2 * area / perimeter,
+            equivalent_diameter_m(perimeter / 4, perimeter / 4),
+            perimeter / np.pi,
+        ],
+        4 * area / perimeter,
+    )
+    counts = {
+        "Perimeters shorter than a circle's of the same area, replaced by that circle's": too_short,
+        "Closed piles whose diameter or width is 4 × area / perimeter": ~is_open,
+        "Open piles whose perimeter added the inside, reduced to the outside": both_faces,
+        "Open pipes whose perimeter is read as the outside alone": outer_face,
+        "Open steel piles read as H-piles, with the equivalent diameter and its perimeter": is_h,
+        "Composite piles counted as concrete, with their own rigidity": raw["material"]
+        == "Composite",
+    }
+    changes |= {change: int(piles.sum()) for change, piles in counts.items()}
+    return {
+        "material": np.select([is_h, steel], ["h_steel", "steel_pipe"], "concrete"),
+        "diameter_m": diameter,
+        "perimeter_m": np.where(is_open, np.pi * diameter, perimeter),
+        "base_area_m2": area,
+    }
+
+
+def _soil(raw: pd.DataFrame, changes: Changes) -> dict[str, np.ndarray]:
+    """Readings stand at the middle of each fifth of the shaft. The toe borrows the last sleeve."""
+    depth = raw[["length_m"]].to_numpy() * [0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
+    cone_kpa = 1000 * raw[[*_CONE, "qc_toe"]].to_numpy(dtype=float)
+    sleeve_kpa = raw[[*_SLEEVE, "fs5"]].to_numpy(dtype=float)
+    total = SOIL_KN_M3 * depth
+    effective = total - WATER_KN_M3 * np.maximum(depth - WATER_TABLE_M, 0)
+    index = cone.behaviour_index(cone_kpa, sleeve_kpa, total, effective)
+    soft = cone_kpa <= total
+    index[soft] = _SOFT_CLAY_INDEX
+    no_sleeve = np.isnan(index)
+    index = pd.DataFrame(index).bfill(axis=1).to_numpy()
+    n = cone.n60(cone_kpa, index)
+    changes |= {
+        "Piles with N60 and soil class from the cone (Robertson 2009, 2012), taking qt as qc, "
+        f"{SOIL_KN_M3:g} kN/m³ and water {WATER_TABLE_M:g} m down": len(raw),
+        "Cone readings below the overburden stress, zeros too, taken as soft clay": int(soft.sum()),
+        "Sleeve readings of zero, given the soil type of the level below": int(no_sleeve.sum()),
+        f"Values of N60 capped at {_HIGHEST_N}": int((n > _HIGHEST_N).sum()),
+    }
+    n = np.minimum(n, _HIGHEST_N)
+    fines = [[USCS[symbol] for symbol in pile] for pile in cone.soil_class(index[:, :5])]
+    return {"n_shaft": n[:, :5].mean(axis=1), "n_base": n[:, 5]} | {
+        name: np.mean([[getattr(level, name) for level in pile] for pile in fines], axis=1)
+        for name in ("silt_fraction", "clay_fraction", "high_plasticity")
+    }

@@ -1,0 +1,151 @@
+"""Where the public sets lie, and the checks that a copy is the pinned one."""
+
+import hashlib
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+from urllib.request import urlopen
+
+import numpy as np
+import pandas as pd
+
+from pilewright.errors import InputError, PilewrightError
+from pilewright.inputs.faults import Faults
+from pilewright.inputs.text import MAX_BYTES, read_bytes
+from pilewright.piles.data.public import bored_set, cone_set
+from pilewright.studies.datasets import About
+
+_TIMEOUT_S = 30
+_HOST = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class Digest:
+    """Pins a file byte for byte."""
+
+    sha256: str
+
+    def mismatch(self, data: bytes) -> str | None:
+        found = hashlib.sha256(data).hexdigest()
+        return None if found == self.sha256 else f"its SHA-256 is {found}, not {self.sha256}"
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Pins a CSV file by its header, its row count and each column's sum, to 1 in a million."""
+
+    rows: int
+    sums: dict[str, float]
+
+    def mismatch(self, data: bytes) -> str | None:
+        try:
+            table = pd.read_csv(io.BytesIO(data), dtype=float).rename(columns=str.strip)
+        except ValueError:
+            return "it is not a table of numbers"
+        if list(table) != list(self.sums):
+            return f"its columns are not {', '.join(self.sums)}"
+        if len(table) != self.rows:
+            return f"it has {len(table)} rows, not {self.rows}"
+        for name, total in self.sums.items():
+            if not np.isclose(table[name].sum(skipna=False), total, rtol=1e-6, atol=0):
+                return f"the values in its column {name} differ"
+        return None
+
+
+@dataclass(frozen=True)
+class PublicSet:
+    """`files` lie under `url`, or in a copy of the sets under the folder `name`."""
+
+    name: str
+    url: str
+    files: dict[str, Digest | Shape]
+    convert: Callable[[Sequence[bytes]], tuple[pd.DataFrame, dict[str, int]]]
+    credit: str
+    terms: str
+
+
+def _bored(rows: int, *sums: float) -> Shape:
+    names = ("D", "L", "N30_Ava", "Cu_Ava", "N30_Base", "Cu_Base", "UL", "Q", "S_exp")
+    return Shape(rows, dict(zip(names, sums, strict=True)))
+
+
+SETS = (
+    PublicSet(
+        "nejad_jaksa_cpt",
+        f"{_HOST}/jaChatsky/pile-settlement-model/"
+        "97f74bb852214846b384a59388b34d9b58fb8521/data/raw",
+        {
+            "pile_data.xlsx": Digest(
+                "7803dac9ed7bdaf1f5b3767422e8330f8b57a0e2c327168cf3eb7542053713d2"
+            )
+        },
+        cone_set.convert,
+        credit="Compiled from published tests by F. Pooya Nejad and M. B. Jaksa (2017), "
+        "doi:10.1016/j.compgeo.2017.04.003; hosted by Aleksandra Burdakova at "
+        "github.com/jaChatsky/pile-settlement-model.",
+        terms="The repository is under the MIT licence (2025, Burdakova). It shows no terms from "
+        "the compilers for the data.",
+    ),
+    PublicSet(
+        "selwal_bored_spt",
+        f"{_HOST}/DaneshSelwal/ML_Analysis_Pile_Settlement/"
+        "14daac013f9712fad21bf62ff90f5fef4d34c489/Data",
+        {
+            "train.csv": _bored(
+                371, 365.12, 12923.3, 5919.3481, 15560.158, 14624, 5604.5, 533, 1148968.5, 4961.7871
+            ),
+            "test.csv": _bored(
+                186, 184, 6447.2, 3108.6355, 7251.6089, 7321, 2670, 276, 675626.28, 2785.185
+            ),
+        },
+        bored_set.convert,
+        credit="Published by Danesh Selwal at github.com/DaneshSelwal/ML_Analysis_Pile_Settlement, "
+        "which names no paper, site or measurer.",
+        terms="Offered for academic and research purposes, with a request to cite it. This is not "
+        "an open licence.",
+    ),
+)
+
+
+def obtain(
+    sets: Sequence[PublicSet], copy: str | None = None
+) -> dict[str, tuple[pd.DataFrame, About]]:
+    """Each set as our pile table, by name: from its pinned commit, or a `copy` (folder or URL)."""
+    faults = Faults()
+    files: dict[str, list[bytes]] = {each.name: [] for each in sets}
+    for each in sets:
+        for name, pin in each.files.items():
+            place = f"{copy.rstrip('/')}/{each.name}/{name}" if copy else f"{each.url}/{name}"
+            with faults.gather():
+                files[each.name].append(_checked(place, pin))
+    faults.check()
+    tables = {}
+    for each in sets:
+        table, changes = each.convert(files[each.name])
+        about = About(each.credit, each.terms, changes)
+        tables[each.name] = table.assign(phase="loading", source=each.name), about
+    return tables
+
+
+def _checked(place: str, pin: Digest | Shape) -> bytes:
+    remote = place.startswith(("https://", "http://"))
+    data = _download(place) if remote else read_bytes(Path(place))
+    if mismatch := pin.mismatch(data):
+        raise InputError(
+            f"{place} is not the pinned file: {mismatch}. It was cut short or altered; "
+            "get a fresh copy."
+        )
+    return data
+
+
+def _download(url: str) -> bytes:
+    try:
+        with urlopen(url, timeout=_TIMEOUT_S) as response:
+            return response.read(MAX_BYTES)
+    except (OSError, HTTPException) as error:
+        raise PilewrightError(
+            f"{url} could not be downloaded ({error}); try again, or get the files another way "
+            "and name their folder with --from."
+        ) from None

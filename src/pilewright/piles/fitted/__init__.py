@@ -1,0 +1,1 @@
+"""What surrounds any fitted pile model: intervals, factors, tested range and updates."""

@@ -1,1 +1,0 @@
-"""Measured load-settlement curves, and the capacities that they show."""

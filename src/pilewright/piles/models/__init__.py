@@ -1,0 +1,1 @@
+"""Models of a pile's load-settlement curve, learned and published."""

@@ -1,0 +1,1 @@
+"""The default pile model: product units inside Fleming's curve."""

@@ -1,1 +1,0 @@
-"""Two public sets of measured pile tests: where they lie, and how they become our table."""

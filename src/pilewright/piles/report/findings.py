@@ -1,0 +1,135 @@
+"""The pile report's scores by kind of pile, measured curves, resistance factors and formulas."""
+
+import numpy as np
+import pandas as pd
+
+from pilewright.learning.metrics import LABELS
+from pilewright.piles.fitted.capacity import CRITERIA
+from pilewright.piles.fitted.predictor import CONE_SCATTER
+from pilewright.piles.fitted.resistance import LEAST_PILES, RELIABILITY
+from pilewright.piles.fitted.tested_range import installations
+from pilewright.piles.models.fleming_units.formula import export
+from pilewright.piles.models.fleming_units.model import MechanicsCurve
+from pilewright.studies.evaluation import HELD_OUT, summarise
+from pilewright.studies.sections import Chart, Panel, Section, Series, Style, Table
+from pilewright.studies.task import Results
+
+_SPREAD_SHOWN, _WORST_SHOWN = 6, 3
+
+
+def breakdown_section(results: Results) -> Section:
+    table, plan = results.dataset.table, results.plan
+    kinds = pd.Series(installations(table), table.index)
+    parts = [
+        (HELD_OUT, table["source"]),
+        (HELD_OUT, "all " + kinds),
+        (HELD_OUT, kinds + " " + table["material"]),
+        ("source", table["source"] + ", from the other sets"),
+    ]
+    labelled = []
+    for scheme, names in parts:
+        rows = results.predictions[results.predictions["scheme"] == scheme]
+        labelled.append(rows.assign(part=names.to_numpy()[rows["row"]]).sort_values("part"))
+    rows, registered = pd.concat(labelled), plan.methods[0]
+    scores = summarise(rows, ["method", "part"])
+    piles = table["pile_id"].iloc[rows["row"]].groupby(rows["part"].to_numpy()).nunique()
+
+    own = scores.loc[registered.name].reindex(columns=plan.metrics)
+    shown = own.rename(columns=LABELS)
+    shown.insert(0, "Piles", piles)
+    errors = pd.DataFrame({m.label: scores.loc[m.name, "median_error_pct"] for m in plan.methods})
+    text = ["The same held-out predictions, scored apart. A few piles make a rough score."]
+    if unknown := table.loc[table["site_unknown"], "pile_id"].nunique():
+        text.append(
+            f"{unknown} piles name no site, so each is held out alone. Others of its site may be "
+            "in training, which makes every score here optimistic."
+        )
+    metrics = {
+        f"{kind}.{metric}": float(own.loc[f"all {kind}", metric])
+        for kind in sorted(set(kinds))
+        for metric in ("median_error_pct", "coverage")
+    }
+    tables = [
+        Table.of(registered.label, shown.reset_index(names="Piles scored")),
+        Table.of("Median error of every method, %", errors.reset_index(names="Piles scored")),
+    ]
+    return Section("By data set and pile type", text, tables, metrics=metrics)
+
+
+def curves_section(results: Results, level: float) -> Section:
+    table, registered = results.dataset.table, results.plan.methods[0]
+    rows = results.predictions.query("scheme == @HELD_OUT and repeat == 0")
+    rows = rows.join(table[["pile_id", "settlement_mm"]].reset_index(drop=True), on="row")
+    own = rows[rows["method"] == registered.name]
+    misses = np.abs(np.log(own["measured"] / own["predicted"])).groupby(own["pile_id"]).mean()
+    ranked = list(misses.sort_values(kind="stable").index)
+    spread = ((np.arange(_SPREAD_SHOWN) + 0.5) / _SPREAD_SHOWN * len(ranked)).astype(int)
+    panels = []
+    for rank in sorted({*spread, *range(len(ranked))[-_WORST_SHOWN:]}):
+        pile = table[table["pile_id"] == ranked[rank]].iloc[0]
+        title = (
+            f"{pile['pile_id']}: {pile['installation']}, {pile['diameter_m']:.2g} × "
+            f"{pile['length_m']:.0f} m ({rank + 1} of {len(ranked)})"
+        )
+        series = _curves(rows[rows["pile_id"] == ranked[rank]], results, level)
+        panels.append(Panel(title, "Settlement (mm)", "Load (kN)", series))
+    text = (
+        f"Each pile's site was held out. The piles are ranked by the error of the first method: "
+        f"{_SPREAD_SHOWN} are spread through the ranks, and the last {_WORST_SHOWN} are the worst."
+    )
+    chart = Chart("curves", "Measured curves beside every method's", panels, columns=3)
+    return Section("Measured curves", [text], charts=[chart])
+
+
+def _curves(rows: pd.DataFrame, results: Results, level: float) -> list[Series]:
+    series: list[Series] = []
+    for method in results.plan.methods:
+        points = rows[rows["method"] == method.name].sort_values("settlement_mm")
+        s, measured, predicted, low, high = (
+            np.append(0, points[name])
+            for name in ("settlement_mm", "measured", "predicted", "low", "high")
+        )
+        if not series:
+            series.append(Series.of("Measured", s, measured, "measured"))
+            series.append(Series.of(f"{level:.0%} interval", s, low, "band", high))
+        style: Style = "dashed" if method.kind == "classical" else "line"
+        series.append(Series.of(method.label, s, predicted, style))
+    return series
+
+
+def resistance_section(results: Results) -> Section:
+    predictor = results.fitted[results.plan.methods[0].name].predictor_
+    rows, metrics = [], {}
+    for criterion, label in CRITERIA.items():
+        for kind, tested in predictor.coverage.tested.items():
+            bias = predictor.calibration.capacities[criterion].get(kind)
+            row = {"Criterion": label, "Installation": kind, "Piles": bias.piles if bias else 0}
+            if bias and bias.piles >= LEAST_PILES:
+                factor = metrics[f"resistance_factor.{criterion}.{kind}"] = float(bias.factor())
+                from_spt = float(bias.factor(CONE_SCATTER * tested.from_cone))
+                row |= {"Mean y/p": bias.mean, "COV y/p": bias.cov}
+                row |= {"Factor": factor, "From an SPT log": from_spt}
+            rows.append(row)
+    text = (
+        f"For a reliability index of {RELIABILITY:g}, by the first-order second-moment form of "
+        "Barker et al. (1991). Each pile that reached the criterion gives one ratio of measured "
+        f"to predicted capacity, from a fit that did not see its site. Below {LEAST_PILES} piles "
+        "there is no factor. Where the tests had only cone soundings, a pile designed from an SPT "
+        "log gets a lower factor."
+    )
+    table = Table.of("Resistance factors", pd.DataFrame(rows))
+    return Section("Resistance factors", [text], [table], metrics=metrics)
+
+
+def formula_section(results: Results) -> Section:
+    tables, files = [], {}
+    for method in results.plan.methods:
+        if method.name in results.fitted:
+            curve = results.fitted[method.name].predictor_.curve
+            formula = export(curve) if isinstance(curve, MechanicsCurve) else curve.formula()
+            tables.append(Table.of(method.label, formula.coefficients()))
+            files[f"formula_{method.name}.txt"] = formula.text()
+            files[f"formula_{method.name}.tex"] = formula.latex()
+    limits = results.fitted[results.plan.methods[0].name].predictor_.limits()
+    text = ["Both models, fitted to all the tests. A term with no effect is left out.", *limits]
+    return Section("Formulas", text, tables, files=files)

@@ -1,0 +1,109 @@
+"""The pile paper's own protocol: a random 70/30 split, outlier curves removed, four trainers."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from pilewright.learning.metrics import LABELS, log_errors, score
+from pilewright.learning.splits import Split, random_split
+from pilewright.learning.workspace import Workspace
+from pilewright.piles.models.network.fit import NetworkSettings, fit_network
+from pilewright.piles.models.network.model import PileNetwork
+from pilewright.piles.report.trainer_race import race_trainers
+from pilewright.studies.sections import Section, Table
+
+_TEST_SHARE = 0.3
+_OUTLIER_RATIO, _LEAST_GAIN, _MOST_REMOVED = 2.0, 0.05, 0.1
+_METRICS = ("id", "r_rmse", "median_error_pct")
+
+
+@dataclass(frozen=True)
+class Screening:
+    """The network before and after outliers left, and each outlier's RMS log error, by pile."""
+
+    before: PileNetwork
+    after: PileNetwork
+    removed: dict[str, float]
+
+
+def paper_protocol(
+    table: pd.DataFrame, settings: NetworkSettings, seed: int, workspace: Workspace, seeds: int = 9
+) -> list[Section]:
+    """The report's sections, from the loading points of a checked pile table."""
+    rng, workspace = np.random.default_rng(seed), workspace.within("paper_protocol")
+    by_pile = [random_split(table["pile_id"], _TEST_SHARE, rng) for _ in range(seeds)]
+    splits = {"points": random_split(np.arange(len(table)), _TEST_SHARE, rng), "piles": by_pile[0]}
+    jobs = [
+        (workspace.within(fold=f"70_30/{name}"), partial(screen, table.iloc[train], settings, seed))
+        for name, (train, _) in splits.items()
+    ]
+    screenings = dict(zip(splits, workspace.run("The paper's 70/30 split", jobs), strict=True))
+    return [
+        _split_section(table, splits, screenings),
+        race_trainers(table, by_pile, settings, seed, workspace),
+    ]
+
+
+def screen(
+    piles: pd.DataFrame, settings: NetworkSettings, seed: int, workspace: Workspace
+) -> Screening:
+    """Remove the worst-fitted curve, and refit, for as long as that curve is an outlier.
+
+    The paper asks for a large error whose removal helps significantly, and gives no numbers.
+    """
+
+    def fit(kept: pd.DataFrame, number: int) -> tuple[PileNetwork, pd.Series]:
+        load_kn, rng = kept["load_kn"].to_numpy(), np.random.default_rng(seed)
+        network = fit_network(kept, load_kn, settings, rng, workspace.within(f"without_{number}"))
+        squares = pd.Series(log_errors(load_kn, network.load_kn(kept)) ** 2, kept["pile_id"])
+        return network, squares[kept["settlement_mm"].to_numpy() > 0].groupby(level=0).mean()
+
+    before, squares = fit(piles, 0)
+    after, removed = before, {}
+    for number in range(1, int(_MOST_REMOVED * len(squares)) + 1):
+        if squares.max() < _OUTLIER_RATIO**2 * squares.mean():
+            break
+        piles = piles[piles["pile_id"] != squares.idxmax()]
+        network, remaining = fit(piles, number)
+        if remaining.mean() > (1 - _LEAST_GAIN) * squares.mean():
+            break
+        removed[str(squares.idxmax())] = float(np.sqrt(squares.max()))
+        after, squares = network, remaining
+    return Screening(before, after, removed)
+
+
+def _split_section(
+    table: pd.DataFrame, splits: dict[str, Split], screenings: dict[str, Screening]
+) -> Section:
+    rows, outliers, metrics = [], [], {}
+    for name, (train, test) in splits.items():
+        found, training = screenings[name], table.iloc[train]
+        outliers += [(name, pile, error) for pile, error in found.removed.items()]
+        for kept, network, fitted in (
+            ("all", found.before, training),
+            ("screened", found.after, training[~training["pile_id"].isin(list(found.removed))]),
+        ):
+            curves = f"{kept} ({fitted['pile_id'].nunique()})"
+            row: dict[str, object] = {"Split by": name, "Training curves": curves}
+            for part, piles in (("training", fitted), ("test", table.iloc[test])):
+                scores = score(piles["load_kn"].to_numpy(), network.load_kn(piles))
+                row |= {f"{LABELS[metric]}, {part}": scores[metric] for metric in _METRICS}
+                metrics[f"protocol.{name}.{kept}.{part}_id"] = scores["id"]
+            rows.append(row)
+    tables = [Table.of("The paper's network on one random 70/30 split", pd.DataFrame(rows))]
+    if outliers:
+        listed = pd.DataFrame(outliers, columns=["Split by", "Pile", "RMS log error"])
+        tables.append(Table.of("Curves removed from training", listed))
+    text = [
+        "The paper trains on a random 70% of its data and does not say whether curves stay whole, "
+        "so both readings are shown. Either puts a site on both sides, and one split is a small "
+        "sample: judge the network by its scores on held-out sites.",
+        f"The worst-fitted training curve is an outlier if its RMS log error is {_OUTLIER_RATIO:g} "
+        f"times that of all curves, and refitting without it lowers their mean square by "
+        f"{_LEAST_GAIN:.0%}. At most {_MOST_REMOVED:.0%} of the curves go. The paper also removes "
+        "them from its test set; here every test point is scored."
+        + ("" if outliers else " No curve was an outlier."),
+    ]
+    return Section("The paper's 70/30 split", text, tables, metrics=metrics)

@@ -1,0 +1,86 @@
+"""The pile paper's parametric study (its Figures 14 to 20): load at 10% of the diameter."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pilewright.piles.data.cases import complete_inputs
+from pilewright.piles.fitted.capacity import Curve
+from pilewright.studies.sections import Chart, Panel, Section, Series
+from pilewright.studies.task import Results
+
+_PILE = {
+    "installation": "driven",
+    "material": "concrete",
+    "diameter_m": 0.6,
+    "length_m": 11.0,
+    "n_base": 25.0,
+    "soil_class": "SP",
+}
+_INSTALLATIONS = {
+    "Driven": {},
+    "Bored dry": {"installation": "bored_dry"},
+    "Bored wet": {"installation": "bored_wet"},
+}
+_SOILS = {"Sand": {}, "Silt": {"soil_class": "ML"}, "Clay": {"soil_class": "CL"}}
+_STEEL_SHARE, _STEEL_MPA, _CIRCLE_M2 = 0.1, 2e5, np.pi * 0.6**2 / 4
+_STEEL = {"axial_rigidity_mn": _STEEL_MPA * _STEEL_SHARE * _CIRCLE_M2}
+_MATERIALS = {
+    "Driven": {},
+    "Closed steel pipe": _STEEL | {"material": "steel_pipe", "base_area_m2": _CIRCLE_M2},
+    "Steel H": _STEEL | {"material": "h_steel", "base_area_m2": _STEEL_SHARE * _CIRCLE_M2},
+}
+
+
+def parametric_section(results: Results) -> Section:
+    charts = [
+        Chart(
+            f"parametric_{method.name}",
+            f"Load at 10% of the diameter: {method.label}",
+            _panels(results.fitted[method.name].predictor_.curve),
+            columns=3,
+        )
+        for method in results.plan.methods
+        if method.name in results.fitted
+    ]
+    text = (
+        "As in the paper, one input varies about a driven concrete pile of 0.6 × 11 m in sand, "
+        "where N grows evenly from 0 at the surface to its value at the base, 25 unless it varies. "
+        f"Steel takes up {_STEEL_SHARE:.0%} of a steel pile's outline. Some cases lie outside the "
+        "tested range. Where the tests cannot tell wet from dry boring, the two lines coincide."
+    )
+    return Section("Parametric study", [text], charts=charts)
+
+
+def _panels(curve: Curve) -> list[Panel]:
+    blows, slenderness, modulus_gpa = (np.linspace(*e, 19) for e in [(5, 50), (10, 40), (15, 60)])
+
+    def panel(title: str, label: str, x: np.ndarray, lines: dict[str, Any], **given: Any) -> Panel:
+        series = [
+            Series.of(
+                name, x, _capacity_kn(curve, given | case), "dashed" if "wet" in name else "line"
+            )
+            for name, case in lines.items()
+        ]
+        return Panel(title, label, "Load (kN)", series)
+
+    def by_blows(title: str, lines: dict[str, Any], **given: Any) -> Panel:
+        return panel(title, "N at the base", blows, lines, n_base=blows, **given)
+
+    diameters_m = 11 / slenderness
+    return [
+        by_blows("Installation", _INSTALLATIONS),
+        *(by_blows(f"Soil, {name.lower()}", _SOILS, **how) for name, how in _INSTALLATIONS.items()),
+        by_blows("Material: steel beside concrete", _MATERIALS),
+        panel("Slenderness", "L / D, at 11 m", slenderness, _INSTALLATIONS, diameter_m=diameters_m),
+        panel(
+            "Stiffness", "Modulus (GPa)", modulus_gpa, _INSTALLATIONS, pile_modulus_gpa=modulus_gpa
+        ),
+    ]
+
+
+def _capacity_kn(curve: Curve, case: dict[str, Any]) -> np.ndarray:
+    piles = pd.DataFrame(_PILE | case)
+    piles = piles.assign(n_shaft=piles["n_base"] / 2, settlement_mm=100 * piles["diameter_m"])
+    return np.add(*curve.parts_kn(complete_inputs(piles, settlement=True)))

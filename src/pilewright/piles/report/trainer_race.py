@@ -1,0 +1,192 @@
+"""The four trainers on the paper's network at equal cost, over several seeds."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
+
+from pilewright.learning.metrics import score
+from pilewright.learning.splits import Split
+from pilewright.learning.trainers import BP_STEP_COST, TRAINERS, Training, train
+from pilewright.learning.workspace import Workspace
+from pilewright.piles.models.network.fit import NetworkProblem, NetworkSettings
+from pilewright.studies.sections import Chart, Panel, Section, Series, Table
+
+_NEAR = 0.01
+"""A run has converged once its loss is within this share of the lowest on its split."""
+
+_COLUMNS = {
+    "loss": "Training loss",
+    "train_id": "Id, training",
+    "test_id": "Id, test",
+    "test_r_rmse": "R-RMSE, test",
+    "cost": "Cost spent",
+    "cost_to_converge": "Cost to converge",
+    "seconds_to_converge": "CPU seconds to converge",
+}
+
+
+@dataclass(frozen=True)
+class _Run:
+    training: Training
+    seconds: np.ndarray
+    """CPU time at each row of the training's progress."""
+    scores: dict[str, float]
+
+
+@dataclass(frozen=True)
+class _Race:
+    """Every trainer's runs on one loss: a run a split."""
+
+    label: str
+    runs: dict[str, list[_Run]]
+
+    @property
+    def lowest(self) -> np.ndarray:
+        return np.min([[run.training.loss for run in runs] for runs in self.runs.values()], axis=0)
+
+    @property
+    def figures(self) -> DataFrameGroupBy:
+        rows = [
+            {"method": method, **_figures(run, lowest)}
+            for method, runs in self.runs.items()
+            for run, lowest in zip(runs, self.lowest, strict=True)
+        ]
+        return pd.DataFrame(rows).groupby("method", sort=False)
+
+
+class _TimedProblem(NetworkProblem):
+    def __init__(self, piles: pd.DataFrame, settings: NetworkSettings) -> None:
+        super().__init__(piles, piles["load_kn"].to_numpy(), settings)
+        self._began = time.thread_time()
+        self.seconds: list[float] = []
+
+    def losses(self, positions: np.ndarray) -> np.ndarray:
+        losses = super().losses(positions)
+        self.seconds.append(time.thread_time() - self._began)
+        return losses
+
+
+def race_trainers(
+    table: pd.DataFrame,
+    splits: list[Split],
+    settings: NetworkSettings,
+    seed: int,
+    workspace: Workspace,
+) -> Section:
+    """Every trainer once on every split, with the ridge of the settings and with none."""
+    races = {}
+    for name, ridge in {"ridge": settings.ridge, "no_ridge": 0.0}.items():
+        ridged = settings.model_copy(update={"ridge": ridge})
+        jobs = [
+            (
+                workspace.within(f"{name}/{method}", fold=f"trainers/{number}"),
+                partial(_run, table, split, ridged, method, [seed, number]),
+            )
+            for method in TRAINERS
+            for number, split in enumerate(splits)
+        ]
+        label = f"Ridge {ridge:g}" if ridge else "No ridge, as in the paper"
+        runs = iter(workspace.run(f"Four trainers. {label}", jobs))
+        races[name] = _Race(label, {method: [next(runs) for _ in splits] for method in TRAINERS})
+    budget = settings.trainer.budget
+    text = [
+        f"Each trainer fitted the paper's network {len(splits)} times, each time to another 70% of "
+        f"the piles, with a budget of {budget:,} evaluations of the loss; a BP step counts as "
+        f"{BP_STEP_COST}. BP alone starts afresh whenever it settles. A run has converged once its "
+        f"loss is within {_NEAR:.0%} of the lowest that any trainer found on the same piles; a "
+        "dash means that at least half the runs never did.",
+        "The paper found BP-PSO (II) the most accurate and the quickest, BP-PSO (I) the next most "
+        "accurate, and PSO the least.",
+        *map(_orders, races.values()),
+    ]
+    caption = "Median of the best loss so far. The three swarms coincide until BP first takes over."
+    return Section(
+        "The paper's four trainers",
+        text,
+        [_table(race) for race in races.values()],
+        [Chart("pile_trainers", caption, [_panel(race, budget) for race in races.values()])],
+        metrics={
+            f"trainers.{name}.{method}.{figure}": float(value)
+            for name, race in races.items()
+            for figure in ("loss", "test_id", "test_r_rmse")
+            for method, value in race.figures[figure].median().items()
+        },
+    )
+
+
+def order(values: pd.Series, tie: float) -> str:
+    """Trainers from the lowest value up. One within `tie` of its group's first joins it."""
+    groups: list[list[str]] = []
+    for method, value in values.sort_values(kind="stable").items():
+        if not groups or value > values[groups[-1][0]] + tie:
+            groups.append([])
+        groups[-1].append(str(method))
+    return ", then ".join(" = ".join(TRAINERS[method] for method in group) for group in groups)
+
+
+def _run(
+    table: pd.DataFrame,
+    split: Split,
+    settings: NetworkSettings,
+    method: str,
+    seed: list[int],
+    workspace: Workspace,
+) -> _Run:
+    problem = _TimedProblem(table.iloc[split[0]], settings)
+    trainer = settings.trainer.model_copy(update={"method": method})
+    training = train(problem, trainer, np.random.default_rng(seed), workspace)
+    measured, predicted = (
+        table["load_kn"].to_numpy(),
+        problem.network(training.position).load_kn(table),
+    )
+    scores = {
+        f"{part}_{name}": value
+        for part, rows in zip(("train", "test"), split, strict=True)
+        for name, value in score(measured[rows], predicted[rows]).items()
+    }
+    return _Run(training, np.array(problem.seconds), scores)
+
+
+def _figures(run: _Run, lowest: float) -> dict[str, float]:
+    costs, losses = run.training.progress.T
+    near = losses <= lowest * (1 + _NEAR)
+    return run.scores | {
+        "loss": run.training.loss,
+        "cost": run.training.cost,
+        "converged": int(near.any()),
+        "cost_to_converge": costs[near].min(initial=np.inf),
+        "seconds_to_converge": run.seconds[near].min(initial=np.inf),
+    }
+
+
+def _orders(race: _Race) -> str:
+    medians = race.figures.median()
+    losses = medians["loss"] / medians["loss"].min()
+    return (
+        f"{race.label}. Order by training loss, with ties within {_NEAR:.0%}: "
+        f"{order(losses, _NEAR)}. By Id on the test piles, with ties within 0.01: "
+        f"{order(-medians['test_id'], 0.01)}. "
+        f"By cost to converge: {order(medians['cost_to_converge'], 0)}."
+    )
+
+
+def _table(race: _Race) -> Table:
+    shown = race.figures[list(_COLUMNS)].median().replace(np.inf, np.nan).rename(columns=_COLUMNS)
+    shown.insert(0, "Trainer", shown.index.map(TRAINERS))
+    shown["Runs converged"] = race.figures["converged"].sum()
+    return Table.of(f"{race.label}: medians over {len(race.lowest)} seeds", shown)
+
+
+def _panel(race: _Race, budget: int) -> Panel:
+    costs = np.geomspace(race.runs["pso"][0].training.progress[0, 0], budget, 150)
+    series = []
+    for method, runs in race.runs.items():
+        traces = [run.training.progress for run in runs]
+        best = [trace[np.searchsorted(trace[:, 0], costs, side="right") - 1, 1] for trace in traces]
+        ratios = np.median(best / race.lowest[:, None], axis=0)
+        series.append(Series.of(TRAINERS[method], costs, ratios))
+    return Panel(race.label, "Cost, in evaluations", "Loss / lowest loss found", series, log=True)

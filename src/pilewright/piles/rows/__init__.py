@@ -1,1 +1,0 @@
-"""The rows of the pile table: their columns, what is derived for them, and their checks."""

@@ -1,1 +1,0 @@
-"""The experiments and findings of the pile report."""

@@ -1,0 +1,1 @@
+"""A project on disk: its layout, settings, data and choice of store."""

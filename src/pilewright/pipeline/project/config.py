@@ -1,0 +1,113 @@
+"""Compose `conf/` with Hydra, and check every key and value before any work starts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import hydra
+import yaml
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import Field, ValidationError, create_model
+
+from pilewright.errors import InputError
+from pilewright.pipeline.project.layout import Project, template_folder
+from pilewright.pipeline.project.settings import GateSettings
+from pilewright.pipeline.training.compute import ComputeSettings
+from pilewright.studies.kinds import TASKS
+from pilewright.studies.settings import EvaluationSettings, Recipe, SearchSettings, Settings
+from pilewright.studies.stored import task_module
+from pilewright.tracking.settings import TrackingSettings
+
+
+class Config(Settings):
+    """All of `conf/`. There is also one section for each task, under the task's name."""
+
+    experiment_name: str = Field(min_length=1)
+    seed: int = Field(ge=0)
+    search: SearchSettings
+    evaluation: EvaluationSettings
+    gates: GateSettings
+    tracking: TrackingSettings
+    compute: ComputeSettings
+
+    def section(self, task: str) -> dict[str, Any]:
+        """The settings that can change one task's numbers, as its runs record them."""
+        return self.model_dump(mode="json", include={"seed", "search", "evaluation", task})
+
+
+def recipe(task: str, section: dict[str, Any]) -> Recipe[Any]:
+    """The typed form of `Config.section`."""
+    settings = task_module(task, "settings").TaskSettings
+    shared = {key: value for key, value in section.items() if key != task}
+    try:
+        return Recipe(**shared, task=settings(**section[task]))
+    except ValidationError as error:
+        faults = "\n".join(map(_describe, error.errors()))
+        raise InputError(f"This release cannot use the recorded settings:\n{faults}") from None
+
+
+def compose_values(project: Project | None, overrides: Sequence[str] = ()) -> dict[str, Any]:
+    """The project's `conf/`, or else the package's, with overrides applied but not checked."""
+    folder = (project.root if project else template_folder()) / "conf"
+    # Hydra allows one search path at a time, and the caller may be a Hydra application itself.
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with hydra.initialize_config_dir(str(folder.resolve()), version_base=None):
+            composed = hydra.compose("config", list(overrides))
+        values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+        # Hydra ends with its search path, and advises adding a key that would then be refused.
+        reason = str(error).split("Config search path")[0].split("To append")[0]
+        raise InputError(f"The settings cannot be composed: {reason.strip()}") from None
+    finally:
+        GlobalHydra.instance().hydra = callers
+    return values
+
+
+def check(values: dict[str, Any]) -> Config:
+    sections: dict[str, Any] = {task: task_module(task, "settings").TaskSettings for task in TASKS}
+    try:
+        return create_model("Config", __base__=Config, **sections)(**values)
+    except ValidationError as error:
+        faults = "\n".join(map(_describe, error.errors()))
+        raise InputError(f"Some settings cannot be used:\n{faults}") from None
+
+
+def _describe(fault: Any) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        return f"  {key} is not a setting; check its spelling."
+    if fault["type"] == "missing":
+        return f"  {key} is missing."
+    if fault["type"] == "value_error":  # Our own message, which shows what is safe to show.
+        return f"  {key}: {fault['ctx']['error']}"
+    return f"  {key} is {fault['input']!r}: {fault['msg'].lower()}."
+
+
+def compose(project: Project | None, overrides: Sequence[str] = ()) -> Config:
+    return check(compose_values(project, overrides))
+
+
+def read_params(path: Path) -> Config:
+    return check(yaml.safe_load(path.read_bytes()))
+
+
+def write_params(project: Project) -> None:
+    text = yaml.safe_dump(compose_values(project), sort_keys=False)
+    check(yaml.safe_load(text))
+    project.params.write_text(text, encoding="utf-8", newline="\n")
+
+
+def sweep(overrides: Sequence[str]) -> list[list[str]]:
+    """One list of overrides for each combination: `seed=1,2` gives `seed=1` and `seed=2`."""
+    try:
+        parsed = OverridesParser.create().parse_overrides(list(overrides))
+        return BasicSweeper.split_arguments(parsed, None)[0]
+    except HydraException as error:
+        raise InputError(f"An override cannot be read; write it as key=value. {error}") from None

@@ -1,0 +1,1 @@
+"""What is done with trained runs: register, compare, promote, reproduce and publish."""

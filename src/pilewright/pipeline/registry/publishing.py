@@ -1,0 +1,56 @@
+"""Copy local runs to a team server, and deliver the runs that wait for a store."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from pilewright.errors import InputError
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.stores import local_address
+from pilewright.pipeline.registry.selection import select_versions
+from pilewright.tracking import registry
+from pilewright.tracking.address import Address
+from pilewright.tracking.delivery import check_writable
+from pilewright.tracking.names import CHALLENGER, MODEL
+from pilewright.tracking.outbox import Outbox
+from pilewright.tracking.registry import Version
+from pilewright.tracking.store import open_store
+
+
+@dataclass(frozen=True)
+class Published:
+    """`version` is as the receiving store numbers it."""
+
+    store: str
+    version: Version
+    copied: bool
+
+
+def deliver_waiting(
+    project: Project, address: Address, note: Callable[[str], None]
+) -> list[Published]:
+    outbox = Outbox.of(project.state, address)
+    if not outbox.waiting():
+        return []
+    with open_store(address) as store:
+        return [Published(str(address), version, True) for version in outbox.flush(store, note)]
+
+
+def publish(
+    project: Project, words: Sequence[str], server: Address, note: Callable[[str], None]
+) -> list[Published]:
+    """Copy the named local runs. A task alone stands for its challenger. Nothing is promoted."""
+    if server == local_address(project):
+        raise InputError("These runs are already in that store; give a server with --to URL.")
+    outbox, present = Outbox.of(project.state, server), []
+    with open_store(server) as store:
+        check_writable(store)
+        with open_store(local_address(project)) as local:
+            for version in select_versions(local, words, default=[CHALLENGER]):
+                if found := registry.find_version(store, version.task, version.key):
+                    present.append(Published(str(server), found, False))
+                    continue
+                folder = registry.download(local, version, "")
+                shutil.rmtree(folder.path / MODEL)  # a delivery packages the model itself
+                outbox.put(folder)
+    return present + deliver_waiting(project, server, note)

@@ -1,0 +1,97 @@
+"""The last stage of a training: deliver it, and make it champion if the task has none."""
+
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from pilewright.errors import PilewrightError
+from pilewright.pipeline.project.config import Config
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.stores import chosen_address
+from pilewright.pipeline.registry.promotion import overrides_gates, promote_first
+from pilewright.studies.runs import RunFolder
+from pilewright.studies.stored import Check
+from pilewright.tracking import registry
+from pilewright.tracking.delivery import check_writable
+from pilewright.tracking.names import CHALLENGER, CHAMPION
+from pilewright.tracking.outbox import Outbox
+from pilewright.tracking.store import open_store
+
+
+@dataclass(frozen=True)
+class Registration:
+    """`gates` is empty unless the task had no champion. `server` is None for a local store."""
+
+    task: str
+    run_id: str
+    run_name: str
+    version: int
+    aliases: tuple[str, ...]
+    champion: int | None
+    gates: list[Check]
+    server: str | None
+
+    def lines(self) -> list[str]:
+        roles = f" ({', '.join(self.aliases)})" if self.aliases else ""
+        registered = f"Run {self.run_name} is {self.task} version {self.version}{roles}."
+        where = f"See it at {self.server}" if self.server else "See it with `pilewright ui`."
+        return [registered, *self._standing(), where]
+
+    def _standing(self) -> list[str]:
+        promote = f"`pilewright promote {self.task} {self.version}`"
+        if self.champion == self.version:
+            return ["It passed every gate, and predictions now use it."] if self.gates else []
+        if self.champion is not None:
+            compare = f"`pilewright compare {self.task} {self.champion} {self.version}`"
+            return [f"The champion is version {self.champion}: try {compare}, then {promote}."]
+        failed = [f"  {gate.name}: {gate.detail}" for gate in self.gates if not gate.passed]
+        if failed:
+            return ["Predictions keep to the reference model, as these gates refused it:", *failed]
+        return [f"Predictions keep to the reference model: this run needs {promote}."]
+
+
+def check_store(project: Project, config: Config) -> None:
+    """Fail now, rather than after training, if a server is down or will not take the run."""
+    address = chosen_address(project, config.tracking.uri)
+    if not isinstance(address, Path):
+        with open_store(address) as store:
+            check_writable(store)
+
+
+def register(project: Project, config: Config, folder: RunFolder) -> Registration:
+    """Also completes every delivery to the same store that was cut short."""
+    address, task = chosen_address(project, config.tracking.uri), folder.record.task
+    server = None if isinstance(address, Path) else address
+    outbox = Outbox.of(project.state, address)
+    outbox.put(folder)
+    try:
+        with open_store(address) as store:
+            check_writable(store)
+            outbox.flush(store, lambda text: print(text, file=sys.stderr))
+            version = registry.require_version(store, task, folder.key)
+            manual = folder.record.experiment in config.gates.never_automatic
+            manual = manual or overrides_gates(project, config)
+            # A simulated model goes to the gates all the same, which say why it is not used.
+            skip = manual and not version.simulated
+            gates = [] if skip else promote_first(store, version, config.gates)
+            aliases = registry.aliases(store, task)
+    except (PilewrightError, OSError) as error:
+        if not outbox.waiting():
+            raise
+        command = (
+            f"pilewright publish --to {shlex.quote(server)}" if server else "pilewright publish"
+        )
+        raise PilewrightError(
+            f"{error}\nThe trained run is kept; `{command}` delivers it."
+        ) from error
+    return Registration(
+        task=task,
+        run_id=version.run_id,
+        run_name=version.run_name,
+        version=version.number,
+        aliases=tuple(a for a in (CHAMPION, CHALLENGER) if aliases.get(a) == version.number),
+        champion=aliases.get(CHAMPION),
+        gates=gates,
+        server=server,
+    )

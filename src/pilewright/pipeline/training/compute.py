@@ -1,0 +1,95 @@
+"""Who runs a study's jobs: this process, local worker processes, or a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from threading import Thread
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from pilewright.errors import PilewrightError
+from pilewright.pipeline.project.provenance import code_hashes
+from pilewright.studies.settings import Settings
+
+_DIED = "A worker process died, perhaps for lack of memory; the same command resumes."
+
+
+class ComputeSettings(Settings):
+    backend: Literal["local", "dask"]
+    workers: int | None = Field(default=None, ge=1)
+    address: str | None = None
+
+    @model_validator(mode="after")
+    def _address_needs_dask(self) -> "ComputeSettings":
+        if self.address and self.backend != "dask":
+            raise ValueError("an address is a Dask scheduler's; choose compute=dask too")
+        return self
+
+
+def executor_for(compute: ComputeSettings) -> AbstractContextManager[Executor | None]:
+    from joblib import cpu_count  # Unlike os.cpu_count, it heeds a container's limit.
+
+    workers = compute.workers or cpu_count()
+    if compute.backend == "dask":
+        return _dask_cluster(workers, compute.address)
+    return _local_processes(workers) if workers > 1 else nullcontext()
+
+
+@contextmanager
+def _local_processes(workers: int) -> Iterator[Executor]:
+    others = set(multiprocessing.active_children())
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_the_driver)
+    try:
+        yield pool
+    except BrokenExecutor:
+        raise PilewrightError(_DIED) from None
+    finally:
+        # After an error or Ctrl-C, nobody waits for the jobs that are still running.
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.terminate()
+        pool.shutdown(cancel_futures=True)
+
+
+def _leave_ctrl_c_to_the_driver() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _follow_the_driver() -> None:
+    """End with the driver, even when it is killed."""
+
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    _leave_ctrl_c_to_the_driver()
+    Thread(target=end_with_parent, daemon=True).start()
+
+
+@contextmanager
+def _dask_cluster(workers: int, address: str | None) -> Iterator[Executor]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise PilewrightError("compute=dask needs Pilewright's `dask` extra installed.") from None
+    if address:
+        client = Client(address, timeout=10)
+    else:
+        client = Client(n_workers=workers, threads_per_worker=1, dashboard_address="127.0.0.1:0")
+        client.run(_leave_ctrl_c_to_the_driver)
+    with client:
+        ours = code_hashes()
+        theirs = client.run(code_hashes, on_error="return")
+        if strangers := [worker for worker, hashes in theirs.items() if hashes != ours]:
+            raise PilewrightError(
+                f"The Dask workers at {', '.join(strangers)} lack this Pilewright or its versions "
+                "of the numerical libraries; install the same ones there."
+            )
+        try:
+            yield client.get_executor(pure=False)
+        except KilledWorker:
+            raise PilewrightError(_DIED) from None

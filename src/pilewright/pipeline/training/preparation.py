@@ -1,0 +1,38 @@
+"""A task's tests, read and checked, with the files that they came from."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from pilewright.pipeline.project.provenance import md5
+from pilewright.studies.datasets import About, Dataset, data_files, table_files
+from pilewright.studies.task import get_task
+
+
+@dataclass(frozen=True)
+class Prepared:
+    task: str
+    dataset: Dataset
+    files: dict[str, str]
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.dataset.table.to_parquet(folder / "table.parquet")
+        facts = asdict(self)
+        del facts["dataset"]["table"]
+        (folder / "facts.json").write_text(json.dumps(facts), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Prepared":
+        facts = json.loads((folder / "facts.json").read_bytes())
+        about = {name: About(**stored) for name, stored in facts["dataset"].pop("about").items()}
+        dataset = Dataset(pd.read_parquet(folder / "table.parquet"), about, **facts["dataset"])
+        return cls(facts["task"], dataset, facts["files"])
+
+
+def prepare(task: str, data_folder: Path) -> Prepared:
+    dataset = get_task(task).load(table_files(data_folder))
+    names = sorted(path.relative_to(data_folder).as_posix() for path in data_files(data_folder))
+    return Prepared(task, dataset, {name: md5((data_folder / name).read_bytes()) for name in names})

@@ -1,0 +1,151 @@
+"""Carry out a task's study and write its run folder. Nothing here calls MLflow."""
+
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from pilewright.learning.trials import count_trials
+from pilewright.learning.workspace import Checkpoints, TrialLog, Workspace
+from pilewright.pipeline.project.config import recipe
+from pilewright.pipeline.project.provenance import code_hash, digest, git_commit, library_versions
+from pilewright.pipeline.training.compute import ComputeSettings, executor_for
+from pilewright.pipeline.training.preparation import Prepared, prepare
+from pilewright.pipeline.training.progress import progress_bars
+from pilewright.studies import findings
+from pilewright.studies.evaluation import HELD_OUT, predict_held_out, summarise
+from pilewright.studies.runs import SECTIONS, MethodResult, RunFolder, RunRecord
+from pilewright.studies.stored import ModelCard, StoredModel
+from pilewright.studies.task import Results, get_task
+
+
+@dataclass
+class Training:
+    """These tests with this `Config.section`. Making one refuses a study that cannot be run."""
+
+    tests: Prepared
+    config: dict[str, Any]
+    experiment: str
+    overrides: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        task = self.tests.task
+        self.recipe = recipe(task, self.config)
+        self.plan = get_task(task).plan(self.tests.dataset, self.recipe)
+        self.code_hash = code_hash(task)
+
+    @property
+    def fingerprint(self) -> str:
+        """Names the checkpoints, so that another config, data set or code never finds them."""
+        tests = self.tests
+        parts = [self.config, self.experiment, tests.dataset.hash, tests.files, self.code_hash]
+        return f"{tests.task}-{digest(parts)[:20]}"
+
+    def run(
+        self, out: Path, executor: Executor | None = None, checkpoints: Path | None = None
+    ) -> RunFolder:
+        """Write the run folder afresh. Its record comes last, and marks it as whole."""
+        run, task, plan = RunFolder(out), self.tests.task, self.plan
+        settings, table = self.recipe, self.tests.dataset.table
+        shutil.rmtree(out, ignore_errors=True)
+        run.trials.mkdir(parents=True)
+        log = TrialLog(run.trials)
+        with progress_bars() as progress, threadpool_limits(1, user_api="blas"):
+            saved = Checkpoints(checkpoints) if checkpoints else None
+            work = Workspace(trials=log, executor=executor, checkpoints=saved, progress=progress)
+            predictions = pd.concat(
+                predict_held_out(plan.methods, table, scheme, settings.evaluation.level, work)
+                for scheme in plan.schemes
+            ).reset_index(drop=True)
+            predictions["group"] = plan.groups[predictions["row"]]
+            learned = [method for method in plan.methods if method.kind == "learned"]
+            fitted = {
+                method.name: method.fit(table, work.within(method.name)) for method in learned
+            }
+            results = Results(self.tests.dataset, plan, predictions, fitted)
+            own_sections = get_task(task).explain(results, settings, work)
+        log.flush()
+
+        sections = [
+            findings.data_section(results.dataset, plan),
+            findings.score_section(results, settings.evaluation.level),
+            *own_sections,
+            findings.convergence_section(run.trials),
+        ]
+        other_metrics = {name: value for s in sections for name, value in s.metrics.items()}
+        record = self._record(predictions, other_metrics, count_trials(run.trials))
+        predictions.to_parquet(run.predictions_file)
+        run.sections_file.write_bytes(SECTIONS.dump_json(sections))
+        for name, model in fitted.items():
+            StoredModel(self._card(record, name), model.predictor_).save(run.model(name))
+        unfinished = run.record_file.with_suffix(".partial")
+        unfinished.write_bytes(record.model_dump_json(indent=1).encode())
+        unfinished.replace(run.record_file)
+        return run
+
+    def _record(self, predictions: pd.DataFrame, other: dict[str, float], trials: int) -> RunRecord:
+        scores = summarise(predictions[predictions["scheme"] == HELD_OUT])
+        folds = [[test.tolist() for _, test in splits] for splits in self.plan.schemes[0].repeats]
+        return RunRecord(
+            task=self.tests.task,
+            experiment=self.experiment,
+            overrides=list(self.overrides),
+            config=self.config,
+            trained_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            git_commit=git_commit(Path.cwd()),
+            code_hash=self.code_hash,
+            versions=library_versions(),
+            data_hash=self.tests.dataset.hash,
+            data_files=self.tests.files,
+            data_summary=self.plan.summary,
+            splits_hash=digest(folds),
+            simulated=self.tests.dataset.simulated,
+            method=self.plan.methods[0].name,
+            methods={
+                method.name: MethodResult(
+                    label=method.label,
+                    kind=method.kind,
+                    scores={t: dict(row.dropna()) for t, row in scores.loc[method.name].iterrows()},
+                )
+                for method in self.plan.methods
+            },
+            other_metrics=other,
+            trials=trials,
+        )
+
+    def _card(self, record: RunRecord, method: str) -> ModelCard:
+        credits = (f"{a.credit} {a.terms}".strip() for a in self.tests.dataset.about.values())
+        return ModelCard(
+            task=record.task,
+            method=method,
+            label=record.methods[method].label,
+            data_hash=record.data_hash,
+            data_summary=record.data_summary,
+            credits=[credit for credit in credits if credit],
+            simulated=record.simulated,
+            scores=record.methods[method].scores,
+        )
+
+
+def retrain(
+    record: RunRecord,
+    data_folder: Path,
+    out: Path,
+    folds_of: RunRecord | None = None,
+    compute: ComputeSettings | None = None,
+) -> RunFolder:
+    """Train a recorded recipe on a folder of tests: on its own folds, or on another run's."""
+    task, config = record.task, record.config
+    if folds_of:
+        evaluation = folds_of.config["evaluation"] | {"paper_protocol": False}
+        own = config[task] | {"holdout": folds_of.config[task]["holdout"]}
+        config = config | {"evaluation": evaluation, task: own}
+    training = Training(prepare(task, data_folder), config, record.experiment, record.overrides)
+    with executor_for(compute or ComputeSettings(backend="local")) as executor:
+        return training.run(out, executor)
