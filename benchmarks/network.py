@@ -16,7 +16,9 @@ from threadpoolctl import threadpool_limits
 from pilewright.learning.swarm import ACCELERATION, CONSTRICTION, Swarm
 from pilewright.learning.trainers import BP_STEP_COST, TrainerSettings, train
 from pilewright.learning.workspace import Workspace
-from pilewright.piles.models.network.fit import NetworkProblem, NetworkSettings
+from pilewright.piles.data.piles import LoadTests
+from pilewright.piles.models.network import NetworkProblem
+from pilewright.piles.models.settings import NetworkSettings
 from pilewright.piles.models.simulation import simulate_piles
 
 PARTICLES, UNITS, POINTS = 60, 6, 712
@@ -27,7 +29,9 @@ MOST_TIMES_EXP = 4
 def network_problem(points):
     table = simulate_piles(np.random.default_rng(0), sites=45).head(POINTS)
     table = pd.concat([table] * (points // POINTS))
-    return NetworkProblem(table, table["load_kn"].to_numpy(), NetworkSettings())
+    return NetworkProblem(
+        LoadTests.of(table), NetworkSettings(shaft_units=3, base_units=3, ridge=0.01)
+    )
 
 
 def fastest(jobs):

@@ -8,19 +8,19 @@ import numpy as np
 
 from pilewright.anchors import classical
 from pilewright.anchors.forms import CAPACITY, INPUTS, MOBILISATION
-from pilewright.anchors.table import read_tests
 from pilewright.learning.boosting import BoostedTreesRegressor
 from pilewright.learning.splits import random_split
 from pilewright.pipeline.project.config import compose
 from pilewright.pipeline.training.preparation import Prepared, prepare
 from pilewright.pipeline.training.run import Training
 from pilewright.studies.datasets import Dataset
+from pilewright.studies.reading import read_dataset
 
 BUNDLED = Path(str(files("pilewright.anchors") / "bundled"))
 
 
 def real_tests():
-    return read_tests(sorted(BUNDLED.glob("*.csv")))
+    return read_dataset("anchor", sorted(BUNDLED.glob("*.csv"))).table
 
 
 def made_up_tests(count):

@@ -35,7 +35,7 @@ def smoke_run(task, folder):
     from pilewright.pipeline.project.config import compose
     from pilewright.pipeline.training.preparation import prepare
     from pilewright.pipeline.training.run import Training
-    from pilewright.reporting.report import write_report
+    from pilewright.reporting.pages import write_report
 
     project = smoke_project(folder)
     training = Training(prepare(task, project.data(task)), compose(project).section(task), "smoke")
@@ -64,6 +64,7 @@ def pile_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def anchor_tests():
     """The 33 bundled tests."""
-    from pilewright.anchors.table import read_tests
+    from pilewright.studies.kinds import bundled_files
+    from pilewright.studies.reading import read_dataset
 
-    return read_tests(sorted((ROOT / "src/pilewright/anchors/bundled").iterdir()))
+    return read_dataset("anchor", bundled_files("anchor")).table

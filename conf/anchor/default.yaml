@@ -1,7 +1,7 @@
 model: mechanics # the model to register: mechanics or paper
 
 holdout: # whole geometries
-  folds: null # null leaves out each of up to 30 geometries alone, and deals more into 10 folds
+  folds: null # null leaves out each of up to 30 geometries alone, and assigns more to 10 folds
   repeats: 1
 calibration_folds: 10 # inside each fit, for its interval
 

@@ -6,11 +6,11 @@ trainer: # of both models
   cycles: 3
   swarm_iterations: 100 # a cycle
   duplicate_gap: 0.05 # a particle whose error is this close to a better one's is reset
-  refined_share: 0.1 # of the particles, refined by BP in each cycle
+  refined_share: 0.1 # of the particles, refined by Levenberg-Marquardt (BP) in each cycle
   bp_steps: 20
 
 mechanics: # product units inside Fleming's curve
-  pull: 0.05 # toward the textbook weights
+  pull: 0.05 # the prior weight: how strongly weights are held near their textbook values
   shape: 4 # what a curve's form counts for, beside its level
 
 network: # the paper's

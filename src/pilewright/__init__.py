@@ -6,8 +6,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "build_model": "api",
-    "load_model": "api",
+    **dict.fromkeys(["build_model", "load_model", "design_piles", "design_anchors"], "api"),
     "SwarmSearchCV": "learning.search",
     "BoostedTreesRegressor": "learning.boosting",
     "boosted_fold_predictions": "learning.boosting",

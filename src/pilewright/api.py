@@ -1,9 +1,23 @@
 """The public functions. `pilewright` hands them out, and the estimators, on first use."""
 
 from collections.abc import Sequence
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
 
+from pilewright.anchors.design import AnchorDesign
+from pilewright.anchors.table import read_cases
+from pilewright.errors import InputError
+from pilewright.ground.readers.boreholes import read_boreholes
+from pilewright.inputs.tables import Source
+from pilewright.piles.design.answers import Calculator
+from pilewright.piles.design.finished import PileDesign
+from pilewright.piles.design.schedule import read_schedule
+from pilewright.piles.design.site_tests import read_site_tests
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.registry.models import ModelChoice, model_in_use
 from pilewright.studies.stored import StoredModel
+from pilewright.studies.task import get_task
 
 
 def build_model(task: str, overrides: Sequence[str] = ()) -> Any:
@@ -13,20 +27,54 @@ def build_model(task: str, overrides: Sequence[str] = ()) -> Any:
     DataFrame of the task's input columns. Nothing is tracked, and no range is checked. Outside a
     project the package's own `conf/` is used.
     """
-    from pilewright.pipeline.project.config import compose, recipe
-    from pilewright.pipeline.project.layout import Project
-    from pilewright.studies.task import get_task
+    from pilewright.pipeline.project.config import compose, recipe  # Hydra is slow to import
 
-    module = get_task(task)
-    return module.build_model(recipe(task, compose(Project.find(), overrides).section(task)))
+    study = get_task(task).study()
+    return study.build_model(recipe(task, compose(Project.find(), overrides).section(task)))
 
 
-def load_model(task: str, version: int | str | None = None) -> StoredModel:
+def load_model(task: str, version: ModelChoice = None) -> StoredModel:
     """The model in use: the project's champion, or else the packaged reference model.
 
-    `version` picks a registered version, an alias, "reference" or a model's folder instead. The
-    model's `predict(cases)` gives a table with intervals, and no number outside the tested range.
+    `version` picks a registered version, alias or run, "reference" or a model's folder instead.
+    The model's `predict(cases)` gives intervals, and no number outside the tested range.
     """
-    from pilewright.pipeline.registry.models import model_in_use
-
     return model_in_use(task, version)
+
+
+def design_piles(
+    cases: Source,
+    *,
+    logs: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    hole: str | None = None,
+    energy_ratio_pct: float | None = None,
+    load_tests: Source | None = None,
+    factor_of_safety: float | None = None,
+    model: ModelChoice = None,
+    extrapolate: bool = False,
+    units: Literal["si", "us"] = "si",
+) -> PileDesign:
+    """Design piles in compression: their curves, capacities and settlement under load.
+
+    `cases` is a file, a DataFrame, a dict for one pile or a list of dicts. `logs` are borehole
+    files that give the soil, and `load_tests` (a file or a DataFrame) update the answers. The rest
+    are as the options of `pilewright predict pile`, but results are always in SI units: `units`
+    only chooses those in which the settlements of the curves are round numbers.
+    """
+    paths = [logs] if isinstance(logs, str | PathLike) else logs or []
+    if (hole or energy_ratio_pct) and not paths:
+        text = "A hole and an energy ratio are for a log; give it with --borehole, or as logs."
+        raise InputError(text, field="hole")
+    holes = read_boreholes([Path(path) for path in paths], energy_ratio_pct)
+    schedule, tests = read_schedule(cases, holes, hole), None
+    calculator = Calculator(model_in_use("pile", model), extrapolate, factor_of_safety, units)
+    if load_tests is not None:
+        tests = read_site_tests(load_tests, schedule, calculator.predictor.model, holes, hole)
+    return PileDesign.of(schedule, tests, calculator)
+
+
+def design_anchors(
+    cases: Source, *, model: ModelChoice = None, extrapolate: bool = False
+) -> AnchorDesign:
+    """Design helical anchors in uplift. The arguments are as those of `design_piles`."""
+    return AnchorDesign.of(model_in_use("anchor", model), read_cases(cases), extrapolate)

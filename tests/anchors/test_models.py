@@ -10,9 +10,10 @@ from sklearn.base import clone
 import pilewright
 from pilewright.anchors.forms import CAPACITY, CONDITIONS, INPUTS, MOBILISATION, TARGETS
 from pilewright.anchors.models import geometries
-from pilewright.anchors.predictor import from_dict
+from pilewright.anchors.task import TASK
 from pilewright.errors import InputError
 from pilewright.studies.stored import StoredModel
+from tests.piles import made_up
 
 
 def fit(tests, *overrides, columns=INPUTS):
@@ -101,14 +102,14 @@ def test_a_test_without_mobilisation_still_counts_for_capacity(model, anchor_tes
 
 def test_tests_without_mobilisation_do_not_widen_its_range(anchor_tests):
     loose = anchor_tests[:4].assign(relative_density_pct=35.0, **{MOBILISATION: np.nan})
-    predictor = from_dict(fit(pd.concat([anchor_tests, loose])).predictor_.to_dict())
+    predictor = TASK.read_predictor(fit(pd.concat([anchor_tests, loose])).predictor_.to_dict())
     cases = anchors((1, 0, 6, 90), (1, 0, 6, 40))
-    answer = predictor.answer(cases)
+    answer = made_up.answer(predictor, cases)
     assert answer[CAPACITY].notna().all()
     assert answer.filter(like="mobilisation").isna().sum(axis=1).tolist() == [0, 6]
     assert answer["notes"].str.contains("measured mobilisation").tolist() == [False, True]
-    assert predictor.answer(cases, extrapolate=True)[MOBILISATION].notna().all()
-    assert predictor.answer(predictor.example())[MOBILISATION].notna().all()
+    assert made_up.answer(predictor, cases, extrapolate=True)[MOBILISATION].notna().all()
+    assert made_up.answer(predictor, predictor.example())[MOBILISATION].notna().all()
 
 
 def test_the_example_is_answered_whatever_the_tests_sizes_and_sand(anchor_tests):
@@ -118,7 +119,7 @@ def test_the_example_is_answered_whatever_the_tests_sizes_and_sand(anchor_tests)
     mixed.loc[deep, "helix_diameter_m"] = 0.1
     mixed.loc[~deep, "unit_weight_kn_m3"] = 9.0
     predictor = fit(mixed, columns=[*INPUTS, *CONDITIONS, "phi_cv_deg"]).predictor_
-    assert predictor.answer(predictor.example())[CAPACITY].notna().tolist() == [True, True]
+    assert made_up.answer(predictor, predictor.example())[CAPACITY].notna().tolist() == [True, True]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +147,7 @@ def test_bad_targets_are_refused(model, anchor_tests, y, message):
     ],
 )
 def test_the_range_check(model, case, conditions, status, named):
-    answer = model.predictor_.answer(anchors(case, **conditions)).iloc[0]
+    answer = made_up.answer(model.predictor_, anchors(case, **conditions)).iloc[0]
     assert answer["range_status"] == status
     assert named in answer["range_note"]
     assert np.isnan(answer["mobilisation_mm"]) == (status == "outside")

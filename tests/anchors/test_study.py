@@ -1,15 +1,14 @@
 import numpy as np
 import pytest
 
-from pilewright.anchors import study as task
+from pilewright.anchors import study
 from pilewright.anchors.forms import CAPACITY, MOBILISATION, TARGETS
 from pilewright.anchors.protocol import protocol_section
 from pilewright.errors import InputError
 from pilewright.learning.workspace import Workspace
 from pilewright.pipeline.project.config import compose, recipe
 from pilewright.studies.datasets import Dataset
-from pilewright.studies.evaluation import predict_held_out, summarise
-from pilewright.studies.task import Results
+from pilewright.studies.evaluation import Results, predict_held_out, score_predictions
 
 
 def settings(*overrides):
@@ -17,32 +16,32 @@ def settings(*overrides):
 
 
 def test_by_default_each_geometry_is_left_out_alone(anchor_tests):
-    plan = task.plan(Dataset(anchor_tests), settings())
+    plan = study.plan(Dataset(anchor_tests), settings())
     [scheme] = plan.schemes
     assert [len(set(plan.groups[test])) for _, test in scheme.repeats[0]] == [1] * 22
 
 
-def test_many_geometries_are_dealt_into_ten_folds(anchor_tests):
+def test_many_geometries_are_assigned_to_ten_folds(anchor_tests):
     table = anchor_tests.assign(embedment_ratio=12 + np.arange(33))
-    assert len(task.plan(Dataset(table), settings()).schemes[0].repeats[0]) == 10
+    assert len(study.plan(Dataset(table), settings()).schemes[0].repeats[0]) == 10
 
 
 def test_the_papers_settings_miss_an_unseen_geometry_as_scikit_learn_finds(anchor_tests):
     # GradientBoostingRegressor gives 22% and 15%. Tied splits move either by a point or two.
-    plan = task.plan(Dataset(anchor_tests), settings())
+    plan = study.plan(Dataset(anchor_tests), settings())
     methods = [method for method in plan.methods if method.name == "table_5"]
-    rows = predict_held_out(methods, anchor_tests, plan.schemes[0], 0.9, Workspace())
-    assert summarise(rows)["mean_error_pct"].tolist() == pytest.approx([22, 15], abs=2.5)
+    rows = predict_held_out(methods, plan.observations, plan.schemes[0], 0.9, Workspace())
+    assert score_predictions(rows)["mean_error_pct"].tolist() == pytest.approx([22, 15], abs=2.5)
 
 
 def test_a_held_out_measurement_changes_neither_its_prediction_nor_its_interval(anchor_tests):
-    plan = task.plan(Dataset(anchor_tests), settings("experiment=smoke"))
+    plan = study.plan(Dataset(anchor_tests), settings("experiment=smoke"))
     _, test = plan.schemes[0].repeats[0][0]
     altered = anchor_tests.copy()
     altered.loc[test, list(TARGETS)] *= 3
     before, after = (
-        predict_held_out(plan.methods[:1], table, plan.schemes[0], 0.9, Workspace())
-        for table in (anchor_tests, altered)
+        predict_held_out(plan.methods[:1], seen, plan.schemes[0], 0.9, Workspace())
+        for seen in (plan.observations, study.plan(Dataset(altered), settings()).observations)
     )
     same = (before == after)[["predicted", "low", "high"]].all(axis=1)
     assert same.tolist() == (before["fold"] == 0).tolist()
@@ -50,7 +49,7 @@ def test_a_held_out_measurement_changes_neither_its_prediction_nor_its_interval(
 
 def test_each_source_is_held_out_too(anchor_tests):
     table = anchor_tests.assign(source=np.where(np.arange(33) % 2, "odd", "even"))
-    scheme = task.plan(Dataset(table), settings()).schemes[1]
+    scheme = study.plan(Dataset(table), settings()).schemes[1]
     assert [set(table["source"][test]) for _, test in scheme.repeats[0]] == [{"even"}, {"odd"}]
 
 
@@ -58,16 +57,18 @@ def test_mobilisation_is_drawn_over_only_the_tests_that_measured_it(anchor_tests
     table = anchor_tests.copy()
     table.loc[:2, ["relative_density_pct", MOBILISATION]] = [40.0, np.nan]
     chosen = settings("experiment=smoke")
-    plan = task.plan(Dataset(table), chosen)
-    fitted = {method.name: method.fit(table, Workspace()) for method in plan.methods[:2]}
-    [section] = task.explain(Results(Dataset(table), plan, None, fitted), chosen, Workspace())
+    plan = study.plan(Dataset(table), chosen)
+    fitted = {
+        method.name: method.fit(plan.observations, Workspace()) for method in plan.methods[:2]
+    }
+    [section] = study.explain(Results(Dataset(table), plan, None, fitted), chosen, Workspace())
     panels = [panel for panel in section.charts[0].panels if panel.x_label == "Dr (%)"]
     assert [min(panel.series[0].x) for panel in panels] == [40, 85.4]
 
 
 def test_too_few_geometries_stop_the_study_before_it_starts(anchor_tests):
     with pytest.raises(InputError, match="have 4 different geometries"):
-        task.plan(Dataset(anchor_tests[:5]), settings())
+        study.plan(Dataset(anchor_tests[:5]), settings())
 
 
 def test_the_papers_protocol_tunes_on_r_and_shows_the_published_figures(anchor_tests):

@@ -11,14 +11,13 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from pilewright.anchors import table as anchors
 from pilewright.cli.main import app
 from pilewright.errors import PilewrightError
 from pilewright.ground.readers.boreholes import read_boreholes
-from pilewright.piles.data import cases as piles
 from pilewright.piles.data.ground import ground_for
 from pilewright.piles.data.public import sets
 from pilewright.studies.datasets import table_files
+from pilewright.studies.reading import read_dataset
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ANCHORS, PILES = EXAMPLES / "anchor_tests.csv", EXAMPLES / "pile_tests.csv"
@@ -28,6 +27,10 @@ HEADER = "test_id,n,H/D,Dr,D (m),submerged,Qu (kN)\n"
 @pytest.fixture(autouse=True)
 def _inside(project, monkeypatch):
     monkeypatch.chdir(project.root)
+
+
+def read(task, files):
+    return read_dataset(task, files).table
 
 
 def data(*args):
@@ -72,10 +75,10 @@ def test_no_sheet_of_tests_is_passed_over():
 def test_added_tests_read_back_as_they_were_given(project):
     shutil.rmtree("data")
     data("add", ANCHORS, PILES)
-    assert len(anchors.read_tests(table_files(project.data("anchor")))) == 33 + 6
-    for module, task, file in ((anchors, "anchor", ANCHORS), (piles, "pile", PILES)):
-        added = module.read_tests([project.data(task) / file.name])
-        pd.testing.assert_frame_equal(added, module.read_tests([file]))
+    assert len(read("anchor", table_files(project.data("anchor")))) == 33 + 6
+    for task, file in (("anchor", ANCHORS), ("pile", PILES)):
+        added = read(task, [project.data(task) / file.name])
+        pd.testing.assert_frame_equal(added, read(task, [file]))
 
 
 def test_one_faulty_file_stops_all_and_every_fault_is_named():
@@ -113,7 +116,7 @@ def test_a_name_in_use_is_never_overwritten_and_text_stays_text():
     added = Path("data/anchors/LAB-2.csv")
     assert before.items() < stored().items()
     assert added.read_text().splitlines()[1].startswith("'=1+1,")
-    assert list(anchors.read_tests([added])["test_id"]) == ["=1+1"]
+    assert list(read("anchor", [added])["test_id"]) == ["=1+1"]
 
 
 def test_a_failure_while_storing_takes_back_what_was_stored(project):
@@ -154,9 +157,9 @@ def save_files(sizes, readings):
 @pytest.mark.parametrize("save", [save_workbook, save_files])
 def test_piles_are_joined_to_readings_with_the_soil_that_predict_derives(site, save):
     data("add", *save(*site), "--borehole", "BH1.csv", "BH2.csv")
-    added = piles.read_tests([Path("data/piles/site.csv")])
+    added = read("pile", [Path("data/piles/site.csv")])
     assert list(added["pile_id"]) == ["P1", "P1", "P2", "P2"]
-    ground = ground_for(read_boreholes([Path("BH2.csv")]), 0.6, 14).columns()
+    ground = ground_for(read_boreholes([Path("BH2.csv")]), 0.6, 14).means
     assert added.loc[3, list(ground)].to_dict() == pytest.approx(ground)
     assert "The soil is from the log of BH2." in added["assumptions"][3]
 
@@ -222,7 +225,7 @@ def test_fetch_stores_both_sets_with_credit_and_may_be_run_again(host, project):
     shown = data("fetch").stdout
     assert "Nejad" in shown
     assert "not an open licence" in shown
-    dataset = piles.read_dataset(table_files(project.data("pile")))
+    dataset = read_dataset("pile", table_files(project.data("pile")))
     assert list(dataset.table["pile_id"]) == ["NJ01", "NJ01", "SB01"]
     assert "Selwal" in dataset.about["selwal_bored_spt.csv"].credit
 

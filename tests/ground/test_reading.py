@@ -3,7 +3,8 @@
 import pytest
 
 from pilewright.errors import InputError
-from pilewright.ground.readers.boreholes import find_hole, read_boreholes
+from pilewright.ground.logs import find_hole
+from pilewright.ground.readers.boreholes import read_boreholes
 
 AGS4 = """\
 "GROUP","GEOL"
@@ -69,14 +70,14 @@ def test_ags4(tmp_path, encoding, newline):
     assert [test.line for test in hole.tests] == [14, 13, 15]
     assert [test.depth_m for test in hole.tests] == pytest.approx([3.048, 6.096, 7.62])
     assert hole.tests[0].n60 == pytest.approx(20 * 90 / 60 * 0.75)
-    assert not any("no energy ratio" in sentence for sentence in hole.assumptions)
+    assert not any(note.code == "assumed_energy" for note in hole.assumptions)
 
 
 def test_ags3(tmp_path):
     (hole,) = read(tmp_path, AGS3, encoding="latin-1")
     assert hole.layers[0].description == "Weak, dipping 20°, MUDSTONE"
     assert [test.count.n for test in hole.tests] == pytest.approx([6, 75, 0])
-    assert "The log gives no energy ratio, so 60% is assumed." in hole.assumptions
+    assert "The log gives no energy ratio, so 60% is assumed." in map(str, hole.assumptions)
     assert read(tmp_path, AGS3, energy_ratio_pct=80)[0].tests[0].n60 == pytest.approx(6)
 
 
@@ -178,7 +179,7 @@ def test_real_ags4_with_a_byte_order_mark(shared_data):
     assert counts(second) == [36, 50, "refusal"]
     assert refusals(holes) == [("BH01", 5, 250, 58.8), ("BH01", 6, 251, 100), ("BH02", 6, 254, 100)]
     assert [(hole.depth_m, len(hole.layers)) for hole in holes] == [(6, 6), (6, 7)]
-    assert all("60% is assumed" in hole.assumptions[0] for hole in holes)
+    assert all("60% is assumed" in hole.assumptions[0].text for hole in holes)
 
 
 def test_real_trial_pits_with_line_breaks(shared_data):

@@ -1,13 +1,10 @@
 """Depth tables as contractors lay them out. Expected values are by hand."""
 
-import pandas as pd
 import pytest
 
-from pilewright import load_model
+from pilewright import design_piles
 from pilewright.errors import InputError
 from pilewright.ground.readers.boreholes import read_boreholes
-from pilewright.piles.data.cases import complete_inputs
-from pilewright.piles.design.answers import design_piles
 
 
 @pytest.fixture
@@ -60,16 +57,16 @@ def test_a_blank_or_a_ditto_continues_the_soil_above(read):
 def test_one_energy_ratio_serves_its_hole_and_unread_columns_are_named(read):
     (hole,) = read("Depth (m),N,ER (%),Driller", "11,20,45,", "12,20,,")
     assert [test.n60 for test in hole.tests] == [15, 15]
-    assert "Columns that are not read: Driller." in hole.assumptions
+    assert "Columns that are not read: Driller." in map(str, hole.assumptions)
 
 
-def test_a_log_of_counts_alone_takes_the_class_given_with_the_pile(read):
-    holes = read("Depth (m),N60", *(f"{depth},20" for depth in range(1, 15)))
+def test_a_log_of_counts_alone_takes_the_class_given_with_the_pile(tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text("Depth (m),N60\n" + "".join(f"{depth},20\n" for depth in range(1, 15)))
     pile = {"installation": "bored", "material": "concrete", "diameter_m": 0.5, "length_m": 10}
 
     def design(**soil):
-        piles = complete_inputs(pd.DataFrame([pile | soil]), soil=False)
-        return design_piles(load_model("pile", "reference"), piles, holes).piles.iloc[0]
+        return design_piles(pile | soil, logs=log, model="reference").results.iloc[0]
 
     assert design(soil_class="clay")[["n_shaft", "clay_fraction"]].tolist() == pytest.approx(
         [20, 0.4]

@@ -10,9 +10,9 @@ from pilewright.inputs.tables import check_frame, read_table
 
 COLUMNS = (
     Column("name", ("test",), kind="text"),
-    Column("load_kn", ("Q",), "kn", required=True, low=0),
-    Column("depth_m", (), "m", required=True, above=0, high=100),
-    Column("free_length_m", (), "m"),
+    Column("load_kn", ("Q",), required=True, low=0),
+    Column("depth_m", (), required=True, above=0, high=100),
+    Column("free_length_m", ()),
     Column("silt_fraction", ("silt",), high=1),
     Column("wet", kind="flag"),
     Column("shape", kind="text", choices={"round": ("circular",), "square": ()}),
@@ -175,7 +175,7 @@ def test_a_frame_gets_the_same_checks(bad):
 
 
 def test_between_semicolons_a_point_may_mark_thousands(tmp_path):
-    path, columns = tmp_path / "a.csv", (Column("load_kn", unit="kn"), Column("n"))
+    path, columns = tmp_path / "a.csv", (Column("load_kn"), Column("n"))
     path.write_text("load_kn;n\n1.400;3")
     with pytest.raises(InputError, match=r"may mean 1400 or 1\.4;"):
         read_table(path, columns).frame()

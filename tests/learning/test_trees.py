@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import tracemalloc
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -30,9 +31,9 @@ def test_predictions_by_hand(ensemble):
 
 
 def test_a_stored_ensemble_is_plain_values_and_read_only_arrays(ensemble):
-    stored = ensemble.to_dict()
+    stored = asdict(ensemble)
     assert {type(value) for value in stored.values()} == {int, float, np.ndarray}
-    restored = TreeEnsemble.from_dict(stored)
+    restored = TreeEnsemble(**stored)
     assert_array_equal(restored.predict([[3, 6]]), [123.5])
     with pytest.raises(ValueError, match="read-only"):
         restored.value[0] = 0

@@ -1,12 +1,17 @@
 """Made-up piles, and models fitted to simulated tests."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from pilewright.piles import study as task
+import pilewright
+from pilewright.inputs.notes import worded
+from pilewright.piles.data.cases import check_points, complete_piles
+from pilewright.piles.data.piles import LoadTests, Piles
 from pilewright.piles.fitted.estimators import PileRegressor
+from pilewright.piles.models.simulation import simulated_dataset
 from pilewright.pipeline.project.config import compose, recipe
 
 PILE = {
@@ -27,6 +32,28 @@ def piles(**given):
     return pd.DataFrame(PILE | given, range(max(map(np.size, given.values()), default=1)))
 
 
+def checked(table):
+    return Piles.of(complete_piles(table))
+
+
+def load_tests(table):
+    points = check_points(table)
+    return LoadTests(points.piles, points.settlement_mm, table["load_kn"].to_numpy(dtype=float))
+
+
+def as_table(answers):
+    """A predictor's answers, with their notes in words."""
+    return worded(answers.table(pd.RangeIndex(len(answers.notes))), "range_note", "notes")
+
+
+def answer(model, cases, **options):
+    return as_table(model.answer(cases, **options))
+
+
+def capacities(model, cases):
+    return as_table(model.capacities(checked(cases)).guarded(extrapolate=False))
+
+
 @cache
 def smoke(*overrides):
     quick = ["experiment=smoke", "pile.trainer.bp_steps=20", "pile.calibration.bp_steps=15"]
@@ -35,7 +62,7 @@ def smoke(*overrides):
 
 @cache
 def simulated():
-    return task.load([]).table
+    return simulated_dataset().table
 
 
 def fit(table, *overrides, workspace=None):
@@ -46,3 +73,8 @@ def fit(table, *overrides, workspace=None):
 @cache
 def predictor(model="mechanics"):
     return fit(simulated(), f"pile.model={model}").predictor_
+
+
+def stored(predictor_=None):
+    """A fitted model as `load_model` would give it."""
+    return replace(pilewright.load_model("pile", "reference"), predictor=predictor_ or predictor())

@@ -3,15 +3,15 @@
 import pytest
 
 from pilewright.learning.workspace import Workspace
-from pilewright.piles import study as task
-from pilewright.piles.data.cases import complete_inputs
+from pilewright.piles import study
+from pilewright.piles.data.piles import LoadTests
 from pilewright.piles.data.public.sets import SETS, obtain
-from pilewright.piles.fitted.tested_range import installations
 from pilewright.piles.report.update_gain import update_section
 from pilewright.pipeline.project.config import compose, recipe
 from pilewright.studies.datasets import table_files, write_table
-from pilewright.studies.evaluation import predict_held_out, summarise
-from pilewright.studies.task import Results
+from pilewright.studies.evaluation import predict_held_out, score_predictions
+from pilewright.studies.reading import read_dataset
+from tests.piles import made_up
 from tests.piles.made_up import fit, piles
 
 
@@ -20,7 +20,7 @@ def dataset(shared_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("piles")
     for name, (table, about) in obtain(SETS, str(shared_data / "piles")).items():
         write_table(table, about, folder / f"{name}.csv")
-    return task.load(table_files(folder))
+    return read_dataset("pile", table_files(folder))
 
 
 def test_ordinary_piles_get_an_answer(dataset):
@@ -35,25 +35,27 @@ def test_ordinary_piles_get_an_answer(dataset):
         n_base=[100, 21, 10, 60],
         clay_fraction=[0, 0.6, 0.4, 0],
     )
-    assert model.capacities(cases)["capacity_10pct_kn"].notna().all()
+    assert made_up.capacities(model, cases)["capacity_10pct_kn"].notna().all()
     assert all(check.passed for check in model.physical_checks())
 
 
 @pytest.mark.release
 def test_held_out_sites_meet_the_targets(dataset):
     settings = recipe("pile", compose(None).section("pile"))
-    plan = task.plan(dataset, settings)
+    plan = study.plan(dataset, settings)
     methods = [method for method in plan.methods if method.name in ("mechanics", "fleming", "t_z")]
-    rows = predict_held_out(methods, dataset.table, plan.schemes[0], 0.9, Workspace())
-    scores = summarise(rows, ["method"])
+    rows = predict_held_out(methods, plan.observations, plan.schemes[0], 0.9, Workspace())
+    scores = score_predictions(rows, ["method"])
     assert scores["id"].idxmax() == scores["median_error_pct"].idxmin() == "mechanics"
     assert scores.loc["mechanics", "id"] >= 0.74
     assert scores.loc["mechanics", "median_error_pct"] <= 29
     assert 0.85 <= scores.loc["mechanics", "coverage"] <= 0.95
-    rows["kind"] = installations(dataset.table)[rows["row"]]
-    assert summarise(rows, ["method", "kind"]).loc["mechanics", "coverage"].min() >= 0.8
+    rows["kind"] = plan.observations.inputs.piles.kind[rows["row"]]
+    assert score_predictions(rows, ["method", "kind"]).loc["mechanics", "coverage"].min() >= 0.8
 
-    update = update_section(Results(dataset, plan, rows, {}), settings, Workspace()).metrics
+    update = update_section(
+        LoadTests.of(dataset.table), plan.schemes[0], settings, Workspace()
+    ).metrics
     assert update["update.own_after.median_error_pct"] <= 11
     assert 0.85 <= update["update.own_after.coverage"] <= 0.95
 
@@ -61,6 +63,6 @@ def test_held_out_sites_meet_the_targets(dataset):
 def test_friction_in_soft_clay_is_at_most_about_its_strength(dataset):
     # su = 6 N kPa: the top of the range of Stroud (1974).
     soft = piles(n_shaft=[1.5, 2, 3], length_m=15, silt_fraction=0.4, clay_fraction=0.4)
-    soft = complete_inputs(soft)
-    shaft_kn = fit(dataset.table).predictor_.curve.fleming(soft).shaft_limit_kn
-    assert (shaft_kn / (soft["perimeter_m"] * 15) <= 1.1 * 6 * soft["n_shaft"]).all()
+    soft = made_up.checked(soft)
+    shaft_kn = fit(dataset.table).predictor_.model.fleming(soft).shaft_limit_kn
+    assert (shaft_kn / (soft.perimeter_m * 15) <= 1.1 * 6 * soft.soil.n_shaft).all()

@@ -3,11 +3,10 @@ import pytest
 
 from pilewright.errors import InputError
 from pilewright.learning.workspace import Workspace
-from pilewright.piles import study as task
+from pilewright.piles import study
 from pilewright.piles.report.findings import breakdown_section
 from pilewright.studies.datasets import Dataset
-from pilewright.studies.evaluation import predict_held_out
-from pilewright.studies.task import Results
+from pilewright.studies.evaluation import Results, predict_held_out
 from tests.piles.made_up import simulated, smoke
 
 TESTS = simulated()
@@ -16,7 +15,7 @@ TESTS = simulated()
 def test_no_scheme_puts_a_site_on_both_sides():
     # The boundary between the data sets runs through a site.
     table = TESTS.assign(source=np.where(TESTS.index < 168, "first", "second"))
-    plan = task.plan(Dataset(table), smoke("pile.holdout.repeats=2"))
+    plan = study.plan(Dataset(table), smoke("pile.holdout.repeats=2"))
     assert [scheme.name for scheme in plan.schemes] == ["held_out", "source"]
     for splits in (splits for scheme in plan.schemes for splits in scheme.repeats):
         assert sorted(np.concatenate([test for _, test in splits])) == list(range(len(table)))
@@ -26,7 +25,7 @@ def test_no_scheme_puts_a_site_on_both_sides():
 
 def test_the_chosen_model_comes_first_and_the_training_seed_leaves_the_folds_alone():
     default, paper = (
-        task.plan(Dataset(TESTS), smoke(*o)) for o in [(), ("pile.model=paper", "seed=5")]
+        study.plan(Dataset(TESTS), smoke(*o)) for o in [(), ("pile.model=paper", "seed=5")]
     )
     assert [plan.methods[0].name for plan in (default, paper)] == ["mechanics", "paper"]
     assert np.array_equal(default.schemes[0].repeats[0][0][1], paper.schemes[0].repeats[0][0][1])
@@ -34,13 +33,15 @@ def test_the_chosen_model_comes_first_and_the_training_seed_leaves_the_folds_alo
 
 def test_too_few_sites_are_refused_by_name():
     with pytest.raises(InputError, match=r"3 sites \(simulated-01, .* need 5"):
-        task.plan(Dataset(TESTS.iloc[:48]), smoke("pile.holdout.folds=5"))
+        study.plan(Dataset(TESTS.iloc[:48]), smoke("pile.holdout.folds=5"))
 
 
 def test_scores_are_called_optimistic_when_piles_name_no_site():
     dataset = Dataset(TESTS.assign(site_unknown=TESTS.index < 16))
-    plan = task.plan(dataset, smoke())
-    predictions = predict_held_out(plan.methods, dataset.table, plan.schemes[0], 0.9, Workspace())
+    plan = study.plan(dataset, smoke())
+    predictions = predict_held_out(
+        plan.methods, plan.observations, plan.schemes[0], 0.9, Workspace()
+    )
     text = " ".join(breakdown_section(Results(dataset, plan, predictions, {})).text)
     assert "2 piles name no site" in text
     assert "optimistic" in text

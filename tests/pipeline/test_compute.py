@@ -8,8 +8,8 @@ from time import sleep
 import pytest
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.project.config import compose
-from pilewright.pipeline.training.compute import ComputeSettings, executor_for
+from pilewright.pipeline.project.config import ComputeSettings, compose
+from pilewright.pipeline.training.compute import executor_for
 from pilewright.pipeline.training.preparation import prepare
 from pilewright.pipeline.training.run import Training
 from tests.outcomes import assert_same_results

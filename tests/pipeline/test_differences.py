@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pilewright.pipeline.registry.differences import paired_differences
+from pilewright.pipeline.registry.comparison import paired_differences
 
 
 def run_with(errors, groups):

@@ -7,7 +7,8 @@ from pilewright.pipeline.project.config import compose
 from pilewright.pipeline.registry import gates
 from pilewright.pipeline.registry.promotion import promote
 from pilewright.pipeline.training.run import retrain
-from pilewright.studies.stored import Check, StoredModel
+from pilewright.studies.predictor import Check
+from pilewright.studies.stored import StoredModel
 from pilewright.tracking import registry
 from pilewright.tracking.ledger import read_history
 from tests.stores import add, as_json, command, crown, new_store, variant

@@ -1,5 +1,6 @@
 """The packaged models are those that today's code fits to the public tests."""
 
+import pandas as pd
 import pytest
 
 import pilewright
@@ -26,7 +27,7 @@ def test_a_reference_model_is_what_a_new_fit_gives(task, project, request, monke
     columns = [target + end for target in targets for end in ("", "_low", "_high")]
     # Another processor may break a near-tie in a search the other way.
     assert shipped.predict(cases)[columns].to_numpy() == pytest.approx(
-        fitted.predictor_.answer(cases)[columns].to_numpy(), rel=0.02
+        pd.DataFrame(fitted.predictor_.answer(cases).numbers)[columns].to_numpy(), rel=0.02
     )
     assert all(check.passed for check in shipped.predictor.physical_checks())
 

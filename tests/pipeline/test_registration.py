@@ -26,18 +26,18 @@ def test_only_the_first_full_training_becomes_champion_by_itself(
 ):
     config = compose(project)
     smoke = register(project, config, anchor_run)
-    assert (smoke.version, smoke.champion, smoke.aliases) == (1, None, ("challenger",))
+    assert (smoke.version.number, smoke.champion, *smoke.version.aliases) == (1, None, "challenger")
     assert "pilewright promote anchor 1" in " ".join(smoke.lines())
 
     full = variant(anchor_run, tmp_path, experiment="default")
     assert register(project, compose(project, ["gates.coverage_below=1"]), full).champion is None
     first = register(project, config, full)
-    assert (first.version, first.champion) == (2, 2)
+    assert (first.version.number, first.champion) == (2, 2)
     assert [gate.passed for gate in first.gates] == [True] * 5
 
     second = register(project, config, variant(full, tmp_path))
-    assert (second.version, second.champion, second.gates) == (3, 2, [])
-    assert register(project, config, full).aliases == ("champion",)
+    assert (second.version.number, second.champion, second.gates) == (3, 2, [])
+    assert register(project, config, full).version.aliases == ("champion",)
     assert [e["action"] for e in as_json(project, "history", "anchor")["events"]] == ["automatic"]
 
     choices = {None: "champion, version 2", "challenger": "challenger, version 3", 1: "version 1"}
@@ -110,9 +110,16 @@ def test_a_moved_project_keeps_its_runs_and_models(
         busy = run("pilewright", "ui", "--port", port, ok=False)
         assert "choose another --port" in busy.stderr
 
-    assert register(moved, compose(moved), variant(anchor_run, tmp_path)).version == 2
+    assert register(moved, compose(moved), variant(anchor_run, tmp_path)).version.number == 2
     uri = {"MLFLOW_TRACKING_URI": database_uri(moved.mlruns / "mlflow.db")}
     model = StoredModel.load(anchor_run.model())
     expected = model.predict(model.predictor.example()).iloc[0, 0]
     assert float(run(sys.executable, "-c", PLAIN_CLIENT, env=uri).stdout) == expected
     assert not project.root.exists()
+
+
+def test_a_model_goes_by_the_same_names_as_its_run(project, store, anchor_run, monkeypatch):
+    version = add(store, anchor_run)
+    monkeypatch.chdir(project.root)
+    for name in (1, "challenger", version.run_name, version.run_id[:7]):
+        assert model_in_use("anchor", name).origin.endswith("version 1")

@@ -25,7 +25,7 @@ from pilewright.learning.trials import read_trials
 from pilewright.pipeline.project.config import compose, recipe
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.training.preparation import prepare
-from pilewright.reporting.report import write_report
+from pilewright.reporting.pages import write_report
 from pilewright.studies.runs import RunFolder
 from pilewright.studies.stored import StoredModel
 from tests import commands

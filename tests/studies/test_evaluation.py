@@ -5,7 +5,13 @@ from sklearn.base import BaseEstimator
 
 from pilewright.learning.splits import group_folds
 from pilewright.learning.workspace import Workspace
-from pilewright.studies.evaluation import Method, Scheme, predict_held_out, summarise
+from pilewright.studies.evaluation import (
+    Method,
+    Observations,
+    Scheme,
+    predict_held_out,
+    score_predictions,
+)
 
 
 class Mean(BaseEstimator):
@@ -25,9 +31,11 @@ def test_each_group_is_predicted_from_the_others_alone():
     table = pd.DataFrame({"site": list("aabbc"), "y": [1, 3, 4, np.nan, 8]})
     scheme = Scheme("s", "Sites", [group_folds(table["site"], 3, np.random.default_rng(0))])
     method = Method("mean", "Mean", "baseline", Mean(), ("y",))
-    rows = predict_held_out([method], table, scheme, 0.9, Workspace()).sort_values("row")
+    rows = predict_held_out(
+        [method], Observations(table[["site"]], table[["y"]]), scheme, 0.9, Workspace()
+    ).sort_values("row")
     assert rows["row"].tolist() == [0, 1, 2, 4]
     assert rows["predicted"].tolist() == pytest.approx([6, 6, 4, 8 / 3])
-    scores = summarise(rows).loc["mean", "y"]
+    scores = score_predictions(rows).loc["mean", "y"]
     assert scores["mae"] == pytest.approx((5 + 3 + 0 + 16 / 3) / 4)
     assert scores["coverage"] == 0.25

@@ -1,19 +1,23 @@
 import numpy as np
-import pandas as pd
 
-from pilewright.studies.ranges import Span, check_range, guard
+from pilewright.inputs.notes import row_notes
+from pilewright.studies.predictor import Answers
+from pilewright.studies.ranges import Span, check_range
 
 SPAN = Span.of("depth_m", [2, 10], share=0.1)
-VERDICT = check_range(pd.DataFrame({"depth_m": [2, 10.9, 11.1, 1.7, np.nan]}), [SPAN])
+CHECK = check_range({"depth_m": np.array([2, 10.9, 11.1, 1.7, np.nan])}, [SPAN])
+ANSWERS = Answers({"load_kn": np.ones(5)}, *CHECK, np.ones(5), row_notes(5))
 
 
 def test_rows_past_the_margin_get_no_number_and_a_reason():
-    answer = guard({"load_kn": np.ones(5)}, VERDICT, extrapolate=False)
-    assert answer["range_status"].tolist() == ["inside", "margin", "outside", "outside", "inside"]
-    assert answer["load_kn"].isna().tolist() == [False, False, True, True, False]
-    assert answer["range_note"][2] == "depth_m is 11.1, outside the tested 2 to 10."
+    answers = ANSWERS.guarded(extrapolate=False)
+    assert answers.range_status.tolist() == ["inside", "margin", "outside", "outside", "inside"]
+    assert np.isnan(answers.numbers["load_kn"]).tolist() == [False, False, True, True, False]
+    [note] = answers.range_note[2]
+    assert (note.code, note.field) == ("outside", "depth_m")
+    assert note.text == "depth_m is 11.1, outside the tested 2 to 10."
 
 
 def test_extrapolating_gives_the_number_marked():
-    answer = guard({"load_kn": np.ones(5)}, VERDICT, extrapolate=True)
-    assert (answer["load_kn"][2], answer["range_status"][2]) == (1, "extrapolated")
+    answers = ANSWERS.guarded(extrapolate=True)
+    assert (answers.numbers["load_kn"][2], answers.range_status[2]) == (1, "extrapolated")

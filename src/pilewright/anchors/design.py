@@ -1,34 +1,55 @@
-"""Answers for an engineer's anchors."""
+"""The design of an engineer's anchors."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from pilewright.anchors.classical import capacity_kn
+from pilewright.anchors.classical import METHODS, capacity_kn
+from pilewright.anchors.forms import CAPACITY
+from pilewright.anchors.predictor import AnchorPredictor
+from pilewright.inputs.checking import InputTable
+from pilewright.studies.design import Design, Result, join_answers, unused_columns
+from pilewright.studies.predictor import LEVEL
 from pilewright.studies.stored import StoredModel
 
 BESIDE = "giampa_capped"
 """The classical method that stands beside every result."""
+BESIDE_LABEL = METHODS[BESIDE]
 
 
-@dataclass(frozen=True)
-class AnchorDesign:
-    """`anchors` are completed rows of the anchor table."""
+@dataclass(frozen=True, eq=False)
+class AnchorDesign(Design):
+    """The design of some anchors, with the details that its sheet shows."""
 
-    model: StoredModel
     anchors: pd.DataFrame
-    extrapolate: bool = False
-    curves: ClassVar[None] = None
+    extrapolate: bool
 
-    @cached_property
-    def results(self) -> pd.DataFrame:
-        """Each row's inputs and answers. A column of the file that an answer needs is `given_`."""
-        answers = self.model.predict(self.anchors, extrapolate=self.extrapolate)
-        unanswered = answers["uplift_capacity_kn"].isna()
-        classical = np.where(unanswered, np.nan, capacity_kn(BESIDE, self.anchors))
-        answers.insert(3, "classical_capacity_kn", classical)
-        given = {name: f"given_{name}" for name in self.anchors if name in answers}
-        return pd.concat([self.anchors.rename(columns=given), answers], axis=1)
+    @classmethod
+    def of(cls, model: StoredModel, cases: InputTable, extrapolate: bool) -> "AnchorDesign":
+        anchors = cases.frame(others=True)
+        anchors = anchors if cases.has("test_id") else anchors.drop(columns="test_id")
+        table = join_answers(anchors, _answers(model, anchors, extrapolate))
+        notes = unused_columns(cases.ignored, cases.file)
+        return cls(model, table, notes, None, model.predictor.limits(), anchors, extrapolate)
+
+    def classical_kn(self, anchor: Result) -> dict[str, float]:
+        """One anchor's capacity by every classical method, by its label."""
+        case = self.anchors.iloc[[anchor.position]]
+        return {label: capacity_kn(method, case)[0] for method, label in METHODS.items()}
+
+    def by_depth(self, anchor: Result) -> pd.DataFrame:
+        """One anchor's answers at half to twice its depth, indexed by H/D."""
+        depths = anchor["embedment_ratio"] * np.geomspace(0.5, 2, 81)
+        depths = depths[depths > (anchor["helix_count"] - 1) * anchor["spacing_ratio"]]
+        cases = self.anchors.iloc[[anchor.position] * len(depths)].assign(embedment_ratio=depths)
+        return _answers(self.model, cases.set_axis(depths), self.extrapolate)
+
+
+def _answers(model: StoredModel, anchors: pd.DataFrame, extrapolate: bool) -> pd.DataFrame:
+    answers = cast(AnchorPredictor, model.predictor).answer_checked(anchors, LEVEL, extrapolate)
+    table = model.marked(answers).table(anchors.index)
+    classical_kn = np.where(table[CAPACITY].isna(), np.nan, capacity_kn(BESIDE, anchors))
+    table.insert(3, "classical_capacity_kn", classical_kn)
+    return table

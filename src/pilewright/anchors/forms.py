@@ -1,7 +1,6 @@
 """The two fitted forms of an anchor's capacity or mobilisation, evaluated with NumPy."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,13 +85,3 @@ class PlainTrees:
 
 
 Form = CorrectedTrend | PlainTrees
-_FORMS: dict[str, type[Form]] = {"mechanics": CorrectedTrend, "paper": PlainTrees}
-
-
-def form_to_dict(form: Form) -> dict[str, Any]:
-    return vars(form) | {"trees": form.trees.to_dict()}
-
-
-def form_from_dict(name: str, stored: dict[str, Any]) -> Form:
-    fields: dict[str, Any] = stored | {"trees": TreeEnsemble.from_dict(stored["trees"])}
-    return _FORMS[name](**fields)

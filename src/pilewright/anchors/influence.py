@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from pilewright.anchors.forms import CAPACITY, INPUTS, MOBILISATION, Form
+from pilewright.studies.evaluation import Results
 from pilewright.studies.sections import Chart, Panel, Section, Series, Table
-from pilewright.studies.task import Results
 
-LABELS = {CAPACITY: "Capacity Qu (kN)", MOBILISATION: "Mobilisation up/D"}
+TARGET_LABELS = {CAPACITY: "Capacity Qu (kN)", MOBILISATION: "Mobilisation up/D"}
 _SYMBOLS = dict(zip(INPUTS, ["n", "S/D", "H/D", "Dr (%)"], strict=True))
 _SAMPLE = 200
 
@@ -31,7 +31,7 @@ def influence_section(results: Results, rng: np.random.Generator) -> Section:
     shuffled = results.dataset.table.sample(frac=1, random_state=rng)
     fitted = {m.label: results.fitted[m.name] for m in results.plan.methods if m.kind == "learned"}
     dependence, shares, settings = [], [], []
-    for target, title in LABELS.items():
+    for target, title in TARGET_LABELS.items():
         table = shuffled.dropna(subset=target)
         tests = table.head(_SAMPLE)
         forms = {label: model.predictor_.forms[target] for label, model in fitted.items()}
@@ -54,16 +54,12 @@ def influence_section(results: Results, rng: np.random.Generator) -> Section:
         ]
     winners = pd.DataFrame(settings).drop(columns="random_state")
     winners.columns = winners.columns.str.replace("_", " ")
-    return Section(
-        "What the models learned",
-        [
-            "These are the models fitted to all the tests. Each input is varied alone, which "
-            "makes some anchors that could not be built. Read the curves as the models' "
-            "behaviour, not as design charts: their vertical scales differ."
-        ],
-        [Table.of("Winning settings", winners)],
-        [
-            Chart("partial_dependence", "Partial dependence", dependence, columns=4),
-            Chart("importance", "Importance: change in prediction on shuffling an input", shares),
-        ],
+    text = (
+        "These are the models fitted to all the tests. Each input is varied alone, which makes "
+        "some anchors that could not be built. Read the curves as the models' behaviour, not as "
+        "design charts: their vertical scales differ."
     )
+    charts = [Chart("partial_dependence", "Partial dependence", dependence, columns=4)]
+    charts.append(Chart("importance", "Importance: the effect of shuffling an input", shares))
+    tables = [Table.of("Winning settings", winners)]
+    return Section("What the models learned", [text], tables, charts)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,20 +13,9 @@ from scipy.optimize import lsq_linear
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from pilewright.anchors import classical
+from pilewright.anchors import forms
 from pilewright.anchors.columns import MOST_MOBILISATION
-from pilewright.anchors.forms import (
-    CAPACITY,
-    CONDITIONS,
-    INPUTS,
-    LEAST_GROWTH,
-    MOBILISATION,
-    TARGETS,
-    CorrectedTrend,
-    Form,
-    PlainTrees,
-    trend_terms,
-)
+from pilewright.anchors.forms import CAPACITY, CONDITIONS, INPUTS, MOBILISATION, TARGETS, Form
 from pilewright.anchors.predictor import AnchorPredictor, tested_spans
 from pilewright.anchors.table import complete_inputs
 from pilewright.errors import InputError
@@ -50,7 +40,7 @@ def geometries(tests: pd.DataFrame) -> np.ndarray:
 
 @dataclass(frozen=True)
 class _Boosting:
-    """What the trees are to learn, and how the form is made from them."""
+    """A boosting problem: what the trees are to learn, and how a form is made from them."""
 
     X: np.ndarray
     y: np.ndarray
@@ -64,22 +54,19 @@ class _Boosting:
 def _after_trend(target: str, tests: pd.DataFrame, y: np.ndarray) -> _Boosting:
     depths = np.unique(tests["embedment_ratio"])
     knots = np.quantile(depths, np.linspace(0, 1, min(len(depths), _MOST_KNOTS))).tolist()
-    known, terms = trend_terms(target, tests, knots[-1])
+    known, terms = forms.trend_terms(target, tests, knots[-1])
     gap, count = np.log(y) - known, terms.shape[1]
     weights = lsq_linear(
         np.vstack([terms - terms.mean(axis=0), np.sqrt(_RIDGE) * np.eye(count)]),
         np.concatenate([gap - gap.mean(), np.zeros(count)]),
         # Neither term may make capacity fall with depth.
-        bounds=([-LEAST_GROWTH, 0] if target == CAPACITY else -np.inf, np.inf),
+        bounds=([-forms.LEAST_GROWTH, 0] if target == CAPACITY else -np.inf, np.inf),
         method="bvls",
     ).x
     intercept = float(np.mean(gap - terms @ weights))
-    return _Boosting(
-        tests[INPUTS].to_numpy(dtype=float),
-        gap - terms @ weights - intercept,
-        logged=True,
-        form_of=lambda trees: CorrectedTrend(target, intercept, weights.tolist(), knots, trees),
-    )
+    form_of = partial(forms.CorrectedTrend, target, intercept, weights.tolist(), knots)
+    remainder = gap - terms @ weights - intercept
+    return _Boosting(tests[INPUTS].to_numpy(dtype=float), remainder, logged=True, form_of=form_of)
 
 
 def _from_nothing(target: str, tests: pd.DataFrame, y: np.ndarray) -> _Boosting:
@@ -87,12 +74,8 @@ def _from_nothing(target: str, tests: pd.DataFrame, y: np.ndarray) -> _Boosting:
     conditions = tests[CONDITIONS].to_numpy(dtype=float)
     mixed = (np.ptp(conditions, axis=0) > [0, 0.1 * conditions[:, 1].max()]).any()
     features = INPUTS + CONDITIONS if mixed else INPUTS
-    return _Boosting(
-        tests[features].to_numpy(dtype=float),
-        y,
-        logged=False,
-        form_of=lambda trees: PlainTrees(features, float(y.min()) / 10, trees),
-    )
+    form_of = partial(forms.PlainTrees, features, float(y.min()) / 10)
+    return _Boosting(tests[features].to_numpy(dtype=float), y, logged=False, form_of=form_of)
 
 
 _MODELS = {"mechanics": _after_trend, "paper": _from_nothing}
@@ -107,7 +90,7 @@ def require_geometries(target: str, groups: np.ndarray, needed: int) -> None:
 
 
 def _measured(X: pd.DataFrame, y: ArrayLike) -> dict[str, tuple[pd.DataFrame, np.ndarray]]:
-    """By target, the tests that measured it and their values."""
+    """The tests that measured each target, with their checked values."""
     frame = pd.DataFrame(y)
     named = set(TARGETS) <= set(frame.columns)
     values = (frame[list(TARGETS)] if named else frame).to_numpy(float, na_value=np.nan)
@@ -146,27 +129,22 @@ class AnchorRegressor(RegressorMixin, BaseEstimator):
     def fit(self, X: pd.DataFrame, y: ArrayLike, workspace: Workspace | None = None) -> Self:
         X = complete_inputs(X)
         measured = _measured(X, y)
-        forms, bands, self.best_params_ = {}, {}, {}
+        fitted, bands, self.best_params_ = {}, {}, {}
         with nullcontext(workspace) if workspace else Workspace.on_all_cores() as work:
             for target, (tests, values) in measured.items():
                 groups = geometries(tests)
                 require_geometries(target, groups, self.search.folds)
                 task = _MODELS[self.model](target, tests, values)
-                settings = self.best_params_[target] = tune_trees(
-                    task.X,
-                    task.y,
-                    groups,
-                    self.search,
-                    self.random_state,
-                    work.within(target),
-                    logged=task.logged,
+                data = task.X, task.y, groups, self.search, self.random_state
+                self.best_params_[target] = tune_trees(
+                    *data, work.within(target), logged=task.logged
                 )
-                forms[target] = task.fit(settings)
+                fitted[target] = task.fit(self.best_params_[target])
                 bands[target] = self._calibrate(target, tests, values, groups)
         support = {f"{n:.0f}": int(k) for n, k in X["helix_count"].value_counts().items()}
         spans, narrower = tested_spans(X), tested_spans(measured[MOBILISATION][0])
         self.predictor_ = AnchorPredictor(
-            self.model, forms, bands, spans, support, narrower if narrower != spans else []
+            self.model, fitted, bands, spans, support, narrower if narrower != spans else []
         )
         return self
 
@@ -210,16 +188,3 @@ class FixedTrees(RegressorMixin, BaseEstimator):
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         return np.column_stack([form.predict(X) for form in self.forms_])
-
-
-class ClassicalCapacity(RegressorMixin, BaseEstimator):
-    """One of `classical.METHODS`, which has nothing to fit."""
-
-    def __init__(self, method: str) -> None:
-        self.method = method
-
-    def fit(self, X: pd.DataFrame, y: ArrayLike, workspace: Workspace | None = None) -> Self:
-        return self
-
-    def predict(self, X: pd.DataFrame) -> np.ndarray:
-        return classical.capacity_kn(self.method, X)

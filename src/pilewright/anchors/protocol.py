@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pilewright.anchors.forms import CAPACITY, INPUTS, MOBILISATION
-from pilewright.anchors.influence import LABELS
-from pilewright.anchors.settings import TaskSettings
+from pilewright.anchors.influence import TARGET_LABELS
+from pilewright.anchors.settings import AnchorSettings
 from pilewright.learning.boosting import BoostedTreesRegressor, boosted_fold_predictions
 from pilewright.learning.metrics import score
 from pilewright.learning.splits import Split, random_split
@@ -53,27 +53,21 @@ def _figures(
 
 
 def protocol_section(
-    table: pd.DataFrame, recipe: Recipe[TaskSettings], workspace: Workspace
+    table: pd.DataFrame, recipe: Recipe[AnchorSettings], workspace: Workspace
 ) -> Section:
     """Split tests at random, tune on the first split's training part, and score on every split."""
     protocol, tables = recipe.task.protocol, []
     metrics: dict[str, float] = {}
-    for column, (target, title) in enumerate(LABELS.items(), start=1):
+    for column, (target, title) in enumerate(TARGET_LABELS.items(), start=1):
         tests = table.dropna(subset=target)
         X, y = tests[INPUTS].to_numpy(dtype=float), tests[target].to_numpy(dtype=float)
         rng = np.random.default_rng(recipe.evaluation.seed)
         rows = np.arange(len(y))
         splits = [random_split(rows, protocol.test_share, rng) for _ in range(protocol.splits)]
         train = splits[0][0]
+        data, within = (X[train], y[train], train), workspace.within(f"protocol/{target}")
         tuned = tune_trees(
-            X[train],
-            y[train],
-            train,
-            recipe.search,
-            recipe.seed,
-            workspace.within(f"protocol/{target}"),
-            logged=False,
-            budget=protocol.budget,
+            *data, recipe.search, recipe.seed, within, logged=False, budget=protocol.budget
         )
         candidates = {
             "Our search": tuned,

@@ -17,12 +17,8 @@ class GeometryHoldout(Settings):
     folds: int | None = Field(ge=2)
     repeats: int = Field(ge=1)
 
-    def folds_for(self, geometries: int) -> int:
-        """A small table cannot spare a whole fold, and a large one cannot afford a fold each."""
-        return self.folds or (geometries if geometries <= 30 else 10)
 
-
-class TaskSettings(Settings):
+class AnchorSettings(Settings):
     model: Literal["mechanics", "paper"]
     holdout: GeometryHoldout
     calibration_folds: int = Field(ge=2)

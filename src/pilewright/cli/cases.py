@@ -1,93 +1,128 @@
-"""One pile or anchor as options, each named after a column of its table."""
+"""One pile or anchor as options. Each option is declared here, once, by its column."""
 
+import inspect
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any, Literal
 
 import typer
 
-from pilewright.cli.output import print_table
-from pilewright.errors import InputError
-from pilewright.inputs.units import UNITS, parse_quantity, shown
+from pilewright.errors import Fault, InputError, Note
+from pilewright.inputs.units import UNITS, parse_quantity, shown, unit_of
 
-if TYPE_CHECKING:
-    from pilewright.studies.sections import Table
+SECTION_OPTIONS = {
+    "diameter_m": "Diameter or width, such as 0.45 or 18in.",
+    "length_m": "Embedded length.",
+    "free_length_m": "Length above the ground.",
+    "material": "concrete (the default), h_steel or steel_pipe.",
+    "section": "round, square, closed_pipe, open_pipe or h.",
+    "wall_thickness_m": "Of a pipe.",
+    "flange_width_m": "Of an H-pile.",
+    "section_depth_m": "Of an H-pile.",
+    "section_area_m2": "Area of the steel or concrete.",
+    "pile_modulus_gpa": "By default 30 for concrete, 200 for steel.",
+    "axial_rigidity_mn": "EA, in place of area and modulus.",
+}
+PILE_OPTIONS = {
+    "installation": "driven, bored, bored_dry or bored_wet.",
+    **SECTION_OPTIONS,
+    "base_area_m2": "By default from the section.",
+    "perimeter_m": "By default from the section.",
+    "pile_id": "The pile's name, as in its load test.",
+    "n_shaft": "With no log: mean N60 along the shaft.",
+    "n_base": "With no log: N60 at the base.",
+    "soil_class": "With no log: USCS, such as SM.",
+    "silt_fraction": "0 to 1, in place of a class.",
+    "clay_fraction": "0 to 1, in place of a class.",
+    "high_plasticity": "With the fractions.",
+    "settlement_mm": "Give only the load at this.",
+    "working_load_kn": "Give the settlement under this.",
+}
+ANCHOR_OPTIONS = {
+    "helix_count": "Number of helices.",
+    "spacing_ratio": "S/D, between several helices.",
+    "embedment_ratio": "H/D of the lowest helix.",
+    "relative_density_pct": "Of the sand.",
+    "helix_diameter_m": "Such as 0.4 or 16in.",
+    "unit_weight_kn_m3": "Effective unit weight.",
+    "submerged": "In place of a unit weight.",
+    "phi_cv_deg": "Critical state friction angle.",
+}
+_SWITCHES = {"high_plasticity": "--high-plasticity", "submerged": "--submerged/--dry"}
 
-_UNIT = r"_(kn_m3|m|mm|m2|kn|mn|gpa|pct|deg)\b"
-
-
-def _unit(column: str) -> str:
-    found = re.search(_UNIT, column)
-    return found[1] if found else ""
-
-
-def _flag(column: str) -> str:
-    return "--" + re.sub(_UNIT, "", column).replace("_", "-")
-
-
-def option(column: str, text: str) -> Any:
-    """`--diameter`, or `--diameter-m`, for the column diameter_m."""
-    names = dict.fromkeys([_flag(column), "--" + column.replace("_", "-")])
-    return typer.Option(*names, metavar=UNITS[_unit(column)].symbol or "VALUE", help=text)
-
-
-Text = str | None
-Diameter = Annotated[Text, option("diameter_m", "Diameter or width, such as 0.45 or 18in.")]
-Length = Annotated[Text, option("length_m", "Embedded length.")]
-FreeLength = Annotated[Text, option("free_length_m", "Length above the ground.")]
-Material = Annotated[Text, option("material", "concrete (the default), h_steel or steel_pipe.")]
-Section = Annotated[Text, option("section", "round, square, closed_pipe, open_pipe or h.")]
-WallThickness = Annotated[Text, option("wall_thickness_m", "Of a pipe.")]
-FlangeWidth = Annotated[Text, option("flange_width_m", "Of an H-pile.")]
-SectionDepth = Annotated[Text, option("section_depth_m", "Of an H-pile.")]
-SectionArea = Annotated[Text, option("section_area_m2", "Area of the steel or concrete.")]
-Modulus = Annotated[Text, option("pile_modulus_gpa", "By default 30 for concrete, 200 for steel.")]
-AxialRigidity = Annotated[Text, option("axial_rigidity_mn", "EA, in place of area and modulus.")]
 EnergyRatio = Annotated[
     float | None,
-    typer.Option(metavar="%", help="The SPT hammer's, where the log gives none. By default 60."),
+    typer.Option("--energy-ratio", metavar="%", help="The hammer's, if a log lacks it; else 60."),
 ]
 Units = Annotated[
     Literal["si", "us"], typer.Option(case_sensitive=False, help="The units of the results.")
 ]
 
 
-def given(units: str, **options: Any) -> dict[str, Any]:
-    """The options that were given, by column, with quantities in the column's own unit."""
-    case = {column: value for column, value in options.items() if value is not None}
-    for column, text in case.items():
-        if unit := _unit(column):
-            case[column] = parse_quantity(text, unit, _flag(column))
-            symbol = shown(column, units).symbol
-            if symbol != UNITS[unit].symbol and not re.search(r"[^\d\s.,+-]", text):
-                raise InputError(
-                    f"{_flag(column)} is {text!r}, which with --units us may mean {symbol} or "
-                    f"{UNITS[unit].symbol}; write the unit after the number."
-                )
-    return case
+def with_case(options: dict[str, str]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these options in place of its parameter `case`, which gets them as a dict.
+
+    The command must have `units`. Faults in the case are worded in terms of the options.
+    """
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            values = {column: given.pop(column) for column in options}
+            case = {c: _read(c, v, given["units"]) for c, v in values.items() if v is not None}
+            try:
+                command(case=case, **given)
+            except InputError as error:
+                raise InputError(*map(_as_option, error.faults)) from None
+
+        parameters = list(inspect.signature(command).parameters.values())
+        at = [parameter.name for parameter in parameters].index("case")
+        parameters[at : at + 1] = [
+            parameters[at].replace(name=column, default=None, annotation=_option(column, text))
+            for column, text in options.items()
+        ]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return run
+
+    return decorate
 
 
-@contextmanager
-def as_options() -> Iterator[None]:
-    """Word the faults of a table of one row, made from options, in terms of those options."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError("\n".join(map(_reworded, str(error).splitlines()))) from None
+def _flag(column: str) -> str:
+    return "--" + column.removesuffix(f"_{unit_of(column)}").replace("_", "-")
 
 
-def _reworded(fault: str) -> str:
-    if found := re.match(r"The table: there is no column (\w+)", fault):
-        return f"{_flag(found[1])} is not given; give it, or a file of cases."
-    if found := re.match(r"The table, row 0: (\w+)(.*)", fault):
-        columns = rf"\b(?:\w+{_UNIT}|soil_class)"
-        return _flag(found[1]) + re.sub(columns, lambda name: _flag(name[0]), found[2])
-    return fault
+def _option(column: str, text: str) -> Any:
+    """The option `--diameter`, or `--diameter-m`, for the column diameter_m."""
+    if column in _SWITCHES:
+        return Annotated[bool | None, typer.Option(_SWITCHES[column], help=text)]
+    names = dict.fromkeys([_flag(column), "--" + column.replace("_", "-")])
+    metavar = UNITS[unit_of(column)].symbol or "VALUE"
+    return Annotated[str | None, typer.Option(*names, metavar=metavar, help=text)]
 
 
-def show(tables: Iterable["Table"], sentences: Iterable[str] = ()) -> None:
-    for table in tables:
-        print_table(table.caption, table.header, table.rows)
-    if lines := [f"- {sentence}" for sentence in sentences]:
-        typer.echo("\n".join(lines) + "\n")
+def _read(column: str, text: str, units: str) -> Any:
+    """An option's value, with a quantity in the column's own unit."""
+    if not (unit := unit_of(column)):
+        return text
+    value, symbol = parse_quantity(text, unit, _flag(column)), shown(column, units).symbol
+    if symbol != UNITS[unit].symbol and not re.search(r"[^\d\s.,+-]", text):
+        raise InputError(
+            f"{_flag(column)} is {text!r}, which with --units us may mean {symbol} or "
+            f"{UNITS[unit].symbol}; write the unit after the number."
+        )
+    return value
+
+
+def _as_option(fault: Note) -> Note:
+    """Word a fault of the options' table, which is the only one that has no file."""
+    if not isinstance(fault, Fault) or fault.file:
+        return fault
+    text, flag = fault.text.removesuffix("."), _flag(fault.field)
+    for column in fault.mentions:
+        text = text.replace(column, _flag(column))
+    if fault.code == "missing_column":
+        text = f"{flag} is not given; give it, or a file of cases"
+    elif fault.value:
+        text = f"{flag} is {fault.value}: {text}"
+    return Note(fault.code, f"{text}.", fault.field)

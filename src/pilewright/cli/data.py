@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from pilewright.cli.cases import EnergyRatio
 from pilewright.cli.output import AsJson, note, print_json
 from pilewright.pipeline.project.layout import Project
 
 if TYPE_CHECKING:
-    from pilewright.pipeline.project.intake import Batch
+    from pilewright.pipeline.project.intake import CheckedFile
 
 app = typer.Typer(
     help="Check tests, add them to data/, or fetch the public ones.", no_args_is_help=True
@@ -23,15 +24,12 @@ Boreholes = Annotated[
     list[Path] | None,
     typer.Option("--borehole", metavar="LOG...", help="Logs that give the piles' soil."),
 ]
-EnergyRatio = Annotated[
-    float | None,
-    typer.Option("--energy-ratio", help="The SPT hammer's energy ratio in %, as in `predict`."),
-]
+
 _NEXT = "Run `dvc repro` to train on them."
 
 
 class _TakesLogs(TyperCommand):
-    """In `FILE --borehole A B`, both A and B are logs, as when a shell expands *.ags."""
+    """A command that reads `FILE --borehole A B` as two logs, as when a shell expands *.ags."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         spelt: list[str] = []
@@ -43,22 +41,23 @@ class _TakesLogs(TyperCommand):
 
 @app.command(cls=_TakesLogs)
 def check(
-    files: Files, boreholes: Boreholes = None, energy: EnergyRatio = None, as_json: AsJson = False
+    files: Files,
+    boreholes: Boreholes = None,
+    energy: EnergyRatio = None,
+    as_json: AsJson = False,
 ) -> None:
     """Check files of anchor or pile tests, and say what they hold. Nothing is written."""
-    from pilewright.inputs.faults import Faults
-    from pilewright.pipeline.project.intake import find_repeats, read_batches, read_project
+    from pilewright.pipeline.project.intake import read_files, read_project, repeats_in
 
-    faults = Faults()
-    batches = read_batches(files, faults, boreholes=boreholes or (), energy_ratio_pct=energy)
+    checked, faults = read_files(files, boreholes or (), energy)
     faults.check()
-    project, given = Project.find(), {file.resolve() for file in files}
-    held = read_project(project, batches, besides=given) if project else []
-    repeats = find_repeats(batches, held)
+    project, named = Project.find(), {file.resolve() for file in files}
+    held = read_project(project, checked, besides=named) if project else []
+    repeats = [str(fault) for fault in repeats_in(checked, held)]
     if as_json:
-        return print_json({"files": list(map(_record, batches)), "repeats": repeats})
-    for batch in batches:
-        _show(f"{batch.file} is sound", batch)
+        return print_json({"files": list(map(_record, checked)), "repeats": repeats})
+    for given in checked:
+        _show(f"{given.file} is sound", given)
     if repeats:
         note(f"`data add` would refuse {len(repeats)} repeated tests:\n" + "\n".join(repeats[:10]))
     return None
@@ -66,24 +65,23 @@ def check(
 
 @app.command(cls=_TakesLogs)
 def add(
-    files: Files, boreholes: Boreholes = None, energy: EnergyRatio = None, as_json: AsJson = False
+    files: Files,
+    boreholes: Boreholes = None,
+    energy: EnergyRatio = None,
+    as_json: AsJson = False,
 ) -> None:
     """Check tests and add them to data/: all of them, or none."""
-    from pilewright.inputs.faults import Faults
-    from pilewright.pipeline.project.additions import add_batches
-    from pilewright.pipeline.project.intake import read_batches
+    from pilewright.pipeline.project.intake import add_files, read_files
 
-    project, faults = Project.require(), Faults()
-    batches = read_batches(
-        files, faults, boreholes=boreholes or (), energy_ratio_pct=energy, stated=True
-    )
-    paths = [path.relative_to(project.root) for path in add_batches(project, batches, faults)]
-    added = list(zip(batches, paths, strict=True))
+    project = Project.require()
+    checked, faults = read_files(files, boreholes or (), energy, adding=True)
+    paths = [path.relative_to(project.root) for path in add_files(project, checked, faults)]
+    added = list(zip(checked, paths, strict=True))
     if as_json:
-        print_json({"files": [_record(batch) | {"added_as": path} for batch, path in added]})
+        print_json({"files": [_record(given) | {"added_as": path} for given, path in added]})
     else:
-        for batch, path in added:
-            _show(f"Added {batch.file} as {path}", batch)
+        for given, path in added:
+            _show(f"Added {given.file} as {path}", given)
     note(_NEXT)
 
 
@@ -97,7 +95,7 @@ def fetch(
 ) -> None:
     """Bring the two public sets of pile tests into data/piles/, from their pinned commits."""
     from pilewright.piles.data.public.sets import SETS, obtain
-    from pilewright.pipeline.project.additions import add_public
+    from pilewright.pipeline.project.intake import add_public
 
     project = Project.require()
     sets = obtain(SETS, copy)
@@ -127,12 +125,12 @@ _FETCHED = """{added_as}: {piles} piles, {site_groups} site groups, {loading_poi
   Terms: {terms}"""
 
 
-def _record(batch: "Batch") -> dict[str, Any]:
-    return {"file": batch.file, "task": batch.task, **batch.counts, "notes": batch.notes}
+def _record(given: "CheckedFile") -> dict[str, Any]:
+    notes = [each.text for each in given.notes]
+    return {"file": given.file, "task": given.task, **given.counts, "notes": notes}
 
 
-def _show(headline: str, batch: "Batch") -> None:
-    counts = ", ".join(f"{what.replace('_', ' ')} {n}" for what, n in batch.counts.items())
-    typer.echo(
-        "\n  ".join([f"{headline}. {batch.task.capitalize()} data: {counts}.", *batch.notes])
-    )
+def _show(headline: str, given: "CheckedFile") -> None:
+    counts = ", ".join(f"{what.replace('_', ' ')} {n}" for what, n in given.counts.items())
+    typer.echo(f"{headline}. {given.task.capitalize()} data: {counts}.")
+    typer.echo("".join(f"  {each}\n" for each in given.notes), nl=False)

@@ -1,32 +1,26 @@
 """Print a prediction and write its files, never over an input."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
-from pilewright.cli.cases import show
-from pilewright.cli.output import note, print_json
+from pilewright.cli.output import note, print_json, show
 from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from pilewright.anchors.design import AnchorDesign
-    from pilewright.piles.design.answers import PileDesign
-    from pilewright.reporting.answers import Design
+    from pilewright.studies.design import Design
 
 _MOST_IN_A_TABLE = 200
 
 
 @dataclass(frozen=True)
-class Delivery:
-    """Where results go. It refuses a bad place at once, before anything is calculated."""
+class Destination:
+    """The terminal and the files that results go to. A bad file name is refused at once."""
 
     units: str
     as_json: bool
@@ -54,37 +48,16 @@ class Delivery:
                 f"{option} is in data/, where it would pass for measured tests; put it elsewhere."
             )
 
-    def anchors(self, design: "AnchorDesign") -> None:
-        from pilewright.reporting import anchor_summary
-
-        def page() -> str:
-            from pilewright.reporting.anchor_sheet import anchor_sheet
-
-            return anchor_sheet(design, _measured("anchor"), self.units, self._names())
-
-        self._deliver(design, anchor_summary, page)
-
-    def piles(self, design: "PileDesign") -> None:
-        from pilewright.reporting import pile_summary
-
-        def page() -> str:
-            from pilewright.reporting.pile_sheet import pile_sheet
-
-            return pile_sheet(design, _measured("pile"), self.units, self._names())
-
-        self._deliver(design, pile_summary, page)
-
-    def _names(self) -> list[str]:
-        return [path.name for path in self.inputs if path]
-
-    def _deliver(self, design: "Design", summary: ModuleType, page: Callable[[], str]) -> None:
-        """Both files are made before either is written."""
-        files = {self.sheet: page().encode()} if self.sheet else {}
+    def present(self, design: "Design") -> None:
+        """Print the design and write its files. Both files are made before either is written."""
+        for general in design.general_notes:
+            note(general.text)
+        files = {self.sheet: self._page(design).encode()} if self.sheet else {}
         files |= {self.out: self._content(design, self.out.suffix.lower())} if self.out else {}
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-        self._print(design, summary)
+        self._print(design)
         status = design.results["range_status"]
         if outside := int((status == "outside").sum()):
             note(
@@ -95,6 +68,16 @@ class Delivery:
             note(f"Refused by the borehole log, with no number: {refused:,} of {len(status):,}.")
         for path in files:
             note(f"Wrote {path}.")
+
+    def _page(self, design: "Design") -> str:
+        from pilewright.reporting.sheet import sheet
+        from pilewright.studies.datasets import table_files
+        from pilewright.studies.reading import read_dataset
+
+        task, project = design.model.card.task, Project.find()
+        files = table_files(project.data(task)) if project else []
+        measured = read_dataset(task, files).table if files else None
+        return sheet(design, measured, self.units, [path.name for path in self.inputs if path])
 
     def _content(self, design: "Design", suffix: str) -> bytes:
         from pilewright.reporting import answers
@@ -107,24 +90,16 @@ class Delivery:
             return json.dumps(answers.as_json(design, self.units), indent=2).encode() + b"\n"
         return answers.as_csv(design, self.units).encode()
 
-    def _print(self, design: "Design", summary: ModuleType) -> None:
-        from pilewright.reporting import answers
+    def _print(self, design: "Design") -> None:
+        from pilewright.reporting import anchor_summary, answers, pile_summary
 
         if self.as_json:
             return print_json(answers.as_json(design, self.units))
         model = f"Model: {answers.model_line(design.model)}."
         if len(design.results) <= _MOST_IN_A_TABLE:
+            summary: Any = pile_summary if design.model.card.task == "pile" else anchor_summary
             show(summary.tables(design, self.units), summary.remarks(design))
             return typer.echo(model)
         if not self.out:
             typer.echo(answers.as_csv(design, self.units), nl=False)
         return note(model)
-
-
-def _measured(task: str) -> "pd.DataFrame | None":
-    """The tests in the data folder of the project, if this is one and it has any."""
-    from pilewright.studies.datasets import table_files
-    from pilewright.studies.stored import task_module
-
-    files = table_files(project.data(task)) if (project := Project.find()) else []
-    return task_module(task, "table").read_tests(files) if files else None

@@ -1,12 +1,12 @@
 """Commands that show what was read from a borehole log or a load test."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from pilewright.cli import cases
-from pilewright.cli.output import AsJson, note, print_json
+from pilewright.cli.output import AsJson, note, print_json, show
 
 app = typer.Typer()
 
@@ -20,7 +20,8 @@ def borehole(
     as_json: AsJson = False,
 ) -> None:
     """Show the layers and SPT tests of a log, and each assumption made in reading them."""
-    from pilewright.ground.readers.boreholes import find_hole, read_boreholes
+    from pilewright.ground.logs import find_hole
+    from pilewright.ground.readers.boreholes import read_boreholes
     from pilewright.reporting import log_summary
 
     holes = read_boreholes([file], energy_ratio)
@@ -29,25 +30,17 @@ def borehole(
         print_json(log_summary.as_json(holes, units))
     else:
         for each in holes:
-            cases.show(log_summary.tables(each, units), log_summary.assumptions(each))
+            show(log_summary.tables(each, units), log_summary.assumptions(each))
     if not any(each.tests for each in holes):
         note(f"{file} has no SPT tests{' in this hole' if hole else ''}, so it can answer no pile.")
 
 
 @app.command()
+@cases.with_case(cases.SECTION_OPTIONS)
 def loadtest(
     file: Annotated[Path, typer.Argument(help="Loads and settlements, in the order of the test.")],
-    diameter: cases.Diameter = None,
-    length: cases.Length = None,
-    free_length: cases.FreeLength = None,
-    material: cases.Material = None,
-    section: cases.Section = None,
-    wall_thickness: cases.WallThickness = None,
-    flange_width: cases.FlangeWidth = None,
-    section_depth: cases.SectionDepth = None,
-    section_area: cases.SectionArea = None,
-    modulus: cases.Modulus = None,
-    axial_rigidity: cases.AxialRigidity = None,
+    *,
+    case: dict[str, Any],
     units: cases.Units = "si",
     as_json: AsJson = False,
 ) -> None:
@@ -58,24 +51,9 @@ def loadtest(
     from pilewright.piles.design.interpretation import interpret
     from pilewright.reporting import loadtest_summary
 
-    pile = cases.given(
-        units,
-        diameter_m=diameter,
-        length_m=length,
-        free_length_m=free_length,
-        material=material,
-        section=section,
-        wall_thickness_m=wall_thickness,
-        flange_width_m=flange_width,
-        section_depth_m=section_depth,
-        section_area_m2=section_area,
-        pile_modulus_gpa=modulus,
-        axial_rigidity_mn=axial_rigidity,
-    )
-    with cases.as_options():
-        tests = interpret(file, pile)
+    tests = interpret(file, case)
     if as_json:
         print_json({"tests": [loadtest_summary.as_json(test, units) for test in tests]})
     else:
         for test in tests:
-            cases.show([loadtest_summary.table(test, units)], test.notes)
+            show([loadtest_summary.table(test, units)], test.notes)

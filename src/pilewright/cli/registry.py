@@ -1,13 +1,16 @@
 """Commands that compare, promote, reproduce and share tracked runs."""
 
 from dataclasses import asdict
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from pilewright.cli.output import AsJson, Overrides, TaskName, note, print_json
 from pilewright.errors import InputError, PilewrightError
-from pilewright.studies.kinds import task_folder
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.stores import current_address, local_address
+from pilewright.tracking.address import parse_address
+from pilewright.tracking.names import CHALLENGER, CHAMPION
 
 app = typer.Typer()
 
@@ -19,6 +22,19 @@ def _split(words: list[str] | None) -> tuple[list[str], list[str]]:
     """Names, and Hydra overrides such as tracking=team."""
     words = words or []
     return [word for word in words if "=" not in word], [word for word in words if "=" in word]
+
+
+def _store(overrides: list[str] | None) -> Any:
+    from pilewright.tracking.store import open_store
+
+    return open_store(current_address(overrides or ()))
+
+
+def _show(result: Any, as_json: bool, print_result: Any) -> None:
+    if as_json:
+        print_json(asdict(result))
+    else:
+        print_result(result)
 
 
 @app.command()
@@ -37,20 +53,14 @@ def compare(
 ) -> None:
     """Show what differs between runs, and the paired difference in their held-out error."""
     from pilewright.cli.registry_tables import print_comparison
-    from pilewright.pipeline.project.stores import current_address
     from pilewright.pipeline.registry import comparison
     from pilewright.pipeline.registry.selection import select_versions
-    from pilewright.tracking.names import CHALLENGER, CHAMPION
-    from pilewright.tracking.store import open_store
 
     words, overrides = _split(runs)
-    with open_store(current_address(overrides)) as store:
+    with _store(overrides) as store:
         versions = select_versions(store, words, default=[CHAMPION, CHALLENGER])
         result = comparison.compare(store, versions, metric)
-    if as_json:
-        print_json(asdict(result))
-    else:
-        print_comparison(result)
+    _show(result, as_json, print_comparison)
 
 
 @app.command()
@@ -69,28 +79,20 @@ def promote(
     """Make a version the champion, if it passes the gates of conf/gates."""
     from pilewright.cli.registry_tables import print_promotion
     from pilewright.pipeline.project.config import compose
-    from pilewright.pipeline.project.layout import Project
-    from pilewright.pipeline.project.stores import chosen_address
     from pilewright.pipeline.registry import promotion
-    from pilewright.tracking.names import CHALLENGER
     from pilewright.tracking.registry import require_version
-    from pilewright.tracking.store import open_store
 
-    task_folder(task)
     names, overrides = _split(version)
     if len(names) > 1:
         raise InputError(f"Name one version to promote, not {' and '.join(names)}.")
     project = Project.require()
     config = compose(project, overrides)
-    with open_store(chosen_address(project, config.tracking.uri)) as store:
+    with _store(overrides) as store:
         chosen = require_version(store, task, names[0] if names else CHALLENGER)
         result = promotion.promote(
             project, store, chosen, config, reason=reason, force=force, note=note
         )
-    if as_json:
-        print_json(asdict(result))
-    else:
-        print_promotion(result)
+    _show(result, as_json, print_promotion)
     if result.outcome == "refused":
         failed = "; ".join(gate.name for gate in result.gates if not gate.passed)
         raise PilewrightError(f"{chosen} was refused, and nothing changed. It failed: {failed}.")
@@ -101,12 +103,9 @@ def rollback(
     task: TaskName, overrides: Overrides = None, reason: Reason = "", as_json: AsJson = False
 ) -> None:
     """Return to the previous champion."""
-    from pilewright.pipeline.project.stores import current_address
     from pilewright.pipeline.registry import promotion
-    from pilewright.tracking.store import open_store
 
-    task_folder(task)
-    with open_store(current_address(overrides or ())) as store:
+    with _store(overrides) as store:
         event = promotion.rollback(store, task, reason)
     if as_json:
         print_json(event.model_dump(mode="json"))
@@ -118,13 +117,10 @@ def rollback(
 def history(task: TaskName, overrides: Overrides = None, as_json: AsJson = False) -> None:
     """List a task's versions, and who made each champion, when, why and on what evidence."""
     from pilewright.cli.registry_tables import print_history
-    from pilewright.pipeline.project.stores import current_address
     from pilewright.tracking.ledger import read_history
     from pilewright.tracking.registry import versions
-    from pilewright.tracking.store import open_store
 
-    task_folder(task)
-    with open_store(current_address(overrides or ())) as store:
+    with _store(overrides) as store:
         found, listed = read_history(store, task), versions(store, task)
     if as_json:
         events = [event.model_dump(mode="json") for event in found.events]
@@ -142,24 +138,18 @@ def reproduce(
     """Train a run again from its recorded config, seed and data, and compare the numbers."""
     from pilewright.cli.registry_tables import print_reproduction
     from pilewright.pipeline.project.config import compose
-    from pilewright.pipeline.project.layout import Project
-    from pilewright.pipeline.project.stores import chosen_address
     from pilewright.pipeline.registry import reproduction
     from pilewright.pipeline.registry.selection import select_versions
-    from pilewright.tracking.store import open_store
 
     words, overrides = _split(run)
     project = Project.require()
     config = compose(project, overrides)
-    with open_store(chosen_address(project, config.tracking.uri)) as store:
+    with _store(overrides) as store:
         if len(chosen := select_versions(store, words, default=[])) != 1:
             raise InputError("Name one run, as in `pilewright reproduce anchor champion`.")
         note(f"Training {chosen[0]} again")
         result = reproduction.reproduce(project, store, chosen[0], config.compute)
-    if as_json:
-        print_json(asdict(result))
-    else:
-        print_reproduction(result)
+    _show(result, as_json, print_reproduction)
     if not result.matches:
         raise PilewrightError(f"The numbers of {result.version} do not match.")
 
@@ -179,10 +169,7 @@ def publish(
     as_json: AsJson = False,
 ) -> None:
     """Copy local runs to the team server, and complete deliveries that were cut short."""
-    from pilewright.pipeline.project.layout import Project
-    from pilewright.pipeline.project.stores import current_address, local_address
     from pilewright.pipeline.registry import publishing
-    from pilewright.tracking.address import parse_address
 
     words, overrides = _split(runs)
     project = Project.require()

@@ -1,18 +1,18 @@
 """What the registry's commands print."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import typer
 
 from pilewright.cli.output import print_table
 from pilewright.learning.metrics import LABELS
-from pilewright.pipeline.registry.comparison import ComparedRun, Comparison
-from pilewright.pipeline.registry.differences import Difference
+from pilewright.pipeline.registry.comparison import ComparedRun, Comparison, Difference
 from pilewright.pipeline.registry.promotion import Promotion
 from pilewright.pipeline.registry.reproduction import Reproduction
-from pilewright.studies.stored import Check
+from pilewright.studies.predictor import Check
 from pilewright.tracking.ledger import History
-from pilewright.tracking.registry import Version
+from pilewright.tracking.names import Version
 
 _SCORES = ("log_error", "mean_error_pct", "median_error_pct", "mae", "bias", "cov", "coverage")
 _ACTIONS = {
@@ -51,16 +51,11 @@ def print_comparison(result: Comparison) -> None:
 
 
 def _print_scores(title: str, runs: Sequence[ComparedRun]) -> None:
-    rows = [
-        [target, run.version.number]
-        + [
-            f"{run.scores[target][name]:.3g}" if name in run.scores[target] else "–"
-            for name in _SCORES
-        ]
-        for target in runs[0].scores
-        for run in runs
-        if target in run.scores
-    ]
+    rows = []
+    for target, run in product(runs[0].scores, runs):
+        if scores := run.scores.get(target):
+            shown = [f"{scores[name]:.3g}" if name in scores else "–" for name in _SCORES]
+            rows.append([target, run.version.number, *shown])
     print_table(title, ["Target", "Version", *(LABELS[name] for name in _SCORES)], rows)
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pilewright.cli.output import Overrides, TaskName, note
+from pilewright.cli.output import Model, Overrides, TaskName, note
 
 app = typer.Typer()
 
@@ -74,9 +74,7 @@ def server(
 def serve(
     task: TaskName,
     overrides: Overrides = None,
-    model: Annotated[
-        str | None, typer.Option(help="A version, an alias, `reference` or a model's folder.")
-    ] = None,
+    model: Model = None,
     host: Host = "127.0.0.1",
     port: Port = 5001,
 ) -> None:

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pilewright.cli.output import AsJson, Overrides, TaskName, note, print_json, print_table
+from pilewright.cli.output import AsJson, Overrides, TaskName, note, print_json, show
 from pilewright.pipeline import stages
 from pilewright.pipeline.project.layout import Project
-from pilewright.studies.kinds import task_folder
 
 if TYPE_CHECKING:
     from pilewright.pipeline.outcome import Outcome
@@ -27,7 +26,6 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 @app.command()
 def train(task: TaskName, overrides: Overrides = None, as_json: AsJson = False) -> None:
     """Train, track and register one run, or a sweep (key=a,b). Run it again to resume."""
-    task_folder(task)
     project = Project.require()
     from pilewright.pipeline.sweeps import train_and_register
 
@@ -59,6 +57,5 @@ def stage(name: str, task: Annotated[str, typer.Argument()] = "") -> None:
 
 
 def _show(outcome: "Outcome") -> None:
-    for table in outcome.tables:
-        print_table(table.caption, table.header, table.rows)
+    show(outcome.tables)
     typer.echo("\n".join(outcome.lines) + "\n")

@@ -6,16 +6,10 @@ A refusal is never read as soft ground, nor rods that sank as hard ground.
 import re
 from dataclasses import dataclass, replace
 
-from pilewright.ground.drives import (
-    INCREMENT_MM,
-    SEATING_MM,
-    TEST_MM,
-    Drive,
-    stated_count,
-    written_drive,
-)
+from pilewright.ground import drives
+from pilewright.ground.drives import INCREMENT_MM, SEATING_MM, TEST_MM, Drive
 
-MOST_BLOWS = 100.0
+MAX_BLOW_COUNT = 100.0
 REFUSAL_BLOWS = 50.0
 SEATING_BLOWS = 25.0
 _PLACEHOLDER = 999
@@ -49,7 +43,7 @@ _AT_LEAST = re.compile(
 
 @dataclass(frozen=True)
 class Record:
-    """What a log holds on one test. Only `value` is in every kind of log."""
+    """What a log records of one test. Only `value` is in every kind of log."""
 
     value: str
     report: str = ""
@@ -65,7 +59,7 @@ class Record:
 
 @dataclass(frozen=True)
 class Count:
-    """`n` is None for a missing test. `reading` explains any value that was not plainly given."""
+    """A test's blow count: `n` is None if it is missing, and `reading` explains an unplain one."""
 
     n: float | None
     refusal: bool = False
@@ -74,7 +68,7 @@ class Count:
 
 
 def read_count(record: Record) -> Count:
-    """N, with "b blows for d mm" read as min(100, 300 b / d) where d is under 300."""
+    """Read a test's N, taking "b blows for d mm" as min(100, 300 b / d) if d is under 300."""
     written = "; ".join(filter(None, (record.report or record.value, record.remark)))
     record = replace(record, remark=_OF_OTHER_TOOLS.sub("", record.remark))
     n, refusal, reading = _interpret(record)
@@ -94,24 +88,28 @@ def _sank(record: Record) -> bool:
 
 
 def _interpret(record: Record) -> tuple[float | None, bool, str]:
-    value, reported = stated_count(record.value), stated_count(record.report)
+    value, reported = drives.stated_count(record.value), drives.stated_count(record.report)
     stated = value or reported
     if stated and stated >= _PLACEHOLDER:
         stated = value = reported = None
     counted = record.test_blows or sum(blows or 0 for blows, _ in _split(record)[1])
     drive = (
-        written_drive(record.value)
-        or written_drive(record.report)
+        drives.written_drive(record.value)
+        or drives.written_drive(record.report)
         or _remarked_drive(record.remark)
         or _recorded_drive(record, stated, counted)
     )
     if drive and drive.refused:
         reading = f"refusal: {drive.blows:g} blows for {drive.mm:.0f} mm"
-        return min(MOST_BLOWS, drive.rate), True, reading
+        return min(MAX_BLOW_COUNT, drive.rate), True, reading
     if _stopped_in_seating(record, stated, counted, drive):
-        return MOST_BLOWS, True, "refusal in the seating drive"
+        return MAX_BLOW_COUNT, True, "refusal in the seating drive"
     if least := _least_blows(record, stated, counted, drive):
-        return min(MOST_BLOWS, least), True, f"refusal with no short penetration given: {least:g}"
+        return (
+            min(MAX_BLOW_COUNT, least),
+            True,
+            f"refusal with no short penetration given: {least:g}",
+        )
     if stated:
         return stated, False, ""
     if drive and drive.blows:
@@ -125,7 +123,9 @@ def _interpret(record: Record) -> tuple[float | None, bool, str]:
 
 
 def _remarked_drive(remark: str) -> Drive | None:
-    drive = written_drive(remark, needs_unit="blow" not in remark.lower() and len(remark) > 8)
+    drive = drives.written_drive(
+        remark, needs_unit="blow" not in remark.lower() and len(remark) > 8
+    )
     return drive if drive and (drive.blows >= 10 or drive.mm >= TEST_MM) else None
 
 
@@ -193,7 +193,7 @@ def _least_blows(
                 return max(least, blows)
     said = _REFUSED.search(f"{record.value}; {record.report}; {record.remark}")
     unfinished = blows >= REFUSAL_BLOWS and (
-        stated_count(record.value) == 0 or (not stated and not whole)
+        drives.stated_count(record.value) == 0 or (not stated and not whole)
     )
     overlong = drive and drive.blows >= REFUSAL_BLOWS and TEST_MM * 1.02 < drive.mm < 450
     if (said and not (whole and 0 < blows < REFUSAL_BLOWS)) or unfinished or overlong:

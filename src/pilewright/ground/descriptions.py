@@ -46,7 +46,7 @@ _LEGEND_HUNDREDS = dict(
     zip("12345678", (MADE_GROUND, "CL", "ML", "SP", "GP", PEAT, "GP", ROCK), strict=True)
 )
 _NAMES = {"G": "gravel", "S": "sand", "M": "silt", "C": "clay", "O": "organic soil"}
-_MOST_BLOWS = {"very soft": 2.0, "very loose": 4.0, "soft": 4.0, "firm": 8.0, "loose": 10.0}
+_DESCRIBED_BLOWS = {"very soft": 2.0, "very loose": 4.0, "soft": 4.0, "firm": 8.0, "loose": 10.0}
 
 
 def classify(description: str, legend: str = "", legend_text: str = "") -> tuple[str, str]:
@@ -67,10 +67,10 @@ def soil_name(soil: str) -> str:
     return f"{_NAMES[soil[0]]} ({soil})" if soil in USCS else soil
 
 
-def most_blows(description: str) -> float | None:
+def described_blows(description: str) -> float | None:
     """The top of the band of N for ground described as soft or loose (Terzaghi and Peck 1948)."""
-    found = re.search(rf"\b({'|'.join(_MOST_BLOWS)})\b", _head(description).lower())
-    return _MOST_BLOWS[found[1]] if found else None
+    found = re.search(rf"\b({'|'.join(_DESCRIBED_BLOWS)})\b", _head(description).lower())
+    return _DESCRIBED_BLOWS[found[1]] if found else None
 
 
 def _coded(legend: str, legend_text: str) -> str:
@@ -145,7 +145,7 @@ def _fine(kind: str, head: str, plastic: bool) -> str:
 
 
 def _coarse(kind: str, head: str, whole: str) -> str:
-    """Silty and clayey make SM and SC; "slightly silty" and "with silt" make SP-SM."""
+    """The class of a sand or gravel: "silty" makes SM, and "slightly silty" makes SP-SM."""
     words = {"M": ("silty", "silt"), "C": ("clayey", "clay")}
     much = [
         fines

@@ -55,7 +55,7 @@ class Drive:
 
     @property
     def refused(self) -> bool:
-        """Stopped short by hard ground, as against cut short in soft ground."""
+        """Whether hard ground stopped the drive short, as against its being cut short in soft."""
         return self.mm < TEST_MM and self.blows > 0 and (self.blows >= 25 or self.rate >= 50)
 
 
@@ -89,7 +89,7 @@ def written_drive(text: str, *, needs_unit: bool = False) -> Drive | None:
 
 
 def _measured(found: re.Match[str]) -> Drive:
-    """Add the whole increments of the test drive to the last, partial one."""
+    """The drive of a match: the test drive's whole increments and its last, partial one."""
     mm = float(found["length"]) * _MM_PER[found["unit"]]
     before = [int(blows) for blows in re.findall(r"\d+", found["before"])]
     if found["slash"]:

@@ -1,26 +1,34 @@
 """A borehole log, whatever file it came from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from pilewright.errors import InputError
-from pilewright.ground.blows import MOST_BLOWS, Count
+from pilewright.errors import InputError, Note
+from pilewright.ground.blows import MAX_BLOW_COUNT, Count
 from pilewright.ground.descriptions import UNKNOWN
 from pilewright.inputs.columns import Column
+from pilewright.inputs.units import squash
 
 _HOLES = ("hole", "borehole", "BH", "boring", "exploratory hole")
-HOLE = Column(
-    "hole",
-    tuple(f"{name} {end}".strip() for name in _HOLES for end in ("", "id", "no", "ref", "name")),
-    kind="text",
+HOLE = Column.text(
+    "hole", *(f"{a} {b}".strip() for a in _HOLES for b in ("", "id", "no", "ref", "name"))
 )
 
 ASSUMED_ENERGY_PCT = 60.0
 ENERGY_RANGE_PCT = (20.0, 100.0)
 DRIVE_M = 0.45
 MOST_IN_A_HOLE, MOST_IN_A_FILE = 1000, 50_000
+_CORRECTED = Note(
+    "n60_correction",
+    "N60 = N × energy ratio / 60 × rod factor, at most 100. The rods are taken to be as long as "
+    "the test is deep: 0.75 to 4 m, 0.85 to 6 m and 0.95 to 10 m.",
+)
+_REFUSALS = Note("refusal", "A refusal of b blows for d mm counts as N = 300 b / d, at most 100.")
+_CLASSES = Note(
+    "soil_from_words", "Soil classes come from the log's words, not from laboratory tests."
+)
 _ROD_FACTORS = ((4.0, 0.75), (6.0, 0.85), (10.0, 0.95))
 _DITTO = re.compile(r'(?:same )?as (?:above|before|previous)|ditto|same$|-?do-?$|"$', re.IGNORECASE)
 
@@ -39,7 +47,7 @@ class Spt:
 
 @dataclass(frozen=True)
 class Layer:
-    """`soil` is a USCS symbol or one of the kinds in `descriptions`; `basis` says why."""
+    """A layer of a log. `soil` is a USCS symbol or a kind in `descriptions`; `basis` says why."""
 
     top_m: float
     base_m: float
@@ -50,14 +58,14 @@ class Layer:
 
 @dataclass(frozen=True, eq=False)
 class Hole:
-    """Layers and tests run from the top down. `assumptions` are those made in reading them."""
+    """One borehole: its layers and tests from the top down, and what reading them assumed."""
 
     name: str
     file: str
     depth_m: float
     layers: tuple[Layer, ...]
     tests: tuple[Spt, ...]
-    assumptions: tuple[str, ...] = ()
+    assumptions: tuple[Note, ...] = ()
 
     @property
     def described(self) -> bool:
@@ -65,15 +73,30 @@ class Hole:
 
 
 def of_one_soil(hole: Hole, soil: str) -> Hole:
-    """A hole that describes no soil, as this class down to the end of its last test."""
+    """The hole with this soil class down to its last test, if its log describes no soil."""
     if hole.described or not soil or not hole.tests:
         return hole
     base_m = max(test.base_m or test.depth_m + DRIVE_M for test in hole.tests)
-    return replace(
-        hole,
-        layers=(Layer(0, base_m, soil, soil, "given with the pile"),),
-        assumptions=(*hole.assumptions, f"The log names no soil, so all of it is taken as {soil}."),
-    )
+    layer = Layer(0, base_m, soil, soil, "given with the pile")
+    note = Note("assumed_soil", f"The log names no soil, so all of it is taken as {soil}.")
+    return replace(hole, layers=(layer,), assumptions=(*hole.assumptions, note))
+
+
+def find_hole(holes: Sequence[Hole], name: str) -> Hole:
+    """The hole of that name. Case and punctuation may differ where no doubt follows."""
+    found = [hole for hole in holes if hole.name == name] or [
+        hole for hole in holes if squash(hole.name) == squash(name)
+    ]
+    if len(found) != 1:
+        raise InputError(
+            f"There is no hole {name!r}; choose from {list_names(holes)}.", field="hole"
+        )
+    return found[0]
+
+
+def list_names(holes: Sequence[Hole], most: int = 20) -> str:
+    more = f" and {len(holes) - most} more" if len(holes) > most else ""
+    return ", ".join(hole.name for hole in holes[:most]) + more
 
 
 def n60(n: float, energy_ratio_pct: float, rod_length_m: float | None) -> float:
@@ -84,38 +107,32 @@ def n60(n: float, energy_ratio_pct: float, rod_length_m: float | None) -> float:
     rods = (
         factor for most, factor in _ROD_FACTORS if rod_length_m is not None and rod_length_m <= most
     )
-    return min(MOST_BLOWS, n * energy_ratio_pct / 60 * next(rods, 1.0))
+    return min(MAX_BLOW_COUNT, n * energy_ratio_pct / 60 * next(rods, 1.0))
 
 
-def require_at_most(count: int, most: int, place: str) -> None:
+def require_at_most(count: int, place: str, most: int = MOST_IN_A_FILE) -> None:
     if count > most:
-        raise InputError(f"{place} has over {most:,} tests or layers, which is the limit.")
+        raise InputError(
+            f"{place} has over {most:,} tests or layers, which is the limit.", code="too_large"
+        )
 
 
 def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -> Hole:
-    """The hole with its tests in order and corrected, saying what that assumed.
-
-    `energy_ratio_pct` is for a hole none of whose tests gives its own.
-    """
+    """Sort and correct a hole's tests. `energy_ratio_pct` is for a hole that states none."""
     tests = _share_energy(sorted(tests, key=lambda test: test.depth_m))
-    require_at_most(max(len(tests), len(hole.layers)), MOST_IN_A_HOLE, f"{hole.file}: {hole.name}")
+    require_at_most(max(len(tests), len(hole.layers)), f"{hole.file}: {hole.name}", MOST_IN_A_HOLE)
     raw = [test for test in tests if test.count.n is not None and test.n60 is None]
     energy = energy_ratio_pct or ASSUMED_ENERGY_PCT
     unread = ", ".join(f"{test.depth_m:.2f}" for test in tests if test.count.n is None)
+    treated = "used as given" if energy_ratio_pct else "assumed"
+    hammer = Note("assumed_energy", f"The log gives no energy ratio, so {energy:g}% is {treated}.")
+    skipped = f"Tests with no count that could be read are left out, at {unread} m."
     said = {
-        f"The log gives no energy ratio, so {energy:g}% is "
-        f"{'used as given' if energy_ratio_pct else 'assumed'}.": any(
-            not test.energy_ratio_pct for test in raw
-        ),
-        "N60 = N × energy ratio / 60 × rod factor, at most 100. The rods are taken to be as long "
-        "as the test is deep: 0.75 to 4 m, 0.85 to 6 m and 0.95 to 10 m.": any(
-            test.base_m is None for test in raw
-        ),
-        "A refusal of b blows for d mm counts as N = 300 b / d, at most 100.": any(
-            test.count.refusal for test in tests
-        ),
-        f"Tests with no count that could be read are left out, at {unread} m.": bool(unread),
-        "Soil classes come from the log's words, not from laboratory tests.": hole.described,
+        hammer: any(not test.energy_ratio_pct for test in raw),
+        _CORRECTED: any(test.base_m is None for test in raw),
+        _REFUSALS: any(test.count.refusal for test in tests),
+        Note("unread_tests", skipped): bool(unread),
+        _CLASSES: hole.described,
     }
     layers = _follow_dittos(sorted(hole.layers, key=lambda layer: (layer.top_m, -layer.base_m)))
     ends = [layer.base_m for layer in layers] + [test.depth_m for test in tests]
@@ -124,12 +141,12 @@ def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -
         depth_m=hole.depth_m or max(ends, default=0),
         layers=layers,
         tests=tuple(_corrected(test, energy) for test in tests),
-        assumptions=(*hole.assumptions, *(text for text, holds in said.items() if holds)),
+        assumptions=(*hole.assumptions, *(note for note, holds in said.items() if holds)),
     )
 
 
 def _share_energy(tests: list[Spt]) -> list[Spt]:
-    """A hole's hammer is often described once, beside one of its tests."""
+    """Give tests with no energy ratio their hole's median: a log often states it just once."""
     given = [test.energy_ratio_pct for test in tests if test.energy_ratio_pct]
     usual = median(given) if given else None
     return [replace(test, energy_ratio_pct=test.energy_ratio_pct or usual) for test in tests]

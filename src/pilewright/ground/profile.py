@@ -1,14 +1,17 @@
 """A hole as slices of ground, each with one soil and one N60. No soil is invented."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
-from pilewright.ground.descriptions import UNKNOWN, most_blows
+import numpy as np
+
+from pilewright.ground.descriptions import UNKNOWN, described_blows
 from pilewright.ground.logs import DRIVE_M, Hole, Layer, Spt
 from pilewright.ground.soil import USCS
+from pilewright.inputs.checking import Batch
 
 LONGEST_GAP_M = 3.0
 _HAIR_M = 1e-6
@@ -16,7 +19,7 @@ _HAIR_M = 1e-6
 
 @dataclass(frozen=True)
 class Slice:
-    """`n60` is None where no test speaks for the slice."""
+    """A stretch of ground with one soil and one N60, which is None if no test speaks for it."""
 
     top_m: float
     base_m: float
@@ -35,42 +38,69 @@ class Slice:
 
     @property
     def likely_n60(self) -> float | None:
-        """Its N60 or, with no test, the most that a soft or loose soil could have."""
-        return most_blows(self.layer.description) if self.n60 is None else self.n60
+        """The slice's N60 or, with no test, the most that a soft or loose soil could have."""
+        return described_blows(self.layer.description) if self.n60 is None else self.n60
 
     @property
     def kind(self) -> str:
-        """What it is, as a reason for leaving it out."""
+        """What the slice is, in the words that explain why it carries no friction."""
         if self.layer.soil == UNKNOWN:
             return "ground of no known class"
         return "untested ground" if self.layer.soil in USCS else self.layer.soil
 
 
-def between(slices: Iterable[Slice], top_m: float, base_m: float) -> list[Slice]:
-    return [
-        Slice(max(each.top_m, top_m), min(each.base_m, base_m), each.layer, each.n60, each.refusal)
-        for each in slices
-        if min(each.base_m, base_m) - max(each.top_m, top_m) > _HAIR_M
-    ]
+class Profile(tuple[Slice, ...]):
+    """The ground by depth: slices from the top down, each traceable to its layer of the log."""
+
+    def between(self, top_m: float, base_m: float) -> "Profile":
+        return Profile(
+            Slice(max(s.top_m, top_m), min(s.base_m, base_m), s.layer, s.n60, s.refusal)
+            for s in self
+            if min(s.base_m, base_m) - max(s.top_m, top_m) > _HAIR_M
+        )
+
+    def where(self, condition: Callable[[Slice], object]) -> "Profile":
+        return Profile(filter(condition, self))
+
+    @property
+    def bearing(self) -> "Profile":
+        return self.where(lambda each: each.bears)
+
+    @property
+    def thickness_m(self) -> float:
+        return sum(each.thickness_m for each in self)
+
+    @property
+    def mean_n60(self) -> float:
+        """The mean blow count, weighted by thickness."""
+        return sum((each.n60 or 0) * each.thickness_m for each in self) / self.thickness_m
+
+    def frictionless(self) -> list[tuple[str, float, float]]:
+        """The kind, top and base of each stretch of ground that carries no friction."""
+        runs = ((kind, [*run]) for kind, run in groupby(self, lambda s: "" if s.bears else s.kind))
+        return [(kind, run[0].top_m, run[-1].base_m) for kind, run in runs if kind]
 
 
-def base_zone(slices: Iterable[Slice], diameter_m: float, length_m: float) -> list[Slice]:
-    """From one diameter above a pile's tip to three below it."""
-    return between(slices, length_m - diameter_m, length_m + 3 * diameter_m)
+@dataclass(frozen=True, eq=False)
+class SoilMeans(Batch):
+    """The ground at each of some piles, averaged into one layer along the shaft and a base.
 
+    The shaft's values are means over `friction_length_m`. `n_origin` says where the blow counts
+    came from: "spt", "cone" or "strength".
+    """
 
-def thickness_m(slices: Iterable[Slice]) -> float:
-    return sum(each.thickness_m for each in slices)
-
-
-def mean_n60(slices: Sequence[Slice]) -> float:
-    """sum(N l) / sum(l), with l the thickness of each slice."""
-    return sum((each.n60 or 0) * each.thickness_m for each in slices) / thickness_m(slices)
+    friction_length_m: np.ndarray
+    n_shaft: np.ndarray
+    n_base: np.ndarray
+    silt_fraction: np.ndarray
+    clay_fraction: np.ndarray
+    high_plasticity: np.ndarray
+    n_origin: np.ndarray
 
 
 @lru_cache(maxsize=1024)
-def profile(hole: Hole) -> tuple[Slice, ...]:
-    """From the surface to the base of the last layer.
+def profile(hole: Hole) -> Profile:
+    """The profile of a hole, from the surface to the base of its last layer.
 
     Ground takes the nearest test of its own layer. A stretch of over 3 m between tests takes none.
     """
@@ -95,11 +125,11 @@ def profile(hole: Hole) -> tuple[Slice, ...]:
             slices.append(Slice(top_m, base_m, layer, test.n60, test.count.refusal))
         else:
             slices.append(Slice(top_m, base_m, layer, _borrowed(layer, tests, natural)))
-    return tuple(slices)
+    return Profile(slices)
 
 
 def _gaps(tests: Sequence[Spt], end_m: float) -> list[tuple[float, float]]:
-    """From the end of one drive to the next test, where their depths are over 3 m apart."""
+    """The untested stretches: from a drive's end to the next test, if they are over 3 m apart."""
     gaps, last_m, reached_m = [], 0.0, 0.0
     for test in tests:
         if test.depth_m - last_m > LONGEST_GAP_M + _HAIR_M:
@@ -117,13 +147,13 @@ def _driven_m(test: Spt) -> float:
 
 
 def _layer_at(hole: Hole, depth_m: float) -> Layer:
-    """Of layers that overlap, the one that starts last."""
+    """The layer at a depth. Of layers that overlap, it is the one that starts last."""
     found = [layer for layer in hole.layers if layer.top_m <= depth_m <= layer.base_m]
     return found[-1] if found else Layer(0, 0, "not logged", UNKNOWN, "")
 
 
 def _borrowed(layer: Layer, tests: Sequence[Spt], natural: set[Spt]) -> float | None:
-    """For a layer with no test: the lower of the tests on either side, if one is in natural soil.
+    """An untested layer's N60: the lower of its neighbours', if one is in natural soil.
 
     The layer's own description caps it, so that soft clay takes nothing from dense gravel.
     """
@@ -131,5 +161,5 @@ def _borrowed(layer: Layer, tests: Sequence[Spt], natural: set[Spt]) -> float | 
     below = [test for test in tests if _driven_m(test) >= layer.top_m][:1]
     if not natural.intersection(above + below):
         return None
-    counts = [most_blows(layer.description), *(test.n60 for test in above + below)]
+    counts = [described_blows(layer.description), *(test.n60 for test in above + below)]
     return min(count for count in counts if count is not None)

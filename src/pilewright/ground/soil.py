@@ -14,6 +14,8 @@ class Fines:
     high_plasticity: float = 0.0
 
 
+FINES = ("silt_fraction", "clay_fraction", "high_plasticity")
+
 _CLASSES = {
     "GW GP SW SP": Fines(0.0, 0.0),
     "GW-GM GP-GM SW-SM SP-SM": Fines(0.07, 0.01),

@@ -8,27 +8,23 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
-from pilewright.errors import InputError
+from pilewright.errors import Fault, InputError
 from pilewright.inputs.numbers import split_number
-from pilewright.inputs.text import read_bytes, read_text
+from pilewright.inputs.text import read_bytes, read_text, unreadable
 from pilewright.inputs.units import factor_to, squash
 
 _BLANKS = ("", "-", "null", "n/a", "na")
 
 
 @dataclass(frozen=True)
-class Row:
+class AgsRow:
     file: Path
     line: int
     cells: dict[str, str]
     units: dict[str, str]
 
-    @property
-    def place(self) -> str:
-        return f"{self.file}, line {self.line}"
-
     def text(self, heading: str) -> str:
-        """A cell on one line; "" if it is blank or the group lacks it."""
+        """The cell under a heading, on one line; "" if it is blank or the group lacks it."""
         text = " ".join(self.cells.get(heading, "").split())
         return "" if text.lower() in _BLANKS else text
 
@@ -41,7 +37,8 @@ class Row:
             written = written or self.units.get(heading, "")
             return number * factor_to(unit, written) if unit and squash(written) else number
         except InputError as error:
-            raise InputError(f"{self.place}: {heading} is {text!r}: {error}.") from None
+            reason = f"{heading} is {text!r}: {error}"
+            raise line_error(self.file, self.line, reason, heading) from None
 
 
 @dataclass
@@ -51,8 +48,13 @@ class _Group:
     units: list[str] = field(default_factory=list)
 
     def lacks_units(self, count: int) -> bool:
-        """AGS3 wraps a long row of units after a comma, which leaves a blank at its end."""
+        """Whether a wrapped AGS3 row of units, which ends in a blank, has room for `count` more."""
         return 1 < len(self.units) <= len(self.headings) - count + 1
+
+
+def line_error(path: Path, line: int, reason: str, heading: str = "") -> InputError:
+    code = "invalid_value" if heading else "unreadable"
+    return InputError(Fault(code, reason, heading, str(path), line, row_word="line"))
 
 
 def is_ags(path: Path) -> bool:
@@ -60,9 +62,9 @@ def is_ags(path: Path) -> bool:
     return path.suffix.lower() == ".ags" or bool(re.match(rb'\W*?"(GROUP",|\*\*)', opening))
 
 
-def read_ags(path: Path, wanted: Collection[str]) -> dict[str, list[Row]]:
+def read_ags(path: Path, wanted: Collection[str]) -> dict[str, list[AgsRow]]:
     """The rows of the wanted groups. A group that the file lacks has none."""
-    rows: dict[str, list[Row]] = defaultdict(list)
+    rows: dict[str, list[AgsRow]] = defaultdict(list)
     group, version, previous = _Group(), 0, ""
     for line, record in _records(read_text(path)):
         first = record.partition(",")[0].strip('" ').upper()
@@ -71,7 +73,7 @@ def read_ags(path: Path, wanted: Collection[str]) -> dict[str, list[Row]]:
         elif first.startswith("**"):
             group, version = _Group(_name([first])), 3
         elif group.name in wanted:
-            cells = _cells(record, len(group.headings), f"{path}, line {line}")
+            cells = _cells(record, len(group.headings), path, line)
             if first == "HEADING" if version == 4 else first.startswith("*"):
                 group.headings += [_name([cell]) for cell in cells if cell]
             elif first in ("UNIT", "<UNITS>"):
@@ -84,13 +86,11 @@ def read_ags(path: Path, wanted: Collection[str]) -> dict[str, list[Row]]:
             elif first == "DATA" or version == 3:
                 rows[group.name].append(_row(path, line, group, cells))
             elif first != "TYPE":
-                raise InputError(f'{path}, line {line}: an AGS4 row starts with "DATA"; mend it.')
+                raise line_error(path, line, 'an AGS4 row starts with "DATA"; mend it')
         previous = record
     if not version:
-        raise InputError(
-            f'{path} has no AGS group, which starts with "GROUP", or "**; '
-            "give an AGS4 or AGS3 file, or a depth table named .csv or .xlsx."
-        )
+        remedy = "give an AGS4 or AGS3 file, or a depth table named .csv or .xlsx"
+        raise unreadable(path, f'has no AGS group, which starts with "GROUP", or "**; {remedy}')
     return rows
 
 
@@ -112,15 +112,15 @@ def _records(text: str) -> Iterator[tuple[int, str]]:
         yield start, "\n".join(parts)
 
 
-def _cells(record: str, width: int, place: str) -> list[str]:
-    """Where every cell is quoted, "," parts them even if a quote inside one was not doubled."""
+def _cells(record: str, width: int, path: Path, line: int) -> list[str]:
+    """A record's cells. If all are quoted, "," parts them even where an inner quote is single."""
     quoted = record[1:-1].split('","')
     if len(quoted) == width and record[0] == record[-1] == '"':
         return [cell.replace('""', '"') for cell in quoted]
     try:
         return next(csv.reader([record], skipinitialspace=True))
     except csv.Error as error:
-        raise InputError(f"{place}: {error}; check the row's quotes.") from None
+        raise line_error(path, line, f"{error}; check the row's quotes") from None
 
 
 def _name(cells: list[str]) -> str:
@@ -128,12 +128,10 @@ def _name(cells: list[str]) -> str:
     return "".join(cells).strip('"*? ').upper()
 
 
-def _row(path: Path, line: int, group: _Group, cells: list[str]) -> Row:
+def _row(path: Path, line: int, group: _Group, cells: list[str]) -> AgsRow:
     width = len(group.headings)
     if any(cells[width:]) or not width:
-        raise InputError(
-            f"{path}, line {line}: the row has {len(cells)} cells for the {width} headings of "
-            f"{group.name}; check its quotes and commas."
-        )
+        reason = f"the row has {len(cells)} cells for the {width} headings of {group.name}"
+        raise line_error(path, line, f"{reason}; check its quotes and commas")
     by_heading = dict(zip_longest(group.headings, cells[:width], fillvalue=""))
-    return Row(path, line, by_heading, dict(zip(group.headings, group.units, strict=False)))
+    return AgsRow(path, line, by_heading, dict(zip(group.headings, group.units, strict=False)))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pilewright.errors import InputError
-from pilewright.inputs.checking import Table
+from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column
 from pilewright.inputs.numbers import Notation, split_number
 from pilewright.inputs.units import UNITS, factor_to, squash
@@ -21,14 +21,14 @@ _FLAGS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), 0.0)
 
 
 def as_text(cell: Any) -> str:
-    """A spreadsheet keeps the name 12 as 12.0, and in a CSV file an apostrophe keeps =x as text."""
+    """A cell as text: 12.0 becomes the name 12, and the apostrophe that guards =x is dropped."""
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return _ESCAPE.sub("", " ".join(unicodedata.normalize("NFC", str(cell)).split()))
 
 
-def read_words(table: Table, column: Column) -> None:
-    """Text, a choice or a flag."""
+def read_words(table: InputTable, column: Column) -> None:
+    """Read a column of text, of choices or of flags."""
     codes, distinct = pd.factorize(table.cells[column.name])
     texts = [*map(as_text, distinct), ""]
     if column.kind == "flag":
@@ -45,8 +45,10 @@ def read_words(table: Table, column: Column) -> None:
     table.reject(~(known | blank)[codes], column.name, reason)
 
 
-def read_numbers(table: Table, column: Column, factor: float | None, notation: Notation) -> bool:
-    """`factor` is for cells with no unit of their own. False if one is needed and there is none."""
+def read_numbers(
+    table: InputTable, column: Column, factor: float | None, notation: Notation
+) -> bool:
+    """Read a column of numbers, with `factor` for bare ones. False if they need one and lack it."""
     cells = table.cells[column.name]
     if cells.dtype.kind in "iuf":
         values, has_unit = cells.astype(float), np.zeros(len(cells), dtype=bool)
@@ -68,7 +70,7 @@ def read_numbers(table: Table, column: Column, factor: float | None, notation: N
     return True
 
 
-def _parse(table: Table, column: Column, notation: Notation) -> tuple[np.ndarray, np.ndarray]:
+def _parse(table: InputTable, column: Column, notation: Notation) -> tuple[np.ndarray, np.ndarray]:
     cells = table.cells[column.name]
     codes, distinct = pd.factorize(cells)
     values, has_unit = np.full(len(distinct) + 1, np.nan), np.zeros(len(distinct) + 1, dtype=bool)
@@ -100,7 +102,7 @@ def _number(cell: Any, unit: str, notation: Notation) -> tuple[float, bool]:
     return (number * factor_to(unit, written), True) if written else (number, False)
 
 
-def _check_bounds(table: Table, column: Column) -> None:
+def _check_bounds(table: InputTable, column: Column) -> None:
     name, values = column.name, table[column.name]
     table.reject(np.isinf(values), name, "give a finite number")
     for bound, broken, rule in (

@@ -1,28 +1,29 @@
-"""A table being checked: its values by column, and the faults found so far."""
+"""A user's table while it is being checked, and the base of the types made from it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from pilewright.inputs.faults import Faults
+from pilewright.errors import Fault, Faults, Note, place_name
 
-_ROWS_NAMED = 10
+_VALUES_NAMED = 10
 
 
 @dataclass
-class Table:
-    """Every column of the specification, as an array in the column's own unit.
+class InputTable:
+    """A table under check, with every known column as an array in the column's own unit.
 
     Numbers and flags (1 or 0) are floats with NaN for a blank, and text is "" where blank. A
     column that the input lacks is all blank. So is a cell that could not be read.
     """
 
-    place: str
     rows: pd.Index
     """Each row as its user knows it: its number in the file, or its label in the frame."""
+    file: str = ""
+    sheet: str = ""
     values: dict[str, np.ndarray] = field(default_factory=dict)
     headers: dict[str, str] = field(default_factory=dict)
     """The columns that the input has, and what it calls them."""
@@ -32,6 +33,8 @@ class Table:
     """The input's other columns, by header."""
     faults: Faults = field(default_factory=Faults)
     faulty: dict[str, np.ndarray] = field(default_factory=dict)
+    assumed: dict[Note, np.ndarray] = field(default_factory=dict)
+    """A note on each default that was used, with a mask of the rows that took it."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -47,21 +50,25 @@ class Table:
         return [str(header) for header in self.others]
 
     @property
-    def places(self) -> pd.Index:
-        """Where each row was written: "tests.csv, row 7"."""
-        return f"{self.place}, row " + self.rows.astype(str)
+    def place(self) -> str:
+        return place_name(self.file, self.sheet)
+
+    @property
+    def places(self) -> pd.MultiIndex:
+        """The file, sheet and row of each row."""
+        return pd.MultiIndex.from_product([[self.file], [self.sheet], self.rows])
 
     def has(self, name: str) -> bool:
         return name in self.headers
 
     def blank(self, name: str) -> np.ndarray:
-        """Rows that give no value. A value that was rejected is not a blank."""
+        """A mask of the rows that give no value. A value that was rejected is not a blank."""
         values = self[name]
         empty = values == "" if values.dtype == object else np.isnan(values)
         return empty & self.sound(name)
 
     def sound(self, *names: str) -> np.ndarray:
-        """Rows with no fault in these columns."""
+        """A mask of the rows with no fault in these columns."""
         sound = np.ones(len(self), dtype=bool)
         for name in self.faulty.keys() & names:
             sound &= ~self.faulty[name]
@@ -74,34 +81,44 @@ class Table:
             self[name] = np.where(blank, values, self[name])
         return blank
 
-    def reject(self, rows: np.ndarray, name: str, reason: str) -> None:
-        """Record a fault in a column for the rows of a mask. A cell has one fault at most."""
+    def assume(self, rows: np.ndarray, name: str, text: str) -> None:
+        """Record that a column took a default in the rows of a mask."""
+        if rows.any():
+            self.assumed[Note("assumed", text, name)] = rows
+
+    def add_fault(self, code: str, text: str, positions: Iterable[int] = (), **more: Any) -> None:
+        """Record a fault of the whole table, or of the rows at some positions."""
+        row, *rest = self.rows[list(positions)].tolist() or [None]
+        place = {"file": self.file, "sheet": self.sheet, "row": row, "more_rows": tuple(rest)}
+        self.faults.append(Fault(code, text, **place | more))
+
+    def reject(self, rows: np.ndarray, name: str, reason: str, *mentions: str) -> None:
+        """Record a fault in a column for the rows of a mask. A cell has one fault at most.
+
+        `mentions` are the other columns that the reason names.
+        """
         if not rows.any():
             return
         found = np.flatnonzero(rows & self.sound(name)).tolist()
         self.excuse(rows, name)
         if not self.has(name) and len(found) == len(self) > 1:
-            self.faults.append(f"{self.place} has no column {name}: {reason}.")
+            text = f"{self.place} has no column {name}: {reason}."
+            self.faults.append(Note("missing_column", text, name, self.file))
             return
         alike: dict[str, list[int]] = {}
         for row in found:
             alike.setdefault(self.written(name, row), []).append(row)
         header = self.headers.get(name, name)
-        for value, same in list(alike.items())[:_ROWS_NAMED]:
-            self.faults.append(f"{self.locate(same)}: {header} is {value}: {reason}.")
-        if rest := [row for same in list(alike.values())[_ROWS_NAMED:] for row in same]:
-            self.faults.append(f"{self.locate(sorted(rest))}: {header} has the same fault.")
+        cell = {"field": name, "header": header, "mentions": mentions}
+        for value, same in list(alike.items())[:_VALUES_NAMED]:
+            code = "missing_value" if value in ("not given", "blank") else "invalid_value"
+            self.add_fault(code, reason, same, value=value, **cell)
+        if rest := [row for same in list(alike.values())[_VALUES_NAMED:] for row in same]:
+            self.add_fault("invalid_value", f"{header} has the same fault", sorted(rest), **cell)
 
     def excuse(self, rows: np.ndarray | bool, name: str) -> None:
         """Report nothing more on these cells, because their fault is known."""
         self.faulty[name] = rows | ~self.sound(name)
-
-    def locate(self, positions: Iterable[int]) -> str:
-        """The file and the rows at these positions, for a message."""
-        rows = self.rows[list(positions)]
-        more = f" and {len(rows) - _ROWS_NAMED:,} more" if len(rows) > _ROWS_NAMED else ""
-        named = ", ".join(map(str, rows[:_ROWS_NAMED]))
-        return f"{self.place}, row{'s' * (len(rows) > 1)} {named}{more}"
 
     def frame(self, names: Iterable[str] | None = None, *, others: bool = False) -> pd.DataFrame:
         """These columns (by default all), indexed by `rows`. Raises every fault found."""
@@ -123,13 +140,18 @@ class Table:
         return text if text.lstrip("-").replace(".", "", 1).isdigit() else repr(text[:60])
 
 
-@dataclass(frozen=True)
-class Measured:
-    """Checked rows of tests, indexed by `Table.places`, and the headers that were not used."""
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Rows of checked values. Each field is a read-only array, or another batch, of one length."""
 
-    rows: pd.DataFrame
-    ignored: list[str]
+    def __post_init__(self) -> None:
+        for values in vars(self).values():
+            if isinstance(values, np.ndarray):
+                values.setflags(write=False)
 
-    def unused(self, file: str) -> list[str]:
-        headers = ", ".join(dict.fromkeys(self.ignored))
-        return [f"Columns of {file} that are not used: {headers}."] if headers else []
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, rows: Any) -> Self:
+        """The rows that a mask, a slice or a list of positions picks."""
+        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pilewright.inputs.units import is_unit, squash, words
+from pilewright.inputs.units import is_unit, squash, unit_of, words
 
 _BRACKETED = re.compile(r"(.+?)[(\[](.*)[)\]]\W*", re.DOTALL)
 _LONGEST = 120
@@ -16,7 +16,7 @@ _REMARKS = ("note", "remark", "comment")
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One column. Its name ends in its `unit`, a key of `units.UNITS`; aliases have none.
+    """A column that a table may have. Its name ends in its unit; its aliases do not.
 
     A `required` column must be there, and filled unless it allows `blanks`. Numbers lie `above`
     one bound, or from `low`, up to `high`. `choices` maps each allowed text to its other
@@ -26,7 +26,6 @@ class Column:
 
     name: str
     aliases: tuple[str, ...] = ()
-    unit: str = ""
     kind: Literal["number", "whole", "text", "flag"] = "number"
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     required: bool = False
@@ -36,6 +35,21 @@ class Column:
     high: float | None = None
     remedy: str = ""
     minor: bool = False
+
+    @classmethod
+    def measure(
+        cls, name: str, high: float, *aliases: str, zero: bool = False, **more: Any
+    ) -> Self:
+        """A column of numbers up to `high`, which are positive or, with `zero`, not negative."""
+        return cls(name, aliases, above=None if zero else 0, low=0, high=high, **more)
+
+    @classmethod
+    def text(cls, name: str, *aliases: str, **more: Any) -> Self:
+        return cls(name, aliases, "text", **more)
+
+    @cached_property
+    def unit(self) -> str:
+        return unit_of(self.name)
 
     @property
     def numeric(self) -> bool:
@@ -92,7 +106,7 @@ def read_heading(header: str, columns: tuple[Column, ...]) -> Heading | None:
 
 @lru_cache(maxsize=64)
 def _by_key(columns: tuple[Column, ...]) -> dict[str, Column]:
-    """A column goes by each of its names, and by two together, as in "Relative density, Dr"."""
+    """The columns by each of their names, and by pairs of them, as in "Relative density, Dr"."""
     pairs = {a + b: each for each in columns for a in each.keys for b in each.keys if len(a) > 3}
     return pairs | {key: column for column in reversed(columns) for key in column.keys}
 
@@ -104,7 +118,7 @@ def near_miss(column: Column, headers: Sequence[str]) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _resembles(header: str, column: Column) -> bool:
-    """It is a slip of the pen away, or has every word of a telling name, perhaps shortened."""
+    """Whether a header is a misspelling of a column's name, or has all of its telling words."""
     parts, name = words(header[:_LONGEST]), words(column.stem)
     if not parts or parts[0].startswith(_REMARKS):
         return False

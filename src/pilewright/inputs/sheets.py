@@ -10,14 +10,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from pilewright.errors import InputError
+from pilewright.errors import Fault, InputError, place_name
 from pilewright.inputs.columns import Column, Heading, read_heading
-from pilewright.inputs.text import decode, read_bytes
+from pilewright.inputs.text import decode, read_bytes, too_large, unreadable
 
 MAX_ROWS = 500_000
 MAX_COLUMNS = 500
 MAX_CELLS = 20_000_000
 MAX_UNPACKED_BYTES = 400_000_000
+_TOO_LONG = f"has more than the limit of {MAX_ROWS:,} rows; split it"
 _HEADER_WITHIN = 100
 _SEPARATORS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -28,13 +29,18 @@ Row = Sequence[Any]
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """The rows under a header that are not empty, by their number in the file."""
+    """A CSV file or one sheet of a workbook: its header, and the rows below by their number."""
 
-    place: str
+    file: str
+    name: str
     header: list[str]
     header_row: int
     rows: dict[int, Row]
     separator: str
+
+    @property
+    def place(self) -> str:
+        return place_name(self.file, self.name)
 
     def names(self, columns: tuple[Column, ...]) -> set[str]:
         return {heading.column.name for heading in _headings(self.header, columns)}
@@ -48,10 +54,10 @@ def read_sheets(path: Path, columns: tuple[Column, ...]) -> list[Sheet]:
     else:
         text = decode(data, path)
         separator = _separator(text[:30_000], columns)
-        grids = {str(path): _delimited(text, separator, path)}
-    sheets = [sheet for place in grids if (sheet := _cut(place, grids[place], columns, separator))]
+        grids = {"": _delimited(text, separator, path)}
+    sheets = [s for name in grids if (s := _cut(path, name, grids[name], columns, separator))]
     if not sheets:
-        raise InputError(f"{path} is empty; it needs a header row and rows of values.")
+        raise unreadable(path, "is empty; it needs a header row and rows of values")
     return sheets
 
 
@@ -65,27 +71,29 @@ def _score(row: Row, columns: tuple[Column, ...]) -> int:
     return sum({each.column: 1 + (each.rank > 1) for each in _headings(row, columns)}.values())
 
 
-def _cut(place: str, grid: list[Row], columns: tuple[Column, ...], separator: str) -> Sheet | None:
+def _cut(
+    path: Path, name: str, grid: list[Row], columns: tuple[Column, ...], separator: str
+) -> Sheet | None:
     rows = {number: row for number, row in enumerate(grid, 1) if _has_values(row)}
     if not rows:
         return None
     if max(map(len, rows.values())) > MAX_COLUMNS:
-        raise InputError(f"{place} has more than {MAX_COLUMNS} columns; remove those not needed.")
+        raise too_large(path, f"has more than {MAX_COLUMNS} columns; remove those not needed")
     scores = {number: _score(rows[number], columns) for number in islice(rows, _HEADER_WITHIN)}
     top = next(number for number in scores if scores[number] >= 0.75 * max(scores.values()))
     below = {number: row for number, row in rows.items() if number > top and row != rows[top]}
-    return Sheet(place, [str(cell).strip() for cell in rows[top]], top, below, separator)
+    return Sheet(str(path), name, [str(cell).strip() for cell in rows[top]], top, below, separator)
 
 
 def _has_values(row: Row) -> bool:
-    """Neither empty nor a lone comment that starts with #."""
+    """Whether a row is neither empty nor a lone comment that starts with #."""
     cells = (text for cell in row if (text := str(cell).strip()))
     first = next(cells, None)
     return first is not None and not (first.startswith("#") and next(cells, None) is None)
 
 
 def _separator(start: str, columns: tuple[Column, ...]) -> str:
-    """The one that makes the best header of some line, or a space if only that does."""
+    """The separator that makes the best header of some line, or a space if only that does."""
 
     def score(separator: str) -> int:
         top = islice(filter(any, _records(start, separator)), _HEADER_WITHIN)
@@ -97,17 +105,15 @@ def _separator(start: str, columns: tuple[Column, ...]) -> str:
 
 def _delimited(text: str, separator: str, path: Path) -> list[Row]:
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS + _HEADER_WITHIN:
-        raise _too_long(str(path))
+        raise too_large(path, _TOO_LONG)
     if text.count(separator) > MAX_CELLS:
-        raise InputError(f"{path} has more than the limit of {MAX_CELLS:,} cells; split it.")
+        raise too_large(path, f"has more than the limit of {MAX_CELLS:,} cells; split it")
     rows: list[Row] = []
     try:
         rows.extend(map(tuple, _records(text, separator, strict=True)))
     except csv.Error:
-        raise InputError(
-            f"{path}, row {len(rows) + 1}: a quotation mark is not closed at the end of its "
-            "cell; close it or remove it."
-        ) from None
+        text = "a quotation mark is not closed at the end of its cell; close it or remove it"
+        raise InputError(Fault("unreadable", text, file=str(path), row=len(rows) + 1)) from None
     return rows
 
 
@@ -126,45 +132,40 @@ def _workbook(data: bytes, path: Path) -> dict[str, list[Row]]:
             _refuse_huge(zipfile.ZipFile(io.BytesIO(data)), path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return {
-            f"{path}, sheet {about.name!r}": _cells(book, about.name, path)
+            about.name: _cells(book, about.name, path)
             for about in book.sheets_metadata
             if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
         }
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{path} cannot be opened as a workbook ({error}); save it again as .xlsx, "
-            "without a password."
-        ) from None
+        remedy = "save it again as .xlsx, without a password"
+        raise unreadable(path, f"cannot be opened as a workbook ({error}); {remedy}") from None
 
 
 def _refuse_huge(archive: zipfile.ZipFile, path: Path) -> None:
-    """Judge by the stated sizes, since opening a sheet fills its whole extent in memory."""
+    """Refuse a workbook by its stated sizes, since opening a sheet fills its whole extent."""
     if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise InputError(f"{path} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB; split it.")
+        raise too_large(path, f"unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB; split it")
     for name in archive.namelist():
         with archive.open(name) as part:
             extent = _EXTENT.search(part.read(4096))
         if extent:
             width = sum((letter - 64) * 26**k for k, letter in enumerate(reversed(extent[1])))
             if width * int(extent[2]) > MAX_CELLS:
-                raise InputError(
-                    f"{path} has a sheet that reaches cell {(extent[1] + extent[2]).decode()}, "
-                    f"over the limit of {MAX_CELLS:,} cells; copy the table to a new workbook."
+                raise too_large(
+                    path,
+                    f"has a sheet that reaches cell {(extent[1] + extent[2]).decode()}, "
+                    f"over the limit of {MAX_CELLS:,} cells; copy the table to a new workbook",
                 )
 
 
 def _cells(book: Any, name: str, path: Path) -> list[Row]:
-    """A cell merged down several rows gives its value to each, as it seems to on screen."""
+    """A sheet's rows. A cell merged downward gives its value to each row, as it does on screen."""
     tells_merges = path.suffix.lower() != ".ods"
     sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
     if sheet.height > MAX_ROWS + _HEADER_WITHIN:
-        raise _too_long(f"{path}, sheet {sheet.name!r},")
+        raise too_large(path, f"(sheet {name!r}) {_TOO_LONG}")
     grid = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if tells_merges else ():
         for row in grid[top + 1 : bottom + 1]:
             row[left : left + 1] = grid[top][left : left + 1]
     return list(map(tuple, grid))
-
-
-def _too_long(place: str) -> InputError:
-    return InputError(f"{place} has more than the limit of {MAX_ROWS:,} rows; split it.")

@@ -1,36 +1,57 @@
 """One reader for every table: a file or a DataFrame, against a specification of its columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pilewright.errors import InputError
 from pilewright.inputs.cells import as_text, read_numbers, read_words
-from pilewright.inputs.checking import Table
+from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, Heading, near_miss, read_heading
 from pilewright.inputs.numbers import Notation
 from pilewright.inputs.sheets import Row, Sheet, read_sheets
 from pilewright.inputs.units import UNITS, factor_to, is_unit, squash, unit_choices
 
-__all__ = ["Table", "check_frame", "only_sheet", "parse_sheet", "read_table", "sheets_with"]
+Source: TypeAlias = (
+    str | PathLike[str] | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+)
+"""A table as a user may give it: a file, a DataFrame, one row as a dict, or a list of such rows."""
 
 _SUMMARIES = {"total", "totals", "sum", "mean", "average", "avg", "median"}
 
 
-def read_table(path: Path, columns: tuple[Column, ...]) -> Table:
-    return parse_sheet(only_sheet(path, columns), columns)
+def read_table(source: Source, columns: tuple[Column, ...]) -> InputTable:
+    """A table read against its `columns`, with the faults of its cells recorded but not raised."""
+    if isinstance(source, str | PathLike):
+        return parse_sheet(only_sheet(Path(source), columns), columns)
+    if isinstance(source, Mapping | list | tuple):
+        source = pd.DataFrame([source] if isinstance(source, Mapping) else source)
+    if isinstance(source, pd.DataFrame) and not source.index.is_unique:
+        source = source.reset_index(drop=True)
+    return check_frame(source, columns)
 
 
-def only_sheet(path: Path, columns: tuple[Column, ...]) -> Sheet:
+def as_sheets(source: Source, columns: tuple[Column, ...]) -> list[Sheet]:
+    """The sheets of a file, or a DataFrame as one sheet whose rows are numbered from 0."""
+    if isinstance(source, str | PathLike):
+        return read_sheets(Path(source), columns)
+    frame = pd.DataFrame(source).astype(object)
+    rows: dict[int, Row] = dict(enumerate(frame.fillna("").itertuples(index=False, name=None)))
+    return [Sheet("", "", [str(name) for name in frame], 0, rows, "")]
+
+
+def only_sheet(source: Source, columns: tuple[Column, ...]) -> Sheet:
     """A CSV file, or the one sheet of a workbook that has these columns."""
-    first, *more = sheets_with(read_sheets(Path(path), columns), columns)
+    first, *more = sheets_with(as_sheets(source, columns), columns)
     if more:
         raise InputError(
             f"{first.place} and {more[0].place} both hold such a table; "
-            "put the rows in one sheet, or save each sheet as a file of its own."
+            "put the rows in one sheet, or save each sheet as a file of its own.",
+            file=first.file,
         )
     return first
 
@@ -42,15 +63,17 @@ def sheets_with(sheets: Sequence[Sheet], columns: tuple[Column, ...]) -> list[Sh
     return found or [max(sheets, key=lambda sheet: len(sheet.names(columns)))]
 
 
-def parse_sheet(sheet: Sheet, columns: tuple[Column, ...]) -> Table:
+def parse_sheet(sheet: Sheet, columns: tuple[Column, ...]) -> InputTable:
     if not sheet.names(columns):
         needed = ", ".join(column.name for column in columns if column.required)
-        raise InputError(f"{sheet.place} has no header row that names its columns: {needed}.")
+        text = f"{sheet.place} has no header row that names its columns: {needed}."
+        raise InputError(text, code="missing_column", file=sheet.file)
     rows, width = dict(sheet.rows), len(sheet.header)
     units = rows.pop(min(rows)) if rows and _is_units_row(sheet, columns) else []
     if not rows:
-        raise InputError(f"{sheet.place} has no rows under its header in row {sheet.header_row}.")
-    table = Table(sheet.place, pd.Index(list(rows)))
+        text = f"{sheet.place} has no rows under its header in row {sheet.header_row}."
+        raise InputError(text, code="unreadable", file=sheet.file)
+    table = InputTable(pd.Index(list(rows)), sheet.file, sheet.name)
     _refuse_stray_rows(table, list(rows.values()), width)
     padding = ("",) * width
     cells = list(np.array([(*row, *padding)[:width] for row in rows.values()], dtype=object).T)
@@ -60,12 +83,12 @@ def parse_sheet(sheet: Sheet, columns: tuple[Column, ...]) -> Table:
     return table
 
 
-def check_frame(frame: pd.DataFrame, columns: tuple[Column, ...]) -> Table:
-    """The same checks for a DataFrame. Messages name a row by its label in the index."""
+def check_frame(frame: Any, columns: tuple[Column, ...]) -> InputTable:
+    """Check a DataFrame as a file would be. Faults name a row by its label in the index."""
     if not isinstance(frame, pd.DataFrame):
         needed = ", ".join(column.name for column in columns if column.required)
         raise InputError(f"Give a pandas DataFrame with the columns {needed}.")
-    table = Table("The table", frame.index)
+    table = InputTable(frame.index)
     cells = [series.array for _, series in frame.items()]
     _read_columns(table, list(frame.columns), cells, {}, columns)
     return table
@@ -81,19 +104,21 @@ def _is_units_row(sheet: Sheet, columns: tuple[Column, ...]) -> bool:
     return any(map(is_unit, filter(None, texts))) and not any(text[:1].isdigit() for text in texts)
 
 
-def _refuse_stray_rows(table: Table, rows: list[Row], width: int) -> None:
-    """A row that is out of step with the header, or that sums others, could pass for a test."""
+def _refuse_stray_rows(table: InputTable, rows: list[Row], width: int) -> None:
+    """Refuse a row that is out of step with the header, or that sums others."""
     if long := [k for k, row in enumerate(rows) if any(map(str.strip, row[width:]))]:
-        raise InputError(
-            f"{table.locate(long)}: there are more cells than the {width} of the header; name "
-            "every column, and put quotes around a value that holds the separator, such as 1,5."
+        text = (
+            f"there are more cells than the {width} of the header; name every column, and put "
+            "quotes around a value that holds the separator, such as 1,5"
         )
-    if sums := [k for k, row in enumerate(rows) if str(row[0]).strip(" :").lower() in _SUMMARIES]:
-        raise InputError(f"{table.locate(sums)}: that is a total or an average; remove the row.")
+        table.add_fault("stray_row", text, long)
+    elif sums := [k for k, row in enumerate(rows) if str(row[0]).strip(" :").lower() in _SUMMARIES]:
+        table.add_fault("stray_row", "that is a total or an average; remove the row", sums)
+    table.faults.check()
 
 
 def _read_columns(
-    table: Table,
+    table: InputTable,
     headers: list[Any],
     cells: list[Any],
     units: dict[int, str],
@@ -126,7 +151,7 @@ def _read_columns(
 
 
 def _match_headers(
-    table: Table, headers: list[str], columns: tuple[Column, ...]
+    table: InputTable, headers: list[str], columns: tuple[Column, ...]
 ) -> dict[int, Heading]:
     """The heading at each position that stands for a column."""
     headings = {
@@ -141,15 +166,14 @@ def _match_headers(
             continue
         doubtful.add(best)
         if not heading.column.minor:
-            table.faults.append(
-                f"{table.place}: the columns {headers[best]!r} and {headers[position]!r} "
-                f"both mean {heading.column.name}; remove or rename one."
-            )
+            name, both = heading.column.name, f"{headers[best]!r} and {headers[position]!r}"
+            text = f"the columns {both} both mean {name}; remove or rename one"
+            table.add_fault("ambiguous_column", text, field=name)
     kept = (k for k in chosen.values() if not (k in doubtful and headings[k].column.minor))
     return {position: headings[position] for position in sorted(kept)}
 
 
-def _check_absent(table: Table, column: Column) -> None:
+def _check_absent(table: InputTable, column: Column) -> None:
     if not column.minor and (similar := near_miss(column, table.ignored)):
         _reject_column(
             table,
@@ -163,15 +187,15 @@ def _check_absent(table: Table, column: Column) -> None:
 
 
 def _notation(columns: list[np.ndarray], semicolons: bool) -> Notation:
-    """Semicolons part the cells where commas are decimal, so there 1.400 may well be 1400."""
+    """The table's decimal and thousands marks. Between semicolons, 1.400 may well be 1400."""
     distinct = {cell for cells in columns if cells.dtype == object for cell in cells}
     texts = [cell for cell in distinct if isinstance(cell, str)]
     notation = Notation.of(texts) if semicolons or "," in "".join(texts) else Notation()
     return Notation(frozenset(".,")) if semicolons and not notation.decimal else notation
 
 
-def _read_quantity(table: Table, heading: Heading, below: str, notation: Notation) -> None:
-    """The unit may stand in the header, in the row `below` it, or in each cell."""
+def _read_quantity(table: InputTable, heading: Heading, below: str, notation: Notation) -> None:
+    """Read a column whose unit is in its header, in the row `below` it, or in each cell."""
     column, header = heading.column, table.headers[heading.column.name]
     written = [] if heading.unit is None else [heading.unit]
     written += [below] if squash(below) else []
@@ -193,8 +217,9 @@ def _read_quantity(table: Table, heading: Heading, below: str, notation: Notatio
     )
 
 
-def _reject_column(table: Table, column: Column, reason: str) -> None:
-    table.faults.append(f"{table.place}: {reason}.")
+def _reject_column(table: InputTable, column: Column, reason: str) -> None:
+    code = "unclear_unit" if table.has(column.name) else "missing_column"
+    table.add_fault(code, reason, field=column.name)
     table.excuse(True, column.name)
     if column.numeric:
         table[column.name] = np.full(len(table), np.nan)

@@ -9,15 +9,23 @@ from pilewright.errors import InputError
 MAX_BYTES = 50_000_000
 
 
+def unreadable(path: Path, what: str) -> InputError:
+    return InputError(f"{path} {what}.", code="unreadable", file=path)
+
+
+def too_large(path: Path, what: str) -> InputError:
+    return InputError(f"{path} {what}.", code="too_large", file=path)
+
+
 def read_bytes(path: Path) -> bytes:
     if not path.exists():
-        raise InputError(f"There is no file {path}; check its name and folder.")
+        raise InputError(f"There is no file {path}; check its name and folder.", file=path)
     if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file in it.")
+        raise unreadable(path, "is a folder; name a file in it")
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB; split it.")
+        raise too_large(path, f"is larger than the limit of {MAX_BYTES // 10**6} MB; split it")
     return data
 
 
@@ -26,7 +34,7 @@ def decode(data: bytes, path: Path) -> str:
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
     match = from_bytes(data, cp_isolation=encodings, threshold=10).best()
     if match is None or "\0" in str(match):
-        raise InputError(f"{path} is not a text file; save it as CSV (UTF-8) or as .xlsx.")
+        raise unreadable(path, "is not a text file; save it as CSV (UTF-8) or as .xlsx")
     return str(match)
 
 

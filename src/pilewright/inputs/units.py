@@ -14,7 +14,7 @@ _SIGNS = str.maketrans({"%": " pct ", "°": " deg ", "γ": " gamma ", "φ": " ph
 
 @dataclass(frozen=True)
 class Unit:
-    """`factor` turns a value into m, m², kN, kPa, kN/m³, degrees or a plain number."""
+    """A unit of measure. `factor` turns it into m, m², kN, kPa, kN/m³, degrees or a number."""
 
     symbol: str
     measures: str
@@ -118,6 +118,11 @@ def parse_quantity(text: str, unit: str, what: str) -> float:
         raise InputError(f"{what} is {text!r}: {error}.") from None
 
 
+def unit_of(name: str) -> str:
+    """The unit that a column's name ends in, as a key of `UNITS`: "m" for diameter_m."""
+    return match[2] if (match := _IN_NAME.fullmatch(name)) else ""
+
+
 @dataclass(frozen=True)
 class Shown:
     """How to show a column: under this name and symbol, its values times `factor`."""
@@ -128,7 +133,7 @@ class Shown:
 
 
 def shown(name: str, system: str) -> Shown:
-    """A column in "si" or "us" units, going by the unit in its name."""
+    """How to show a column in "si" or "us" units, going by the unit in its name."""
     if not (match := _IN_NAME.fullmatch(name)):
         return Shown(name, "", 1.0)
     stem, unit, end = match.groups("")

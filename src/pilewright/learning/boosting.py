@@ -65,7 +65,7 @@ class BoostingFolds:
 
     def __init__(self, X: ArrayLike, y: ArrayLike, splits: Splits) -> None:
         x, target = check_X_y(X, y, dtype=np.float32, y_numeric=True)
-        self._packed = PackedFolds(x, _finite(target), splits)
+        self.packed = PackedFolds(x, _finite(target), splits)
 
     def predict(self, **settings: Any) -> np.ndarray:
         """The folds' test predictions, end to end.
@@ -73,11 +73,8 @@ class BoostingFolds:
         Each fold's are exactly those of `BoostedTreesRegressor(**settings)` fitted to its
         training rows.
         """
-        growth = _growth(BoostedTreesRegressor(**settings), self._packed.n_features)
-        return self._packed.predict(growth)
-
-    def by_fold(self, predictions: np.ndarray) -> list[np.ndarray]:
-        return np.split(predictions, self._packed.test_starts[1:-1])
+        growth = _growth(BoostedTreesRegressor(**settings), self.packed.n_features)
+        return self.packed.predict(growth)
 
 
 def boosted_fold_predictions(
@@ -88,11 +85,11 @@ def boosted_fold_predictions(
     The settings are those of `BoostedTreesRegressor`.
     """
     folds = BoostingFolds(X, y, splits)
-    return folds.by_fold(folds.predict(**settings))
+    return np.split(folds.predict(**settings), folds.packed.test_starts[1:-1])
 
 
 def _finite(y: np.ndarray) -> np.ndarray:
-    """scikit-learn looks for NaN before it turns None or text into numbers, so look again."""
+    """The target as finite floats. scikit-learn looks for NaN before it converts None or text."""
     return np.asarray_chkfinite(y, dtype=float)
 
 

@@ -8,8 +8,8 @@ _DIGITS = ".10g"
 
 
 @dataclass(frozen=True)
-class Unit:
-    """coefficient × the product of symbol^power × exp(the sum of rate × symbol)."""
+class ProductUnit:
+    """A product unit: coefficient × the product of symbol^power × exp(sum of rate × symbol)."""
 
     coefficient: float
     powers: dict[str, float]
@@ -25,8 +25,26 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Step:
+    """One line of a formula, which a spreadsheet can evaluate once its names are cells."""
+
+    name: str
+    label: str
+    expression: str
+
+
+@dataclass(frozen=True)
+class CellFormula:
+    """A formula for a spreadsheet: `steps` from inputs to constants, then the `curve` they give."""
+
+    coefficients: dict[str, float]
+    steps: list[Step]
+    curve: list[Step]
+
+
+@dataclass(frozen=True)
 class Formula:
-    """`symbols` says what each input means, and each of `sums` adds up its units.
+    """A fitted model written out: `sums` of product units, with what each of its `symbols` means.
 
     The `opening` lines come before the sums and the `closing` lines after them. As in the pile
     paper's Eq 8, each unit has a coefficient C that holds its flags and fractions. A symbol's
@@ -34,12 +52,12 @@ class Formula:
     """
 
     symbols: dict[str, str]
-    sums: dict[str, list[Unit]]
+    sums: dict[str, list[ProductUnit]]
     opening: list[Line] = field(default_factory=list)
     closing: list[Line] = field(default_factory=list)
 
     def text(self) -> str:
-        """`name = expression` lines in order of use, with ^ for a power, under # comments."""
+        """The formula as `name = expression` lines, with ^ for a power, under # comments."""
         legend = [f"# {symbol}: {meaning}" for symbol, meaning in self.symbols.items()]
         return "\n".join([*legend, "", *(line.text for line in self._lines())]) + "\n"
 
@@ -63,7 +81,7 @@ class Formula:
         order = sorted(table.index, key=lambda term: term.split()[0])
         return table.loc[order].rename_axis("Term").reset_index()
 
-    def _numbered(self) -> list[tuple[int, str, Unit]]:
+    def _numbered(self) -> list[tuple[int, str, ProductUnit]]:
         units = [(name, unit) for name, units in self.sums.items() for unit in units]
         return [(number, name, unit) for number, (name, unit) in enumerate(units, 1)]
 
@@ -87,7 +105,7 @@ class Formula:
         return f"\\begin{{tabular}}{{l{'r' * table.shape[1]}}}\n{body}\\end{{tabular}}\n"
 
 
-def _coefficient(name: str, unit: Unit) -> Line:
+def _coefficient(name: str, unit: ProductUnit) -> Line:
     text = f"{name} = {unit.coefficient:{_DIGITS}}"
     latex = f"{_typeset(name)} = {_number(unit.coefficient)}"
     if rates := unit.rates.items():
@@ -97,7 +115,7 @@ def _coefficient(name: str, unit: Unit) -> Line:
     return Line(text, latex)
 
 
-def _sum(name: str, units: dict[str, Unit]) -> Line:
+def _sum(name: str, units: dict[str, ProductUnit]) -> Line:
     texts, latexes = [], []
     for coefficient, unit in units.items():
         powers = unit.powers.items()

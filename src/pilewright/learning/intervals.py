@@ -13,7 +13,7 @@ _SHARES = np.linspace(0, 1, 101)
 
 @dataclass(frozen=True)
 class ErrorBand:
-    """Percentiles of |ln(measured / predicted)| on `groups` groups that the fit did not see."""
+    """Held-out errors: percentiles of |ln(measured / predicted)|, and their number of groups."""
 
     percentiles: list[float]
     groups: int
@@ -24,7 +24,7 @@ class ErrorBand:
         return cls(percentiles, len(set(np.asarray(groups).tolist())))
 
     def half_width(self, level: float) -> float:
-        """The interval is the prediction times exp(±half_width).
+        """The interval's half-width in log terms: it is the prediction times exp(±half_width).
 
         As in conformal prediction the quantile is level (g + 1) / g, where g counts groups
         because errors within one are not independent. Past the largest error seen, the band

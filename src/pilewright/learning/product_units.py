@@ -131,8 +131,8 @@ class UnitSumProblem:
         by_exponent = (coefficients[:, None] * outputs)[:, None] * self._features
         jacobian = np.vstack([by_exponent.reshape(-1, points), outputs, np.ones(points)]).T
         errors = coefficients @ outputs + intercept - self._target
-        pull = np.sqrt(self._ridge)
+        root_ridge = np.sqrt(self._ridge)
         return (
-            np.concatenate([errors / np.sqrt(points), pull * position]),
-            np.vstack([jacobian / np.sqrt(points), pull * np.eye(len(position))]),
+            np.concatenate([errors / np.sqrt(points), root_ridge * position]),
+            np.vstack([jacobian / np.sqrt(points), root_ridge * np.eye(len(position))]),
         )

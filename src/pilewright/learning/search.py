@@ -39,8 +39,8 @@ def swarm_search(
     return trial_at(swarm.best()[0])
 
 
-class _DealtOnce:
-    """Repeats a splitter's first folds. Were they shuffled anew, the easiest deal would win."""
+class _FixedFolds:
+    """A splitter that repeats its first folds, so that no trial wins by drawing easier ones."""
 
     def __init__(self, cv: Any) -> None:
         self._cv = cv
@@ -110,7 +110,7 @@ class SwarmSearchCV(BaseSearchCV):
         return tags
 
     def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
-        folds = _DealtOnce(self._checked_cv_orig)
+        folds = _FixedFolds(self._checked_cv_orig)
 
         def losses(iteration: int, trials: list[Trial]) -> np.ndarray:
             so_far = evaluate_candidates(trials, folds, {"iter": [iteration] * len(trials)})

@@ -10,9 +10,9 @@ Split = tuple[np.ndarray, np.ndarray]
 
 
 def group_folds(groups: ArrayLike, folds: int, rng: np.random.Generator) -> list[Split]:
-    """Deal whole groups at random into folds, or one to a fold if there are too few groups.
+    """Assign whole groups to folds at random, or one to a fold if there are too few groups.
 
-    The deal goes by the groups' sorted names, so the order of the rows changes nothing.
+    The assignment goes by the groups' sorted names, so the order of the rows changes nothing.
     """
     codes, names = pd.factorize(np.asarray(groups), sort=True)
     if len(names) < 2:

@@ -54,7 +54,7 @@ class Range:
 
 
 class Swarm:
-    """v <- chi (v + c r1 (own best - x) + c r2 (swarm's best - x)), then x <- x + v.
+    """A particle swarm: v <- chi (v + c r1 (own best - x) + c r2 (swarm's best - x)); x <- x + v.
 
     `ask` gives the positions to score, shaped (particles, dimensions), and `tell` takes their
     scores. A score that is not finite ranks last. A particle that meets a bound stops there.

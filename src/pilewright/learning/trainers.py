@@ -18,7 +18,7 @@ from pilewright.learning.workspace import Workspace
 TRAINERS = {"bp": "BP", "pso": "PSO", "bp_pso_1": "BP-PSO (I)", "bp_pso_2": "BP-PSO (II)"}
 
 BP_STEP_COST = 20
-"""What a BP step costs, in evaluations of the loss for one particle of a swarm."""
+"""What a Levenberg-Marquardt step costs, in evaluations of the loss for one particle of a swarm."""
 
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e-12, 1e6
 _SETTLED_GAIN = 1e-7
@@ -38,7 +38,7 @@ class Problem(Protocol):
 
 
 class TrainerSettings(BaseModel):
-    """The cycles of BP-PSO (II). What they may cost is the budget of every `method`."""
+    """How weights are trained. The cost of these BP-PSO (II) cycles is every method's budget."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -61,7 +61,7 @@ class TrainerSettings(BaseModel):
 
 
 @dataclass(frozen=True)
-class Training:
+class Solution:
     """The best weights found. `progress` has a row an iteration: cost and best loss so far."""
 
     position: np.ndarray
@@ -76,17 +76,17 @@ def train(
     rng: np.random.Generator,
     workspace: Workspace | None = None,
     start: np.ndarray | None = None,
-) -> Training:
+) -> Solution:
     """Minimise the problem's loss within the budget, and log every evaluation as a trial.
 
-    The first particle, or the first descent of BP alone, begins at `start` if there is one.
+    The first particle, or the first descent with no swarm, begins at `start` if there is one.
     """
-    ledger = _Ledger(problem, settings.budget, start)
+    evaluator = _Evaluator(problem, settings.budget, start)
     with np.errstate(all="ignore"):  # a loss that overflows ranks last
-        _METHODS[settings.method](ledger, settings, rng)
+        _METHODS[settings.method](evaluator, settings, rng)
     if workspace:
-        ledger.record(workspace)
-    return ledger.result()
+        evaluator.record(workspace)
+    return evaluator.result()
 
 
 def duplicates(losses: np.ndarray, gap: float) -> np.ndarray:
@@ -100,7 +100,7 @@ def duplicates(losses: np.ndarray, gap: float) -> np.ndarray:
     return np.array(found, dtype=int)
 
 
-class _Ledger:
+class _Evaluator:
     """Evaluates a problem, and keeps the cost and the trials of each iteration."""
 
     def __init__(self, problem: Problem, budget: int, start: np.ndarray | None) -> None:
@@ -141,23 +141,27 @@ class _Ledger:
             position=positions,
         )
 
-    def result(self) -> Training:
+    def result(self) -> Solution:
         lowest = np.array([losses.min() for losses in self._losses])
         best = lowest.argmin()
         if not math.isfinite(lowest[best]):
             raise InputError("No trial of the training had a finite loss; check the data.")
         progress = np.column_stack([self._costs, np.minimum.accumulate(lowest)])
-        return Training(self._leaders[best], float(lowest[best]), self._cost, progress)
+        return Solution(self._leaders[best], float(lowest[best]), self._cost, progress)
 
 
-def _fly(ledger: _Ledger, swarm: Swarm, iterations: int) -> None:
+def _fly(evaluator: _Evaluator, swarm: Swarm, iterations: int) -> None:
     particles = np.arange(len(swarm.best_scores))
     for _ in range(iterations):
-        swarm.tell(ledger.evaluate("pso", particles, swarm.ask()))
+        swarm.tell(evaluator.evaluate("pso", particles, swarm.ask()))
 
 
 def _descend(
-    ledger: _Ledger, particles: np.ndarray, positions: np.ndarray, losses: np.ndarray, steps: int
+    evaluator: _Evaluator,
+    particles: np.ndarray,
+    positions: np.ndarray,
+    losses: np.ndarray,
+    steps: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Take Levenberg-Marquardt steps from several positions abreast, until each settles.
 
@@ -167,10 +171,10 @@ def _descend(
     damping = np.full(len(particles), _FIRST_DAMPING)
     active = np.flatnonzero(np.isfinite(losses))
     for _ in range(steps):
-        if not len(active) or not ledger.affords(BP_STEP_COST * len(active)):
+        if not len(active) or not evaluator.affords(BP_STEP_COST * len(active)):
             break
-        tried = np.array([_step(ledger.problem, positions[i], damping[i]) for i in active])
-        found = ledger.evaluate("bp", particles[active], tried, BP_STEP_COST)
+        tried = np.array([_step(evaluator.problem, positions[i], damping[i]) for i in active])
+        found = evaluator.evaluate("bp", particles[active], tried, BP_STEP_COST)
         better = found < losses[active]
         settled = better & (found > losses[active] * (1 - _SETTLED_GAIN))
         positions[active[better]], losses[active[better]] = tried[better], found[better]
@@ -195,10 +199,10 @@ def _step(problem: Problem, position: np.ndarray, damping: float) -> np.ndarray:
     return (position - np.linalg.solve(curvature, gradient * free)).clip(problem.low, problem.high)
 
 
-def _swarm(ledger: _Ledger, settings: TrainerSettings, rng: np.random.Generator) -> Swarm:
-    swarm = Swarm(ledger.problem.low, ledger.problem.high, settings.particles, rng)
-    if ledger.start is not None:
-        swarm.place(0, ledger.start, math.inf)
+def _swarm(evaluator: _Evaluator, settings: TrainerSettings, rng: np.random.Generator) -> Swarm:
+    swarm = Swarm(evaluator.problem.low, evaluator.problem.high, settings.particles, rng)
+    if evaluator.start is not None:
+        swarm.place(0, evaluator.start, math.inf)
     return swarm
 
 
@@ -207,46 +211,46 @@ def _place(swarm: Swarm, particles: np.ndarray, positions: np.ndarray, losses: n
         swarm.place(particle, position, loss)
 
 
-def _bp(ledger: _Ledger, settings: TrainerSettings, rng: np.random.Generator) -> None:
-    """BP from random weights, started afresh whenever it settles, until the budget is spent."""
-    low, high = ledger.problem.low, ledger.problem.high
+def _bp(evaluator: _Evaluator, settings: TrainerSettings, rng: np.random.Generator) -> None:
+    """Levenberg-Marquardt from random weights, restarted whenever it settles, within budget."""
+    low, high = evaluator.problem.low, evaluator.problem.high
     descent = np.array([0])
-    position = np.atleast_2d(rng.uniform(low, high) if ledger.start is None else ledger.start)
-    while ledger.affords(1 + BP_STEP_COST):
-        loss = ledger.evaluate("bp", descent, position)
-        _descend(ledger, descent, position, loss, settings.budget)
+    position = np.atleast_2d(rng.uniform(low, high) if evaluator.start is None else evaluator.start)
+    while evaluator.affords(1 + BP_STEP_COST):
+        loss = evaluator.evaluate("bp", descent, position)
+        _descend(evaluator, descent, position, loss, settings.budget)
         descent, position = descent + 1, rng.uniform(low, high, position.shape)
 
 
-def _pso(ledger: _Ledger, settings: TrainerSettings, rng: np.random.Generator) -> None:
-    _fly(ledger, _swarm(ledger, settings, rng), settings.budget // settings.particles)
+def _pso(evaluator: _Evaluator, settings: TrainerSettings, rng: np.random.Generator) -> None:
+    _fly(evaluator, _swarm(evaluator, settings, rng), settings.budget // settings.particles)
 
 
-def _bp_pso_1(ledger: _Ledger, settings: TrainerSettings, rng: np.random.Generator) -> None:
-    """The swarm, then BP from its best: Zhang et al. (2007), as the pile paper describes it."""
-    swarm = _swarm(ledger, settings, rng)
-    _fly(ledger, swarm, settings.cycles * settings.swarm_iterations)
+def _bp_pso_1(evaluator: _Evaluator, settings: TrainerSettings, rng: np.random.Generator) -> None:
+    """The swarm, then Levenberg-Marquardt from its best (Zhang et al. 2007)."""
+    swarm = _swarm(evaluator, settings, rng)
+    _fly(evaluator, swarm, settings.cycles * settings.swarm_iterations)
     best = swarm.best_scores.argmin(axis=0, keepdims=True)
-    _descend(ledger, best, swarm.best_positions[best], swarm.best_scores[best], settings.budget)
+    _descend(evaluator, best, swarm.best_positions[best], swarm.best_scores[best], settings.budget)
 
 
-def _bp_pso_2(ledger: _Ledger, settings: TrainerSettings, rng: np.random.Generator) -> None:
-    """Cycles of the swarm, a reset of duplicates, then BP on the best: the pile paper's Fig 1."""
-    swarm = _swarm(ledger, settings, rng)
+def _bp_pso_2(evaluator: _Evaluator, settings: TrainerSettings, rng: np.random.Generator) -> None:
+    """Cycles of swarm, reset of duplicates and Levenberg-Marquardt: the pile paper's Fig 1."""
+    swarm = _swarm(evaluator, settings, rng)
     for _ in range(settings.cycles):
-        _fly(ledger, swarm, settings.swarm_iterations)
+        _fly(evaluator, swarm, settings.swarm_iterations)
         if len(fresh := duplicates(swarm.best_scores, settings.duplicate_gap)):
             swarm.reset(fresh)
             positions = swarm.best_positions[fresh]
-            _place(swarm, fresh, positions, ledger.evaluate("reset", fresh, positions))
+            _place(swarm, fresh, positions, evaluator.evaluate("reset", fresh, positions))
         best = np.argsort(swarm.best_scores, kind="stable")[: settings.refined]
         positions, losses = _descend(
-            ledger, best, swarm.best_positions[best], swarm.best_scores[best], settings.bp_steps
+            evaluator, best, swarm.best_positions[best], swarm.best_scores[best], settings.bp_steps
         )
         _place(swarm, best, positions, losses)
 
 
-_METHODS: dict[str, Callable[[_Ledger, TrainerSettings, np.random.Generator], None]] = {
+_METHODS: dict[str, Callable[[_Evaluator, TrainerSettings, np.random.Generator], None]] = {
     "bp": _bp,
     "pso": _pso,
     "bp_pso_1": _bp_pso_1,

@@ -1,8 +1,7 @@
 """A fitted sum of regression trees, which needs only NumPy to predict."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +14,7 @@ _WALKS_AT_ONCE = 50_000  # pairs of a row and a tree: bounds the memory, and fit
 
 @dataclass(frozen=True, eq=False)
 class TreeEnsemble:
-    """prediction = baseline + the value of the leaf that a row reaches in each tree.
+    """A sum of trees: the baseline, plus the value of the leaf that a row reaches in each.
 
     The trees lie end to end from `roots`, each in breadth-first order. A node's `value` is its
     threshold, or its term of the sum where `feature` is `LEAF`. As in scikit-learn, a row goes
@@ -46,13 +45,6 @@ class TreeEnsemble:
         for start in range(0, len(first), step):
             sums[start : start + step] = self._sum_of_leaves(rows[first[start : start + step]])
         return self.baseline + sums[cell]
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "TreeEnsemble":
-        return cls(**stored)
 
     def _cells(self, rows: np.ndarray) -> np.ndarray:
         """A number for each row, shared by the rows that no threshold parts."""

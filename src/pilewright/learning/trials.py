@@ -30,7 +30,7 @@ SCHEMA = pa.schema(
 
 
 def trial_rows(count: int, **columns: object) -> pa.Table:
-    """`count` rows of the table. A single value fills its column; a missing column is null."""
+    """Make `count` rows of the table. A single value fills its column; a missing one is null."""
 
     def column(field: pa.Field) -> pa.Array:
         values = columns.get(field.name)
@@ -63,7 +63,7 @@ def read_trials(folder: Path, fold: str | None = None) -> pd.DataFrame:
 
 
 def convergence(folder: Path) -> pd.DataFrame:
-    """By final search and iteration: the `best` score so far, and the `mean` of the finite ones.
+    """Each final search's `best` score so far, and its `mean` finite score, by iteration.
 
     It holds one part in memory at a time. No iteration spans two parts.
     """

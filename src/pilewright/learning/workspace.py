@@ -71,7 +71,7 @@ def _save(result: object, path: Path | None) -> None:
 
 @dataclass(frozen=True)
 class Workspace:
-    """Passed to `fit`. The default runs jobs one by one and keeps trials in memory.
+    """Where a fit runs its jobs and logs its trials: by default one by one, and in memory.
 
     Results come back in the order asked for, whoever computed them, so neither the executor nor
     a resumed checkpoint changes a number or the trial table.
@@ -87,7 +87,7 @@ class Workspace:
     @classmethod
     @contextmanager
     def on_all_cores(cls) -> Iterator["Workspace"]:
-        """For a fit outside the pipeline. Threads serve, because the kernel frees the GIL."""
+        """A workspace of threads for a fit outside the pipeline. The kernel frees the GIL."""
         with ThreadPoolExecutor(cpu_count()) as threads:
             yield cls(executor=threads)
 

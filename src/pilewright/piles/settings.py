@@ -4,21 +4,13 @@ from typing import Literal
 
 from pydantic import Field
 
-from pilewright.learning.trainers import TrainerSettings
-from pilewright.piles.models.fleming_units.fit import MechanicsSettings
+from pilewright.piles.models.catalogue import MODELS
+from pilewright.piles.models.settings import ModelSettings
 from pilewright.studies.settings import Budget, Holdout, Settings
 
 
-class NetworkSize(Settings):
-    """The paper's network, apart from its trainer."""
-
-    shaft_units: int = Field(ge=1)
-    base_units: int = Field(ge=1)
-    ridge: float = Field(ge=0)
-
-
 class CalibrationSettings(Settings):
-    """The fits, inside each fit, whose held-out errors give the interval. They use BP alone."""
+    """The inner fits whose held-out errors give the interval. They use no swarm."""
 
     folds: int = Field(ge=2)
     bp_steps: int = Field(ge=1)
@@ -32,11 +24,8 @@ class TreeBaseline(Settings):
     most_trees: int = Field(ge=1)
 
 
-class TaskSettings(Settings):
-    model: Literal["mechanics", "paper"]
-    trainer: TrainerSettings
-    mechanics: MechanicsSettings
-    network: NetworkSize
+class PileSettings(ModelSettings):
+    model: Literal[tuple(MODELS)]  # type: ignore[valid-type]
     calibration: CalibrationSettings
     trees: TreeBaseline
     holdout: Holdout

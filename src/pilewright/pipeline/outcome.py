@@ -33,7 +33,7 @@ class Outcome:
         headlines = [table for s in run.sections() if s.headline for table in s.tables]
         tables = [_score_table(run.record), *headlines]
         lines = [*done.lines(), f"Report: {report}"]
-        return cls(done.run_id, done.version, report, run.record, tables, lines)
+        return cls(done.version.run_id, done.version.number, report, run.record, tables, lines)
 
 
 OUTCOME = TypeAdapter(Outcome)

@@ -28,13 +28,14 @@ def compose(project: Project) -> None:
 
 
 def prepare(project: Project, task: str) -> None:
-    """Also refuses too few tests for the folds, before another task spends its minutes."""
+    """Read and check a task's tests, refusing too few before another task spends its minutes."""
     from pilewright.pipeline.project.config import read_params, recipe
     from pilewright.pipeline.training import preparation
     from pilewright.studies.task import get_task
 
     tests = preparation.prepare(task, project.data(task))
-    get_task(task).plan(tests.dataset, recipe(task, read_params(project.params).section(task)))
+    settings = recipe(task, read_params(project.params).section(task))
+    get_task(task).study().plan(tests.dataset, settings)
     tests.save(project.outputs(task) / "tests")
 
 
@@ -85,7 +86,7 @@ def _write_metrics_and_plots(run: "RunFolder") -> None:
 
 
 def report(project: Project, task: str) -> None:
-    from pilewright.reporting.report import write_report
+    from pilewright.reporting.pages import write_report
     from pilewright.studies.runs import RunFolder
 
     write_report(RunFolder(project.outputs(task) / "run"))

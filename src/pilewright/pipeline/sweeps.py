@@ -5,16 +5,16 @@ from concurrent.futures import Executor
 from contextlib import ExitStack
 
 from pilewright.pipeline.outcome import Outcome, keep_report
-from pilewright.pipeline.project.config import compose, sweep
+from pilewright.pipeline.project.config import ComputeSettings, compose, sweep
 from pilewright.pipeline.project.data_versions import keep_data
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.seed import seed_data
 from pilewright.pipeline.registry.registration import check_store, register
-from pilewright.pipeline.training.compute import ComputeSettings, executor_for
+from pilewright.pipeline.training.compute import executor_for
 from pilewright.pipeline.training.preparation import prepare
 from pilewright.pipeline.training.resuming import work_folder
 from pilewright.pipeline.training.run import Training
-from pilewright.reporting.report import write_report
+from pilewright.reporting.pages import write_report
 from pilewright.studies.runs import RunFolder
 
 

@@ -1,29 +1,19 @@
 """What every prediction says of itself, and its results as JSON and CSV."""
 
 import re
-from collections.abc import Callable
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import pandas as pd
 
 from pilewright import __version__
+from pilewright.errors import Note
 from pilewright.reporting.quantities import BLANK, converted, records
+from pilewright.studies.design import Design, Result
+from pilewright.studies.predictor import LEVEL
 from pilewright.studies.ranges import EXTRAPOLATED, INSIDE, MARGIN, OUTSIDE
 from pilewright.studies.stored import StoredModel
 
-
-class Design(Protocol):
-    """Answered cases. `curves`, if any, has several points under each index of `results`."""
-
-    @property
-    def model(self) -> StoredModel: ...
-    @property
-    def results(self) -> pd.DataFrame: ...
-    @property
-    def curves(self) -> pd.DataFrame | None: ...
-
-
-LEVEL = 0.9
 _VERDICTS = {
     INSIDE: "Inside the tested range.",
     MARGIN: "At the edge of the tested range:",
@@ -47,34 +37,31 @@ def about(model: StoredModel) -> dict[str, Any]:
 
 def model_line(model: StoredModel) -> str:
     card = model.card
-    data = f"{'SIMULATED data, ' * card.simulated}{card.data_summary}"
+    data = f"SIMULATED data, {card.data_summary}" if card.simulated else card.data_summary
     return f"{model.origin}; {card.label}, fitted to {data} (data {card.data_hash[:12]})"
 
 
-def name(row: pd.Series) -> str:
+def name(case: Result) -> str:
     """A case's own name, or else its row in the file. One given as options has neither."""
-    return row.get("pile_id") or row.get("test_id") or (f"row {row.name}" if row.name else BLANK)
+    own = case.values.get("pile_id") or case.values.get("test_id")
+    return own or (f"row {case.row}" if case.row else BLANK)
 
 
-def verdict(row: pd.Series) -> str:
+def verdict(row: Result) -> str:
     """The range check of one result, and how many tests stand behind it."""
     said = f"{_VERDICTS.get(row['range_status'], '')} {row['range_note']}".strip()
     tests = row["supporting_tests"]
     return said if pd.isna(tests) else f"{said} Tests of this kind behind the model: {tests:.0f}."
 
 
-def sentences(*texts: str) -> list[str]:
-    return [part for text in texts for part in re.split(r"(?<=\.) (?=[A-Z])", text) if part]
-
-
-def remarks(results: pd.DataFrame, said: Callable[[pd.Series], list[str]]) -> list[str]:
-    """What is `said` of each row, once, with the rows that it is about unless that is all."""
+def remarks(design: Design, notes_of: Callable[[Result], Iterable[Note]]) -> list[str]:
+    """Each verdict and note once, with the cases that it is about unless that is all of them."""
     rows: dict[str, list[str]] = {}
-    for _, row in results.iterrows():
-        for sentence in dict.fromkeys([verdict(row), *said(row)]):
-            rows.setdefault(sentence, []).append(name(row))
+    for case in design:
+        for sentence in dict.fromkeys([verdict(case), *map(str, notes_of(case))]):
+            rows.setdefault(sentence, []).append(name(case))
     return [
-        sentence if len(names) == len(results) else f"{', '.join(dict.fromkeys(names))}: {sentence}"
+        sentence if len(names) == len(design) else f"{', '.join(dict.fromkeys(names))}: {sentence}"
         for sentence, names in rows.items()
     ]
 
@@ -93,7 +80,7 @@ def as_json(design: Design, units: str) -> dict[str, Any]:
 
 
 def as_csv(design: Design, units: str) -> str:
-    """With `curves`, one row a point. Text that a spreadsheet would run starts with a quote."""
+    """The results as CSV, with a row for each point of any curves, and formulas kept as text."""
     model, results, curves = design.model, design.results, design.curves
     if curves is not None:
         points = curves.drop(columns=["notes", "supporting_tests"])

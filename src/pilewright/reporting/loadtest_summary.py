@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pilewright.piles.design.interpretation import CRITERIA, Interpretation
-from pilewright.piles.mechanics.criteria import Capacity
-from pilewright.reporting.quantities import BLANK, quantity, records
+from pilewright.piles.design.interpretation import READ_FROM_A_TEST, Interpretation
+from pilewright.piles.mechanics.criteria import UltimateLoad
+from pilewright.reporting.quantities import quantity, records
 from pilewright.studies.sections import Table
 
 
-def _status(capacity: Capacity | str) -> str:
+def _status(capacity: UltimateLoad | str) -> str:
     if isinstance(capacity, str):
         return capacity
     return "extrapolated" if capacity.extrapolated else "reached"
@@ -24,17 +24,11 @@ def table(test: Interpretation, units: str) -> Table:
         f"{quantity(load_kn.max(), 'load_kn', units, figures=4)} and settled "
         f"{quantity(settlement_mm.max(), 'settlement_mm', units)}"
     )
-    rows = [
-        [CRITERIA[name], BLANK, BLANK, capacity]
-        if isinstance(capacity, str)
-        else [
-            CRITERIA[name],
-            quantity(capacity.load_kn, "load_kn", units, figures=4),
-            quantity(capacity.settlement_mm, "settlement_mm", units),
-            _status(capacity),
-        ]
-        for name, capacity in test.capacities.items()
-    ]
+    rows = []
+    for name, capacity in test.capacities.items():
+        load = quantity(getattr(capacity, "load_kn", None), "load_kn", units, figures=4)
+        at = quantity(getattr(capacity, "settlement_mm", None), "settlement_mm", units)
+        rows.append([READ_FROM_A_TEST[name], load, at, _status(capacity)])
     return Table(caption, ["Criterion", "Ultimate capacity", "At a settlement of", "Status"], rows)
 
 
@@ -51,4 +45,4 @@ def as_json(test: Interpretation, units: str) -> dict[str, Any]:
             f"capacity_{name}_settlement_mm": getattr(capacity, "settlement_mm", None) or np.nan,
             f"capacity_{name}_status": _status(capacity),
         }
-    return records(pd.DataFrame([row]), units)[0] | {"notes": test.notes}
+    return records(pd.DataFrame([row]), units)[0] | {"notes": [n.text for n in test.notes]}

@@ -8,10 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pilewright.ground import descriptions
-from pilewright.ground.profile import between, profile
+from pilewright.ground.profile import profile
 from pilewright.inputs.units import shown
 from pilewright.piles.data.ground import Ground
-from pilewright.piles.design.flags import stretches
 from pilewright.reporting.quantities import titled
 
 _COLOURS = {
@@ -33,10 +32,10 @@ _BLUE, _ORANGE = "#0072B2", "#D55E00"
 _STYLE: dict[Any, Any] = {"font.size": 7.5, "text.parse_math": False, "hatch.linewidth": 0.5}
 
 
-def log_png(ground: Ground, diameter_m: float, length_m: float, units: str) -> bytes:
+def log_png(ground: Ground, units: str) -> bytes:
     """The first hole of the ground, down to eight diameters and a little more below the tip."""
     hole, scale = ground.holes[0], shown("depth_m", units).factor
-    bottom_m = 1.05 * length_m + 8 * diameter_m
+    bottom_m = 1.05 * ground.length_m + 8 * ground.diameter_m
     buffer = BytesIO()
     with mpl.rc_context(_STYLE):
         figure = Figure((4.5, 2.95), layout="constrained")
@@ -46,8 +45,8 @@ def log_png(ground: Ground, diameter_m: float, length_m: float, units: str) -> b
             axes.set(xlim=(0, 1), xticks=[])
             axes.set_xlabel(title, labelpad=5)
         _draw_layers(soil, ground, bottom_m, scale)
-        _draw_pile(pile, ground, length_m, scale)
-        _draw_blows(blows, ground, diameter_m, length_m, scale)
+        _draw_pile(pile, ground, scale)
+        _draw_blows(blows, ground, scale)
         for axes in (soil, pile, blows):
             axes.xaxis.set_label_position("top")
         figure.legend(loc="outside lower center", ncols=5, frameon=False, **_TIGHT)
@@ -66,40 +65,34 @@ def _draw_layers(axes: Axes, ground: Ground, bottom_m: float, scale: float) -> N
             axes.text(0.5, (top_m + base_m) / 2 * scale, name, ha="center", va="center")
 
 
-def _draw_pile(axes: Axes, ground: Ground, length_m: float, scale: float) -> None:
+def _draw_pile(axes: Axes, ground: Ground, scale: float) -> None:
     axes.set_frame_on(False)
     axes.tick_params(left=False)
-    axes.axhspan(0, length_m * scale, 0.28, 0.72, fc="#8794A3", ec="black", lw=0.7)
+    axes.axhspan(0, ground.length_m * scale, 0.28, 0.72, fc="#8794A3", ec="black", lw=0.7)
     label = "No friction"
-    for _, top_m, base_m in stretches(between(profile(ground.holes[0]), 0, length_m)):
+    for _, top_m, base_m in profile(ground.holes[0]).between(0, ground.length_m).frictionless():
         style: dict[str, Any] = {"fc": "white", "ec": "black", "hatch": "/////", "lw": 0.7}
         axes.axhspan(top_m * scale, base_m * scale, 0.28, 0.72, label=label, **style)
         label = ""
 
 
-def _draw_blows(
-    axes: Axes, ground: Ground, diameter_m: float, length_m: float, scale: float
-) -> None:
+def _draw_blows(axes: Axes, ground: Ground, scale: float) -> None:
     tests = [test for hole in ground.holes for test in hole.tests if test.n60 is not None]
     for refusal, marker, label in ((False, "o", "Test"), (True, ">", "Refusal")):
         if found := [test for test in tests if test.count.refusal == refusal]:
             depths = [(test.depth_m + (test.base_m or test.depth_m)) / 2 * scale for test in found]
-            axes.plot(
-                [test.n60 or 0 for test in found],
-                depths,
-                f"k{marker}",
-                ms=3.5,
-                label=label,
-                zorder=3,
-            )
+            counts = [test.n60 or 0 for test in found]
+            axes.plot(counts, depths, f"k{marker}", ms=3.5, label=label, zorder=3)
+    diameter_m, length_m = ground.diameter_m, ground.length_m
+    n_shaft, n_base = ground.means["n_shaft"], ground.means["n_base"]
     zone = (length_m - diameter_m) * scale, (length_m + 3 * diameter_m) * scale
     axes.axhspan(*zone, color=_ORANGE, alpha=0.1, lw=0)
-    shaft = [each for each in between(profile(ground.holes[0]), 0, length_m) if each.bears]
+    shaft = profile(ground.holes[0]).between(0, length_m).bearing
     tops, bases = zip(*((each.top_m * scale, each.base_m * scale) for each in shaft), strict=True)
-    axes.vlines([ground.n_shaft] * len(tops), tops, bases, _BLUE, lw=1.6, label="Mean, shaft")
-    axes.vlines(ground.n_base, *zone, _ORANGE, lw=1.6, label="Mean, base")
+    axes.vlines([n_shaft] * len(tops), tops, bases, _BLUE, lw=1.6, label="Mean, shaft")
+    axes.vlines(n_base, *zone, _ORANGE, lw=1.6, label="Mean, base")
     seen = [test.n60 or 0 for test in tests if test.depth_m * scale < axes.get_ylim()[0]]
-    axes.set(xlim=(0, 1.08 * max(20, ground.n_shaft, ground.n_base, *seen)), xlabel="SPT N60")
+    axes.set(xlim=(0, 1.08 * max(20, n_shaft, n_base, *seen)), xlabel="SPT N60")
     axes.xaxis.tick_top()
     axes.grid(color="#E6E6E6")
     axes.set_axisbelow(True)

@@ -2,14 +2,15 @@
 
 import pandas as pd
 
-from pilewright.piles.data.ground import METHOD
-from pilewright.piles.design.answers import BESIDE, PileDesign
-from pilewright.piles.models.published import CLASSICAL
+from pilewright.errors import Note
+from pilewright.piles.design.answers import BESIDE
+from pilewright.piles.design.finished import PileDesign
 from pilewright.reporting import answers
 from pilewright.reporting.quantities import BLANK, INTERVAL, interval, number, quantity, titled
+from pilewright.studies.design import Result
 from pilewright.studies.sections import Table
 
-_CRITERIA = {"10pct": "10% D", "davisson": "Davisson"}
+CRITERION_LABELS = {"10pct": "10% D", "davisson": "Davisson"}
 _INPUTS = {
     "diameter_m": "Diameter or width",
     "flange_width_m": "Flange width",
@@ -27,69 +28,53 @@ _INPUTS = {
 }
 
 
-def title(pile: pd.Series, units: str) -> str:
+def title(pile: Result, units: str) -> str:
     size = " × ".join(quantity(pile[each], each, units) for each in ("diameter_m", "length_m"))
     kind = f"{pile['installation']} {pile['material']} pile".replace("_", " ")
     kind = kind.replace("h steel pile", "steel H-pile")
-    return (
-        f"{pile['pile_id']}: {kind}, {size}"
-        if pile.get("pile_id")
-        else f"{kind[0].upper()}{kind[1:]}, {size}"
-    )
+    kind = f"{pile['pile_id']}: {kind}" if pile.has("pile_id") else kind[0].upper() + kind[1:]
+    return f"{kind}, {size}"
 
 
-def inputs(pile: pd.Series, units: str) -> Table:
-    labels = _INPUTS | (
-        {"diameter_m": "Equivalent diameter"} if pile["material"] == "h_steel" else {}
-    )
-    given = [column for column in labels if pd.notna(pile.get(column))]
+def inputs(pile: Result, units: str) -> Table:
+    labels = dict(_INPUTS)
+    if pile["material"] == "h_steel":
+        labels["diameter_m"] = "Equivalent diameter"
+    given = [column for column in labels if pile.has(column)]
     rows = [[labels[column], quantity(pile[column], column, units)] for column in given]
     rows.append(["Plasticity", "high" if pile["high_plasticity"] else "low"])
-    rows += [["Borehole", pile["hole"]]] if pile.get("hole") else []
+    rows += [["Borehole", pile["hole"]]] if pile.has("hole") else []
     return Table("Inputs", ["Input", "Value"], rows)
 
 
-def results(pile: pd.Series, units: str) -> Table:
-    """Each load is named as ultimate, factored, allowable or working."""
-    rows = []
-    for key, label in _CRITERIA.items():
-        column = f"capacity_{key}_kn"
+def results(pile: Result, units: str) -> Table:
+    """One pile's results, with each load named as ultimate, factored, allowable or working."""
+    rows: list[list[str]] = []
+
+    def add(label: str, column: str, basis: str) -> None:
+        ends = interval(pile, column, units) if f"{column}_low" in pile.values else ""
+        rows.append([label, quantity(pile[column], column, units), ends, basis])
+
+    def marked(basis: str, key: str) -> str:
+        return f"{basis}; extrapolated" if pile[f"capacity_{key}_extrapolated"] else basis
+
+    for key, label in CRITERION_LABELS.items():
         at = quantity(pile[f"capacity_{key}_settlement_mm"], "settlement_mm", units)
-        marked = "; extrapolated" if pile[f"capacity_{key}_extrapolated"] else ""
-        rows.append(
-            [
-                f"Ultimate capacity, {label}",
-                quantity(pile[column], column, units),
-                interval(pile, column, units),
-                f"at {at}; {_shares(pile[f'capacity_{key}_shaft_share'])}{marked}",
-            ]
-        )
-    classical = quantity(pile["classical_10pct_kn"], "load_kn", units)
-    rows.append(["Classical ultimate, 10% D", classical, "", CLASSICAL[BESIDE].label])
-    for key, label in _CRITERIA.items():
-        factor = pile[f"resistance_factor_{key}"]
-        basis = (
-            "no factor: under ten tests reached it"
-            if pd.isna(factor)
-            else (f"ultimate × {factor:.2f} (β = 3.0), for factored loads")
-        )
-        factored = quantity(pile[f"factored_{key}_kn"], "load_kn", units)
-        rows.append([f"Factored resistance, {label}", factored, "", basis])
-    if "allowable_kn" in pile:
+        basis = f"at {at}; {_shares(pile[f'capacity_{key}_shaft_share'])}"
+        add(f"Ultimate capacity, {label}", f"capacity_{key}_kn", marked(basis, key))
+    add("Classical ultimate, 10% D", "classical_10pct_kn", BESIDE.label)
+    for key, label in CRITERION_LABELS.items():
+        basis = "no factor: under ten tests reached it"
+        if pile.has(factor := f"resistance_factor_{key}"):
+            basis = f"ultimate × {pile[factor]:.2f} (β = 3.0), for factored loads"
+        add(f"Factored resistance, {label}", f"factored_{key}_kn", basis)
+    if pile.has("allowable_kn"):
         basis = f"ultimate at 10% D / {pile['capacity_10pct_kn'] / pile['allowable_kn']:.3g}"
-        basis += "; extrapolated" if pile["capacity_10pct_extrapolated"] else ""
-        rows.append(["Allowable load", quantity(pile["allowable_kn"], "load_kn", units), "", basis])
-    if pd.notna(pile.get("working_load_kn")):
-        column = "working_settlement_mm"
+        add("Allowable load", "allowable_kn", marked(basis, "10pct"))
+    if pile.has("working_load_kn"):
         working = quantity(pile["working_load_kn"], "load_kn", units)
-        rows.append(
-            [
-                "Settlement at working load",
-                quantity(pile[column], column, units),
-                interval(pile, column, units),
-                f"under {working}; {_shares(pile['working_shaft_share'])}",
-            ]
-        )
+        basis = f"under {working}; {_shares(pile['working_shaft_share'])}"
+        add("Settlement at working load", "working_settlement_mm", basis)
     return Table(title(pile, units), ["Result", "Value", INTERVAL, "Basis"], rows)
 
 
@@ -111,11 +96,10 @@ def curve(points: pd.DataFrame, units: str) -> Table:
 
 
 def schedule(design: PileDesign, units: str) -> Table:
-    """One line a row."""
-    piles = [pile for _, pile in design.results.iterrows()]
-    if design.by_point:
+    """A table with one line for each row of the design."""
+    if design.curves is None:
         points = curve(design.results, units)
-        rows = [[answers.name(pile), *row] for pile, row in zip(piles, points.rows, strict=True)]
+        rows = [[answers.name(pile), *row] for pile, row in zip(design, points.rows, strict=True)]
         return Table("Loads", ["Pile", *points.header], rows)
     columns = {
         "capacity_davisson_kn": "Ultimate, Davisson",
@@ -126,49 +110,36 @@ def schedule(design: PileDesign, units: str) -> Table:
         "working_settlement_mm": "Settles",
     }
     columns = {column: label for column, label in columns.items() if column in design.results}
-    rows = [
-        [
-            answers.name(pile),
-            number(pile["capacity_10pct_kn"], "load_kn", units) + _mark(pile, "capacity_10pct_kn"),
-            interval(pile, "capacity_10pct_kn", units),
-            *(number(pile[column], column, units) + _mark(pile, column) for column in columns),
-            pile["range_status"],
-        ]
-        for pile in piles
-    ]
+    rows, ultimate = [], "capacity_10pct_kn"
+    for pile in design:
+        first = answers.name(pile), _marked(pile, ultimate, units), interval(pile, ultimate, units)
+        rows.append([*first, *(_marked(pile, c, units) for c in columns), pile["range_status"]])
     labels = [titled(label, column, units) for column, label in columns.items()]
     header = ["Pile", titled("Ultimate, 10% D", "load_kn", units), INTERVAL, *labels, "Range"]
     return Table("Capacities (* extrapolated: few such piles were loaded so far)", header, rows)
 
 
 def tables(design: PileDesign, units: str) -> list[Table]:
-    if design.curves is None or len(design.results) > 1:
+    if design.curves is None or len(design) > 1:
         return [schedule(design, units)]
-    pile = design.results.iloc[0]
-    if pd.isna(pile["capacity_10pct_kn"]):
+    [pile] = design
+    if not pile.has("capacity_10pct_kn"):
         return []
     return [results(pile, units), curve(design.curves, units), inputs(pile, units)]
 
 
-def warnings(design: PileDesign, pile: pd.Series) -> list[str]:
-    return [*getattr(design.grounds[pile.name], "flags", ()), *answers.sentences(pile["notes"])]
-
-
-def assumptions(design: PileDesign, pile: pd.Series) -> list[str]:
-    holes = getattr(design.grounds[pile.name], "holes", ())
-    of_logs = dict.fromkeys(sentence for hole in holes for sentence in hole.assumptions)
-    return [*answers.sentences(pile["assumptions"]), *of_logs, *[METHOD] * bool(holes)]
+def warnings(pile: Result) -> tuple[Note, ...]:
+    return pile.notes["flags"] + pile.notes["notes"]
 
 
 def remarks(design: PileDesign) -> list[str]:
-    return answers.remarks(
-        design.results, lambda pile: warnings(design, pile) + assumptions(design, pile)
-    )
+    return answers.remarks(design, lambda pile: [*warnings(pile), *design.assumptions(pile)])
 
 
-def _mark(pile: pd.Series, column: str) -> str:
-    extrapolated = pile.get(column.removesuffix("_kn") + "_extrapolated")
-    return "*" if pd.notna(pile[column]) and extrapolated else ""
+def _marked(pile: Result, column: str, units: str) -> str:
+    """A number, with a star if it is a capacity that is extrapolated."""
+    extrapolated = pile.values.get(column.removesuffix("_kn") + "_extrapolated")
+    return number(pile[column], column, units) + ("*" if pile.has(column) and extrapolated else "")
 
 
 def _shares(shaft: float) -> str:

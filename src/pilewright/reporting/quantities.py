@@ -32,9 +32,9 @@ def quantity(value: Any, column: str, units: str, *, figures: int = 3) -> str:
 
 
 def interval(row: Any, column: str, units: str) -> str:
-    if pd.isna(row[f"{column}_low"]):
-        return BLANK
     low, high = row[f"{column}_low"], row[f"{column}_high"]
+    if pd.isna(low):
+        return BLANK
     if math.isinf(high):
         return BLANK if math.isinf(low) else f"{quantity(low, column, units)} to failure"
     return f"{number(low, column, units)} to {quantity(high, column, units)}"

@@ -10,12 +10,12 @@ from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from pilewright.errors import InputError
-from pilewright.piles.design.answers import PileDesign
-from pilewright.piles.models.fleming_units.model import CURVE, MechanicsCurve, inputs
-from pilewright.reporting.answers import Design, about
+from pilewright.learning.formulas import CellFormula, Step
+from pilewright.piles.design.finished import LIVE_PILES, LIVE_POINTS, PileDesign
+from pilewright.reporting.answers import about
 from pilewright.reporting.quantities import converted
+from pilewright.studies.design import Design
 
-LIVE_PILES, LIVE_POINTS = 100, 1000
 _MOST_ROWS = 1_048_575
 _HALVINGS = 34
 _NAME = re.compile(r"\b[a-z]\w*")
@@ -29,15 +29,14 @@ def workbook(design: Design, units: str) -> bytes:
     buffer, results = BytesIO(), design.results
     with Workbook(buffer, {"in_memory": True}) as book:
         _add_table(book, "Results", converted(results, units))
-        notes = [_MEANINGS, *design.model.predictor.limits()]
+        notes = [_MEANINGS, *design.limits]
         if isinstance(design, PileDesign):
-            points = results if design.curves is None else design.curves
             names = pd.Series([f"row {row}" for row in results.index], results.index)
-            names = results.get("pile_id", names).replace("", None).fillna(names)
-            points = points.assign(pile=names[points.index].to_numpy())
+            names = results.get("pile_id", names).replace("", None).fillna(names).rename("pile")
             if design.curves is not None:
-                _add_table(book, "Curves", converted(points[["pile", *design.curves]], units))
-            notes.append(_add_formula(book, design, points))
+                curves = design.curves.join(names)[["pile", *design.curves]]
+                _add_table(book, "Curves", converted(curves, units))
+            notes.append(_add_formula(book, design, names))
         facts = [*about(design.model).items(), *(("note", note) for note in notes)]
         _add_table(book, "About", pd.DataFrame(facts, columns=["item", "value"]))
     return buffer.getvalue()
@@ -54,7 +53,7 @@ def _add_sheet(book: Any, name: str, header: list[str]) -> Any:
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> Any:
-    """Left to itself, the library would turn some text into formulas and links."""
+    """Write text as text. Left to itself, the library would make formulas and links of some."""
     return sheet.write_string(row, column, text, *style) if text else None
 
 
@@ -67,43 +66,35 @@ def _add_table(book: Any, name: str, table: pd.DataFrame) -> None:
         sheet.write_row(row, 0, values)
 
 
-def _add_formula(book: Any, design: PileDesign, points: pd.DataFrame) -> str:
+def _add_formula(book: Any, design: PileDesign, names: pd.Series) -> str:
     """Add the sheets Formula, Live curve and Coefficients, and say what they hold."""
-    curve = design.predictor.curve
-    if not isinstance(curve, MechanicsCurve):
-        return "This model is the paper's network. Its formula is in the report of its run."
-    points = points[points["load_kn"].notna()][:LIVE_POINTS]
-    piles = design.piles.loc[points.index].assign(settlement_mm=points["settlement_mm"].to_numpy())
-    values = pd.DataFrame(inputs(piles))
-    which = values.groupby(list(values), sort=False).ngroup().to_numpy()
-    kept = which < LIVE_PILES
-    first = ~values.duplicated().to_numpy() & kept
-    cells = _add_steps(book, curve, values[first], list(points["pile"][first]))
-    predicted = points.assign(load_kn=sum(curve.parts_kn(piles)), which=which)
-    _add_live_curve(book, predicted[kept], cells)
-    _add_table(
-        book, "Coefficients", pd.DataFrame(curve.coefficients().items(), columns=["name", "value"])
-    )
-    return (
+    if not (live := design.live_model()):
+        return "This model has no live cells. Any formula that it has is in the report of its run."
+    cells = _add_steps(book, live.formula, live.inputs, list(names[live.inputs.index]))
+    _add_live_curve(book, live.formula.curve, live.points.join(names), cells)
+    coefficients = pd.DataFrame(live.formula.coefficients.items(), columns=["name", "value"])
+    _add_table(book, "Coefficients", coefficients)
+    said = (
         f"Formula and Live curve hold the model as live cells in SI units, for up to {LIVE_PILES} "
         f"piles and {LIVE_POINTS:,} points. Blue cells may be changed, with no range check. "
         "The section scales with the diameter, but the blow counts do not follow the length."
-        + " They show the model before its update from load tests."
-        * (design.tests is not None)
+    )
+    return (
+        f"{said} They show the model before its update from load tests." if design.tests else said
     )
 
 
 def _add_steps(
-    book: Any, curve: MechanicsCurve, piles: pd.DataFrame, names: list[str]
+    book: Any, formula: CellFormula, piles: pd.DataFrame, names: list[str]
 ) -> list[dict[str, str]]:
-    """A column for each pile, from its inputs to its curve's constants. Gives each one's cells."""
+    """Add a column for each pile, from inputs to its curve's constants, and return its cells."""
     sheet = _add_sheet(book, "Formula", ["name", *names, "meaning", "formula"])
     sheet.set_column(0, 0, 22)
     sheet.set_column(len(names) + 1, len(names) + 1, 62)
-    steps, editable = curve.formula(), book.add_format({"font_color": "#0000FF"})
+    steps, editable = formula.steps, book.add_format({"font_color": "#0000FF"})
     rows = {name: row for row, name in enumerate([*piles, *(step.name for step in steps)], 1)}
     sheet.write_column(1, 0, list(rows))
-    fitted = {name: f"Coefficients!$B${row}" for row, name in enumerate(curve.coefficients(), 2)}
+    fitted = {name: f"Coefficients!$B${row}" for row, name in enumerate(formula.coefficients, 2)}
     for step in steps:
         sheet.write_row(rows[step.name], len(names) + 1, [step.label, step.expression])
     found, expressions = [], {step.name: step.expression for step in steps}
@@ -117,7 +108,7 @@ def _add_steps(
 
 
 def _following(pile: Any) -> dict[str, str]:
-    """Inputs that must not stay behind when the diameter or the length is changed."""
+    """Formulas for the inputs that must follow when the diameter or the length is changed."""
     scale = f"(diameter_m / {pile.diameter_m:.12f})"
     return {
         "perimeter_m": f"{pile.perimeter_m:.12f} * {scale}",
@@ -127,16 +118,18 @@ def _following(pile: Any) -> dict[str, str]:
     }
 
 
-def _add_live_curve(book: Any, points: pd.DataFrame, piles: list[dict[str, str]]) -> None:
-    """The load at each settlement. Hidden columns halve their way to the rigid movement w."""
-    shown = ["w_mm", *(step.name for step in CURVE if step.name != "settlement_mm")]
+def _add_live_curve(
+    book: Any, curve: list[Step], points: pd.DataFrame, piles: list[dict[str, str]]
+) -> None:
+    """Add the load at each settlement. Hidden columns find the rigid movement w by bisection."""
+    shown = ["w_mm", *(step.name for step in curve if step.name != "settlement_mm")]
     header = ["pile", "settlement_mm", *shown, "model_load_kn"]
     halvings = range(len(header), len(header) + _HALVINGS)
     sheet = _add_sheet(book, "Live curve", header + [f"w_{k + 1}" for k in range(_HALVINGS)])
     sheet.set_column(halvings[0], halvings[-1], None, None, {"level": 1, "hidden": True})
     editable = book.add_format({"font_color": "#0000FF"})
     expressions: dict[str, str] = {}
-    for step in CURVE:
+    for step in curve:
         expressions[step.name] = f"({_substitute(step.expression, expressions)})"
     for row, point in enumerate(points.itertuples(), start=1):
         cells = piles[point.which] | {
@@ -151,7 +144,7 @@ def _add_live_curve(book: Any, points: pd.DataFrame, piles: list[dict[str, str]]
             closer = f"w_mm - {miss} * settlement_mm / 2^{power}"
             _write_formula(sheet, row, column, closer, cells | {"w_mm": guess})
             guess = xl_rowcol_to_cell(row, column)
-        steps = {"w_mm": guess} | {step.name: step.expression for step in CURVE}
+        steps = {"w_mm": guess} | {step.name: step.expression for step in curve}
         for name in shown:
             _write_formula(sheet, row, header.index(name), steps[name], cells)
 
@@ -163,7 +156,7 @@ def _substitute(expression: str, meanings: Mapping[str, str]) -> str:
 def _write_formula(
     sheet: Any, row: int, column: int, expression: str, cells: Mapping[str, str]
 ) -> None:
-    """With no stored value, so that a reader which does not calculate shows a blank, not a 0."""
+    """Write a formula with no stored value, so that a reader that cannot calculate shows no 0."""
     sheet.write_formula(
         row, column, "=" + _substitute(expression, cells).replace(" ", ""), None, ""
     )

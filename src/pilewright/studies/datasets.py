@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pilewright.errors import require_format
+from pilewright.errors import Note, require_format
 
 FORMAT = 1
 _ABOUT = ".about.json"
@@ -16,7 +16,7 @@ _ABOUT = ".about.json"
 
 @dataclass(frozen=True)
 class About:
-    """Stored beside a table that Pilewright wrote: its credit, and how it was made."""
+    """What is stored beside a table that Pilewright wrote: its credit, and how it was made."""
 
     credit: str = ""
     terms: str = ""
@@ -24,14 +24,35 @@ class About:
     """Each correction or conversion, and the number of times that it applied."""
     format: int = FORMAT
 
+    @property
+    def citation(self) -> str:
+        return f"{self.credit} {self.terms}".strip()
+
+
+@dataclass(frozen=True)
+class CheckedTests:
+    """The checked rows of one file of tests, indexed by file, sheet and row.
+
+    `fingerprints` has the same index. It gives each row's `test`, and what would show that test to
+    be a repeat: its `numbers`, and its `name` if it has one. `ignored` lists the unused headers.
+    """
+
+    rows: pd.DataFrame
+    fingerprints: pd.DataFrame
+    ignored: list[str]
+
+    def unused(self, file: str) -> list[Note]:
+        text = f"Columns of {file} that are not used: {', '.join(dict.fromkeys(self.ignored))}."
+        return [Note("unused_columns", text, file=file)] if self.ignored else []
+
 
 @dataclass(frozen=True)
 class Dataset:
-    """A task's checked tests: the rows to learn from, each with every target or a blank."""
+    """All of a task's checked tests. `table` has a row for each observation to learn from."""
 
     table: pd.DataFrame
     about: dict[str, About] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     simulated: bool = False
 
     @property

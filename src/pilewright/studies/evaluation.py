@@ -1,20 +1,35 @@
-"""Fit methods on some tests, predict the others, and score what they predicted."""
+"""A task's study: fit methods on some tests, predict the others, and score what they predicted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from pilewright.learning.metrics import score
 from pilewright.learning.splits import Split
 from pilewright.learning.workspace import Workspace
+from pilewright.studies.datasets import Dataset
 
 HELD_OUT = "held_out"
 """The name of the scheme that headline figures and gates use."""
+
+
+@dataclass(frozen=True)
+class Observations:
+    """What methods learn from: checked inputs in the task's own type, and what was measured."""
+
+    inputs: Any
+    measured: pd.DataFrame
+    """A column for each target, blank where it was not measured."""
+
+    def __getitem__(self, rows: np.ndarray) -> "Observations":
+        return Observations(
+            getattr(self.inputs, "iloc", self.inputs)[rows], self.measured.iloc[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -33,10 +48,24 @@ class Method:
     estimator: Any
     targets: tuple[str, ...]
 
-    def fit(self, table: pd.DataFrame, workspace: Workspace) -> Any:
+    def fit(self, observations: Observations, workspace: Workspace) -> Any:
+        """A fitted copy of the estimator."""
         targets = list(self.targets)
-        y = table[targets if len(targets) > 1 else targets[0]].to_numpy(dtype=float)
-        return clone(self.estimator).fit(table.drop(columns=targets), y, workspace=workspace)
+        y = observations.measured[targets if len(targets) > 1 else targets[0]].to_numpy(dtype=float)
+        return clone(self.estimator).fit(observations.inputs, y, workspace=workspace)
+
+
+class FixedRule(BaseEstimator):
+    """A classical method as an estimator. It applies its rule to the inputs, and learns nothing."""
+
+    def __init__(self, rule: Callable[[Any], np.ndarray]) -> None:
+        self.rule = rule
+
+    def fit(self, X: Any, y: np.ndarray, workspace: Workspace | None = None) -> "FixedRule":
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.rule(X)
 
 
 @dataclass(frozen=True)
@@ -48,14 +77,30 @@ class Scheme:
     repeats: Sequence[Sequence[Split]]
 
 
+def source_schemes(
+    sources: pd.Series, sites: pd.Series, enough: Callable[[np.ndarray], bool]
+) -> list[Scheme]:
+    """A scheme that predicts each source of tests from the others, or none if none can be.
+
+    Training also leaves out every site of the held-out source. `enough` says whether a mask of
+    rows is enough to train on.
+    """
+    splits = []
+    for _, rows in sorted(sources.groupby(sources).indices.items()):
+        if enough(elsewhere := ~sites.isin(sites.iloc[rows]).to_numpy()):
+            splits.append((np.flatnonzero(elsewhere), rows))
+    label = f"Sources held out ({len(splits)} of {sources.nunique()})"
+    return [Scheme("source", label, [splits])] if splits else []
+
+
 def predict_held_out(
     methods: Sequence[Method],
-    table: pd.DataFrame,
+    observations: Observations,
     scheme: Scheme,
     level: float,
     workspace: Workspace,
 ) -> pd.DataFrame:
-    """One row per method, repeat, test row and measured target.
+    """Predict each fold from the others: a row for each method, repeat, test and target.
 
     Columns: `scheme`, `method`, `repeat`, `fold`, `row` (its position in the table), `target`,
     `measured`, `predicted`, and `low` and `high`, which are blank for a method with no interval.
@@ -66,34 +111,30 @@ def predict_held_out(
             for fold, split in enumerate(splits):
                 labels.append({"method": method.name, "repeat": repeat, "fold": fold})
                 within = workspace.within(method.name, fold=f"{scheme.name}/{repeat}/{fold}")
-                jobs.append((within, partial(_predict_fold, method, table, split, level)))
+                jobs.append((within, partial(_predict_fold, method, observations, split, level)))
     folds = workspace.run(scheme.label, jobs)
     labelled = [rows.assign(**label) for rows, label in zip(folds, labels, strict=True)]
     return pd.concat(labelled, ignore_index=True).assign(scheme=scheme.name)
 
 
 def _predict_fold(
-    method: Method, table: pd.DataFrame, split: Split, level: float, workspace: Workspace
+    method: Method, observations: Observations, split: Split, level: float, workspace: Workspace
 ) -> pd.DataFrame:
     train, test = split
-    model = method.fit(table.iloc[train], workspace)
-    cases = table.iloc[test].drop(columns=list(method.targets))
-    rows = pd.DataFrame(
-        {
-            "row": np.repeat(test, len(method.targets)),
-            "target": np.tile(method.targets, len(test)),
-            "measured": table.iloc[test][list(method.targets)].to_numpy(dtype=float).ravel(),
-            "predicted": np.ravel(model.predict(cases)),
-            "low": np.nan,
-            "high": np.nan,
-        }
-    )
+    model = method.fit(observations[train], workspace)
+    held = observations[test]
+    targets = list(method.targets)
+    rows = pd.DataFrame({"row": np.repeat(test, len(targets)), "target": targets * len(test)})
+    rows["measured"] = held.measured[targets].to_numpy(dtype=float).ravel()
+    rows = rows.assign(predicted=np.ravel(model.predict(held.inputs)), low=np.nan, high=np.nan)
     if hasattr(model, "predict_interval"):
-        rows["low"], rows["high"] = map(np.ravel, model.predict_interval(cases, level))
+        rows["low"], rows["high"] = map(np.ravel, model.predict_interval(held.inputs, level))
     return rows.dropna(subset="measured")
 
 
-def summarise(predictions: pd.DataFrame, by: Sequence[str] = ("method", "target")) -> pd.DataFrame:
+def score_predictions(
+    predictions: pd.DataFrame, by: Sequence[str] = ("method", "target")
+) -> pd.DataFrame:
     """Metrics indexed by `by`: pooled over each repeat's folds, then averaged over the repeats."""
     keys = [*by, "repeat"]
     rows = [
@@ -108,3 +149,31 @@ def _score_rows(rows: pd.DataFrame) -> dict[str, float]:
     if rows["low"].notna().all():
         scores["coverage"] = rows["measured"].between(rows["low"], rows["high"]).mean()
     return scores
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A study laid out, before anything is fitted.
+
+    The first method is the one to register, and the first scheme is `HELD_OUT`. `groups` names
+    each observation's site or geometry, `targets` maps columns to labels, and `metrics` lists
+    those that the report shows. `summary` counts the data: "33 tests of 22 geometries".
+    """
+
+    observations: Observations
+    methods: Sequence[Method]
+    schemes: Sequence[Scheme]
+    groups: np.ndarray
+    targets: dict[str, str]
+    metrics: Sequence[str]
+    summary: str
+
+
+@dataclass(frozen=True)
+class Results:
+    """A plan, carried out: every scheme's predictions, and the learned methods' final fits."""
+
+    dataset: Dataset
+    plan: Plan
+    predictions: pd.DataFrame
+    fitted: dict[str, Any]

@@ -8,31 +8,19 @@ import pandas as pd
 from pilewright.learning.metrics import LABELS
 from pilewright.learning.trials import convergence, count_trials
 from pilewright.studies.datasets import Dataset
-from pilewright.studies.evaluation import HELD_OUT, summarise
+from pilewright.studies.evaluation import HELD_OUT, Plan, Results, score_predictions
 from pilewright.studies.sections import Chart, Panel, Section, Series, Style, Table
-from pilewright.studies.task import Plan, Results
-
-
-def score_tables(caption: str, predictions: pd.DataFrame, plan: Plan) -> list[Table]:
-    """For each target, every method's scores on these predictions."""
-    labels = {method.name: method.label for method in plan.methods}
-    tables = []
-    for target, rows in predictions.groupby("target", sort=False):
-        scores = summarise(rows, ["method"]).reindex(columns=plan.metrics)
-        frame = scores.rename(index=labels, columns=LABELS).reset_index(names="Method")
-        tables.append(Table.of(f"{caption}: {plan.targets[str(target)]}", frame))
-    return tables
 
 
 def score_section(results: Results, level: float) -> Section:
-    predictions, plan = results.predictions, results.plan
-    tables = [
-        table
-        for scheme in plan.schemes
-        for table in score_tables(
-            scheme.label, predictions[predictions["scheme"] == scheme.name], plan
-        )
-    ]
+    """Every method's scores under every scheme, with charts of the held-out errors."""
+    predictions, plan, tables = results.predictions, results.plan, []
+    labels = {method.name: method.label for method in plan.methods}
+    schemes = {scheme.name: scheme.label for scheme in plan.schemes}
+    for (scheme, target), rows in predictions.groupby(["scheme", "target"], sort=False):
+        scores = score_predictions(rows, ["method"]).reindex(columns=plan.metrics)
+        frame = scores.rename(index=labels, columns=LABELS).reset_index(names="Method")
+        tables.append(Table.of(f"{schemes[scheme]}: {plan.targets[target]}", frame))
     text = (
         "No part of fitting, tuning or setting the interval saw the tests that it is scored on. "
         "y is measured and p predicted, so a mean y/p below 1 is over-prediction, the unsafe "
@@ -69,21 +57,14 @@ def _error_charts(predictions: pd.DataFrame, plan: Plan) -> list[Chart]:
 
 
 def data_section(dataset: Dataset, plan: Plan) -> Section:
-    credits = [
-        f"{name}: {about.credit} {about.terms}".strip()
-        for name, about in dataset.about.items()
-        if about.credit
-    ]
-    tables = [
-        Table(
-            f"Corrections and conversions in {name}",
-            ["Change", "Count"],
-            [[change, str(count)] for change, count in about.changes.items()],
-        )
-        for name, about in dataset.about.items()
-        if about.changes
-    ]
-    return Section("Data", [f"{plan.summary}.", *dataset.notes, *credits], tables)
+    credits = [f"{name}: {about.citation}" for name, about in dataset.about.items() if about.credit]
+    tables = []
+    for name, about in dataset.about.items():
+        if rows := [[change, str(count)] for change, count in about.changes.items()]:
+            tables.append(
+                Table(f"Corrections and conversions in {name}", ["Change", "Count"], rows)
+            )
+    return Section("Data", [f"{plan.summary}.", *map(str, dataset.notes), *credits], tables)
 
 
 def convergence_section(trials: Path) -> Section:

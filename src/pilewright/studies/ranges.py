@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
+
+from pilewright.errors import Note
+from pilewright.inputs.notes import row_notes
 
 INSIDE, MARGIN, OUTSIDE, EXTRAPOLATED = "inside", "margin", "outside", "extrapolated"
 
@@ -31,35 +33,20 @@ class Span:
         return low if low == high else f"{low} to {high}"
 
 
-def check_range(quantities: pd.DataFrame, spans: Sequence[Span]) -> pd.DataFrame:
-    """Each row's `range_status` and `range_note`. A blank quantity does not apply to its row."""
-    severity = np.zeros(len(quantities), dtype=int)
-    notes = np.full(len(quantities), "", dtype=object)
+def check_range(
+    quantities: Mapping[str, np.ndarray], spans: Sequence[Span]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's status, and its notes on what lies past a span. A blank is never past one."""
+    count = len(next(iter(quantities.values())))
+    severity, notes = np.zeros(count, dtype=int), row_notes(count)
     for span in spans:
-        values = quantities[span.name].to_numpy(dtype=float)
+        values = quantities[span.name]
         rounding = 1e-9 * max(abs(span.low), abs(span.high))
         under, over = span.low - values - rounding, values - span.high - rounding
         past = ((under > 0) | (over > 0)).astype(int) + ((under > span.below) | (over > span.above))
         severity = np.maximum(severity, past)
         for row in np.flatnonzero(past):
-            where = "just outside" if past[row] == 1 else "outside"
-            notes[row] += (
-                f"{span.name} is {values[row]:.4g}, {where} the tested {span.describe()}. "
-            )
-    status = np.array([INSIDE, MARGIN, OUTSIDE])[severity]
-    return pd.DataFrame(
-        {"range_status": status, "range_note": [note.strip() for note in notes]}, quantities.index
-    )
-
-
-def guard(
-    numbers: Mapping[str, np.ndarray], verdict: pd.DataFrame, *, extrapolate: bool
-) -> pd.DataFrame:
-    """Numbers beside their range check: blank in rows outside the range, unless extrapolating."""
-    answer = pd.DataFrame(numbers, verdict.index, dtype=float)
-    outside = (verdict["range_status"] == OUTSIDE).to_numpy()
-    if extrapolate:
-        verdict = verdict.assign(range_status=verdict["range_status"].mask(outside, EXTRAPOLATED))
-    else:
-        answer.loc[outside] = np.nan
-    return answer.assign(**{name: verdict[name].to_numpy() for name in verdict})
+            code, where = (MARGIN, "just outside") if past[row] == 1 else (OUTSIDE, "outside")
+            text = f"{span.name} is {values[row]:.4g}, {where} the tested {span.describe()}."
+            notes[row] += (Note(code, text, span.name),)
+    return np.array([INSIDE, MARGIN, OUTSIDE], dtype=object)[severity], notes

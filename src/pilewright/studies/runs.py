@@ -18,7 +18,7 @@ SECTIONS = TypeAdapter(list[Section])
 
 
 class MethodResult(BaseModel):
-    """`scores` holds the held-out metrics, by target."""
+    """One method of a run, with its held-out `scores` by target."""
 
     label: str
     kind: str
@@ -61,7 +61,7 @@ class RunFolder:
 
     @property
     def key(self) -> str:
-        """Identifies this training in any store."""
+        """A hash that identifies this training in any store."""
         return hashlib.sha256(self.record_file.read_bytes()).hexdigest()
 
     @property
@@ -70,7 +70,7 @@ class RunFolder:
 
     @property
     def predictions_file(self) -> Path:
-        """The rows of `evaluation.predict_held_out`, with each row's `group`."""
+        """The file with the rows of `evaluation.predict_held_out`, and each row's `group`."""
         return self.path / "predictions.parquet"
 
     @property
@@ -83,7 +83,7 @@ class RunFolder:
 
     @property
     def report(self) -> Path:
-        """Holds `report.html`, each chart as a PNG and the sections' files."""
+        """The folder with `report.html`, each chart as a PNG and the sections' files."""
         return self.path / "report"
 
     def model(self, method: str = "") -> Path:

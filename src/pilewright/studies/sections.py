@@ -12,7 +12,7 @@ Style = Literal["line", "dashed", "points", "measured", "bars", "band", "guide"]
 
 @dataclass(frozen=True)
 class Series:
-    """A `band` fills from `y` to `y2`. `bars` take names as `x`. A label keeps one colour."""
+    """One set of marks in a panel. A `band` fills from `y` to `y2`; `bars` take names as `x`."""
 
     label: str
     x: list[float] | list[str]

@@ -14,7 +14,7 @@ class Settings(BaseModel):
 
 
 class Budget(Settings):
-    """The size of a search. `repeats` is how often its folds are dealt."""
+    """The size of a search. `repeats` is how often the groups are assigned to folds afresh."""
 
     particles: int = Field(ge=2)
     iterations: int = Field(ge=1)
@@ -48,7 +48,7 @@ class TreeRanges(Settings):
 
 
 class SearchSettings(Settings):
-    """GBDT-PSO: what the swarm searches, how it scores a trial, and for how long."""
+    """The GBDT-PSO search: what the swarm tunes, how it scores a trial, and for how long."""
 
     objective: Literal["log_error", "r"]
     ranges: TreeRanges
@@ -67,7 +67,7 @@ class Holdout(Settings):
 
 
 class EvaluationSettings(Settings):
-    """`seed` deals the folds, apart from the training seed, so that runs can be compared."""
+    """How runs are scored. `seed` assigns the folds, and is no part of the training seed."""
 
     seed: int = Field(ge=0)
     level: float = Field(gt=0, lt=1)

@@ -1,58 +1,23 @@
 """A stored model: versioned JSON and arrays, evaluated without scikit-learn, Numba or Hydra."""
 
 import json
-from dataclasses import asdict, dataclass
-from importlib import import_module
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Protocol
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
 
 from pilewright import __version__
-from pilewright.errors import InputError, require_format
+from pilewright.errors import InputError, Note, require_format
+from pilewright.inputs.notes import row_notes, worded
 from pilewright.studies.kinds import task_folder
-from pilewright.studies.ranges import Span
+from pilewright.studies.predictor import LEVEL, Answers, Predictor
+from pilewright.studies.task import get_task
 
 FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Check:
-    """One check or gate: whether it passed, and on what figures."""
-
-    name: str
-    passed: bool
-    detail: str
-
-
-class Predictor(Protocol):
-    """A fitted model of one task. The task's `predictor.from_dict` undoes `to_dict`."""
-
-    def answer(
-        self, cases: pd.DataFrame, *, level: float = 0.9, extrapolate: bool = False
-    ) -> pd.DataFrame:
-        """Check the cases, and give one row for each under the same index.
-
-        Columns: each target with its `_low` and `_high`, any other numbers of the task, then
-        `range_status`, `range_note`, `supporting_tests` and `notes`.
-        """
-
-    def tested_range(self) -> dict[str, list[Span]]:
-        """The spans of the range check, by the kind of case that they apply to."""
-
-    def physical_checks(self) -> list[Check]:
-        """Whether the model behaves as the mechanics demand, over its tested range."""
-
-    def example(self) -> pd.DataFrame:
-        """A few made-up cases inside the tested range, with the required columns."""
-
-    def limits(self) -> list[str]:
-        """Sentences on what the model cannot tell, for its card."""
-
-    def to_dict(self) -> dict[str, Any]:
-        """JSON values and NumPy arrays, nested at will."""
+_SIMULATED = Note("simulated", "SIMULATED: this model never saw a measured test.")
 
 
 @dataclass(frozen=True)
@@ -78,14 +43,16 @@ class StoredModel:
     """Where it was loaded from, as results name it: "reference model", "champion, version 3"."""
 
     def predict(
-        self, cases: pd.DataFrame, *, level: float = 0.9, extrapolate: bool = False
+        self, cases: pd.DataFrame, *, level: float = LEVEL, extrapolate: bool = False
     ) -> pd.DataFrame:
-        """Predictions with their interval and range check: see `Predictor.answer`."""
-        answer = self.predictor.answer(cases, level=level, extrapolate=extrapolate)
-        if self.card.simulated:
-            warning = "SIMULATED: this model never saw a measured test. "
-            answer["notes"] = (warning + answer["notes"]).str.strip()
-        return answer
+        """One row for each case, under the same index: predictions, intervals and range check."""
+        answers = self.predictor.answer(cases, level=level, extrapolate=extrapolate)
+        return worded(self.marked(answers).table(cases.index), "range_note", "notes")
+
+    def marked(self, answers: Answers) -> Answers:
+        """This model's answers, each with a warning if the model learned from simulated tests."""
+        warning = row_notes(len(answers.notes), {_SIMULATED: self.card.simulated})
+        return replace(answers, notes=warning + answers.notes)
 
     def save(self, folder: Path) -> None:
         arrays: dict[str, Any] = {}
@@ -112,18 +79,24 @@ class StoredModel:
             )
         require_format(stored.get("format"), FORMAT, f"The model in {folder}")
         card = ModelCard(**stored["card"])
-        predictor = task_module(card.task, "predictor").from_dict(stored["model"])
+        predictor = get_task(card.task).read_predictor(stored["model"])
         return cls(card, predictor, origin or str(folder))
-
-
-def task_module(task: str, module: str) -> ModuleType:
-    """A module that every task's package has: `table`, `predictor`, `settings` or `task`."""
-    module = {"task": "study"}.get(module, module)
-    if task == "pile":
-        module = {"table": "data.cases", "predictor": "fitted.predictor"}.get(module, module)
-    return import_module(f"pilewright.{task_folder(task)}.{module}")
 
 
 def reference_folder(task: str) -> Path:
     """Where the package keeps the model that it ships for a task."""
     return Path(__file__).parents[1] / task_folder(task) / "reference"
+
+
+def from_plain(kind: Any, value: Any) -> Any:
+    """A value of type `kind`. Fields go by name, so stored formats lean on those names."""
+    if isinstance(kind, UnionType) and isinstance(value, dict):
+        kind = next(each for each in get_args(kind) if {f.name for f in fields(each)} == set(value))
+    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
+        hints = get_type_hints(kind)
+        return kind(**{name: from_plain(hints[name], each) for name, each in value.items()})
+    if get_origin(kind) is dict:
+        return {key: from_plain(get_args(kind)[1], each) for key, each in value.items()}
+    if get_origin(kind) is list:
+        return [from_plain(get_args(kind)[0], each) for each in value]
+    return value

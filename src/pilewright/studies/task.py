@@ -1,63 +1,68 @@
-"""What a kind of foundation gives the pipeline."""
+"""A task: all that one kind of foundation must give the rest of Pilewright."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol, cast
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Protocol
+
 import pandas as pd
 
-from pilewright.learning.workspace import Workspace
-from pilewright.studies.datasets import Dataset
-from pilewright.studies.evaluation import Method, Scheme
-from pilewright.studies.sections import Section
-from pilewright.studies.settings import Recipe
-from pilewright.studies.stored import task_module
+from pilewright.errors import Note
+from pilewright.inputs.columns import Column
+from pilewright.inputs.sheets import Sheet
+from pilewright.studies.datasets import About, CheckedTests, Dataset
+from pilewright.studies.kinds import task_folder
+from pilewright.studies.predictor import Predictor
+
+if TYPE_CHECKING:
+    from pilewright.learning.workspace import Workspace
+    from pilewright.studies.evaluation import Plan, Results
+    from pilewright.studies.sections import Section
+    from pilewright.studies.settings import Recipe, Settings
 
 
-@dataclass(frozen=True)
-class Plan:
-    """What to compare, and how.
+class Study(Protocol):
+    """The part of a task that trains: the module `study` of its package."""
 
-    The first method is the one to register, and the first scheme is `HELD_OUT`. `groups` names
-    each row's site or geometry, `targets` maps columns to labels, and `metrics` lists those that
-    the report shows. `summary` counts the data in a few words: "33 tests of 22 geometries".
-    """
-
-    methods: Sequence[Method]
-    schemes: Sequence[Scheme]
-    groups: np.ndarray
-    targets: dict[str, str]
-    metrics: Sequence[str]
-    summary: str
-
-
-@dataclass(frozen=True)
-class Results:
-    """A plan, carried out: every scheme's predictions, and the learned methods' final fits."""
-
-    dataset: Dataset
-    plan: Plan
-    predictions: pd.DataFrame
-    fitted: dict[str, Any]
-
-
-class Task(Protocol):
-    """The module `task` of a task's package. Its `settings` module has `TaskSettings`."""
-
-    def load(self, files: Sequence[Path]) -> Dataset:
-        """Read and check the tables of the task's data folder, which may be empty."""
-
-    def build_model(self, recipe: Recipe[Any]) -> Any:
+    def build_model(self, recipe: Recipe) -> Any:
         """The unfitted estimator of the method to register, with its final budget."""
 
-    def plan(self, dataset: Dataset, recipe: Recipe[Any]) -> Plan:
+    def plan(self, dataset: Dataset, recipe: Recipe) -> Plan:
         """Lay out the study without fitting anything. Refuses too few tests for the folds."""
 
-    def explain(self, results: Results, recipe: Recipe[Any], workspace: Workspace) -> list[Section]:
+    def explain(self, results: Results, recipe: Recipe, workspace: Workspace) -> list[Section]:
         """The task's own sections of the report, with the paper's protocol if it is asked for."""
 
 
+@dataclass(frozen=True)
+class Task:
+    """A kind of foundation. Its package declares one as `TASK`, in its module `task`."""
+
+    inputs: tuple[Column, ...]
+    """Every column that a prediction can read."""
+    test_columns: tuple[Column, ...]
+    read_tests: Callable[..., CheckedTests]
+    """Checks sheets of tests: `(sheets, source, *, holes=(), adding=False)`."""
+    count: Callable[[pd.DataFrame], dict[str, int]]
+    """Counts the rows of `CheckedTests`, for `data check`."""
+    describe: Callable[[pd.DataFrame], list[Note]]
+    """Says what training will assume for those rows, and what it will leave out."""
+    combine: Callable[[Sequence[pd.DataFrame], Sequence[str]], Dataset]
+    """Makes one data set from the rows of several files, given those files' names."""
+    read_predictor: Callable[[dict[str, Any]], Predictor]
+    settings: Callable[[], type[Settings]]
+    """Imports the type of the task's section of `conf/`, which a prediction does not need."""
+    study: Callable[[], Study]
+    """Imports the code that trains, likewise."""
+    is_whole: Callable[[Sequence[Sheet]], bool] = lambda sheets: True
+    """Whether a file's sheets hold whole tests, or must be read together with another file's."""
+    simulate: Callable[[], Dataset] | None = None
+    """Makes tests to train on while the project has no measured ones."""
+    bundled: Mapping[str, About] = field(default_factory=dict)
+    """The credit for each table in the package's folder `bundled`, by its name."""
+
+
 def get_task(name: str) -> Task:
-    return cast(Task, task_module(name, "task"))
+    return import_module(f"pilewright.{task_folder(name)}.task").TASK

@@ -18,7 +18,7 @@ _UNUSABLE = (
 
 
 def parse_address(uri: str) -> Address:
-    """A login written into a URL is moved to MLflow's variables, so that no message shows it."""
+    """The store that a URI names. A login in it moves to MLflow's variables, out of messages."""
     uri = uri.strip()
     if uri.startswith("sqlite:///"):
         return Path(unquote(uri.removeprefix("sqlite:///"))).resolve()

@@ -16,29 +16,24 @@ from pilewright.studies.stored import StoredModel
 from pilewright.tracking import descriptions, registry
 from pilewright.tracking.address import current_user
 from pilewright.tracking.ledger import ensure_registered_model
-from pilewright.tracking.names import CHALLENGER, MODEL, registered_name, trials_experiment
+from pilewright.tracking.names import CHALLENGER, MODEL, Version, registered_name, trials_experiment
 from pilewright.tracking.packaging import package_model
-from pilewright.tracking.registry import Version
 from pilewright.tracking.store import Store, set_value
 from pilewright.tracking.trial_runs import log_trial_runs
 
 _LONGEST_DESCRIPTION = 5000
+_ABOUT = "One run for each training. `pilewright compare` says whether two runs can be ranked."
 
 
 def check_writable(store: Store) -> None:
     """Describe each task's experiment, which an account that may only read cannot do."""
     for task in TASKS:
-        set_value(
-            store.client.set_experiment_tag,
-            store.experiment(registered_name(task)),
-            "mlflow.note.content",
-            "One run for each training. Scores can be ranked only between runs with the same "
-            "`data_hash` and `splits_hash`, which `pilewright compare` checks.",
-        )
+        experiment = store.experiment(registered_name(task))
+        set_value(store.client.set_experiment_tag, experiment, "mlflow.note.content", _ABOUT)
 
 
 def deliver(store: Store, folder: RunFolder, note: Callable[[str], None]) -> Version:
-    """The version is made last, from a finished run, so that none is ever half written."""
+    """Register a run in a store. Its version is made last, so that none is half written."""
     task = folder.record.task
     version = registry.find_version(store, task, folder.key) or _register(store, folder, note)
     if store.client.get_run(version.run_id).info.lifecycle_stage == "deleted":
@@ -51,12 +46,8 @@ def deliver(store: Store, folder: RunFolder, note: Callable[[str], None]) -> Ver
 def _advance_challenger(store: Store, task: str) -> None:
     """Give the alias to the newest version, and look again in case another has just come."""
     while CHALLENGER not in (newest := registry.versions(store, task)[-1]).aliases:
-        set_value(
-            store.client.set_registered_model_alias,
-            registered_name(task),
-            CHALLENGER,
-            str(newest.number),
-        )
+        name, number = registered_name(task), str(newest.number)
+        set_value(store.client.set_registered_model_alias, name, CHALLENGER, number)
 
 
 def _register(store: Store, folder: RunFolder, note: Callable[[str], None]) -> Version:
@@ -91,7 +82,7 @@ def _register(store: Store, folder: RunFolder, note: Callable[[str], None]) -> V
         tags=descriptions.identity_tags(folder) | {"run": run.info.run_name},
         description=card[:_LONGEST_DESCRIPTION],
     )
-    return Version.of(task, created, {})
+    return Version.of(task, created.version, run_id, created.tags, {})
 
 
 def _find_or_start_run(store: Store, folder: RunFolder) -> Run:
@@ -118,7 +109,7 @@ def _params(record: RunRecord) -> list[Param]:
 
 
 def _metrics(record: RunRecord, steps: pd.DataFrame, time_ms: int) -> list[Metric]:
-    """The store keeps one copy of a metric that is sent twice with the same time and step."""
+    """A run's metrics, with one fixed time, so that sending them twice stores them once."""
     points = [(name, value, 0) for name, value in record.other_metrics.items()]
     points.append(("trials", record.trials, 0))
     for method, result in record.methods.items():

@@ -1,5 +1,6 @@
 """What MLflow's API cannot do for an embedded store, or does slowly, done in its SQLite tables."""
 
+import json
 import sqlite3
 import uuid
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from pilewright.errors import PilewrightError
-from pilewright.tracking.names import PREFIX, STORED_MODEL, registered_name
+from pilewright.tracking.names import PREFIX, STORED_MODEL, Version, registered_name
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def _transaction(database: Path) -> Iterator[sqlite3.Connection]:
 
 
 def follow_move(database: Path) -> None:
-    """MLflow stores absolute artifact paths. Point ours to where the store is now."""
+    """Point the absolute artifact paths that MLflow stores to where the store is now."""
     with _transaction(database) as connection:
         ours = connection.execute(
             "SELECT experiment_id, name, artifact_location FROM experiments WHERE name LIKE ?",
@@ -95,18 +96,23 @@ def insert_runs(database: Path, experiment: str, runs: Sequence[FinishedRun]) ->
         connection.execute("ANALYZE")
 
 
-def find_model(database: Path, task: str, choice: str) -> tuple[int, Path] | None:
-    """The number and stored model of a version or alias, without the seconds of loading MLflow."""
+def read_registry(database: Path, task: str) -> tuple[list[Version], dict[str, int]]:
+    """A task's versions and aliases, as `registry` gives them, without the wait for MLflow."""
     if not database.exists():
-        return None
-    name = registered_name(task)
+        return [], {}
+    name = (registered_name(task),)
     with _transaction(database) as connection:
-        found = connection.execute(
-            "SELECT version, run_id FROM model_versions WHERE name = :name "
-            "AND current_stage != 'Deleted_Internal' AND (version = :choice OR version = ("
-            "SELECT version FROM registered_model_aliases WHERE name = :name AND alias = :choice))",
-            {"name": name, "choice": choice},
-        ).fetchone()
-    if found is None:
-        return None
-    return found[0], artifact_folder(database, name) / str(found[1]) / "artifacts" / STORED_MODEL
+        query = "SELECT alias, version FROM registered_model_aliases WHERE name = ?"
+        aliases = dict(connection.execute(query, name).fetchall())
+        rows = connection.execute(
+            "SELECT version, run_id, json_group_object(key, value) FROM model_versions "
+            "JOIN model_version_tags USING (name, version) WHERE name = ? AND "
+            "current_stage != 'Deleted_Internal' GROUP BY version HAVING max(key = 'key')",
+            name,
+        ).fetchall()
+    return [Version.of(task, n, run, json.loads(tags), aliases) for n, run, tags in rows], aliases
+
+
+def model_folder(database: Path, version: Version) -> Path:
+    run = artifact_folder(database, registered_name(version.task)) / version.run_id
+    return run / "artifacts" / STORED_MODEL

@@ -5,7 +5,7 @@ once, so of two people who both saw n - 1 events, exactly one records event n, w
 they are on. The alias then follows the last event.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -15,14 +15,14 @@ from mlflow.exceptions import MlflowException
 from pydantic import BaseModel, Field
 
 from pilewright.errors import InputError, PilewrightError
-from pilewright.studies.stored import Check
+from pilewright.studies.predictor import Check
 from pilewright.tracking.address import current_user
 from pilewright.tracking.names import CHAMPION, PROMOTIONS, registered_name
 from pilewright.tracking.registry import registered_model
 from pilewright.tracking.store import Store, set_value
 
 _LEDGER, _APPLIED = "promotions_run", "promotions_applied"
-_LONGEST_PARAMETER = 6000
+_LONGEST_PARAMETER, _LONGEST_DETAIL = 6000, 500
 
 
 class Event(BaseModel, frozen=True):
@@ -37,7 +37,7 @@ class Event(BaseModel, frozen=True):
 
 @dataclass(frozen=True)
 class History:
-    """`champion` follows the alias, which someone may also have moved in the MLflow UI."""
+    """A task's promotions. `champion` follows the alias, which may have been moved by hand."""
 
     events: list[Event]
     champion: int | None
@@ -64,7 +64,7 @@ class History:
 
 
 def ensure_registered_model(store: Store, task: str) -> None:
-    """Its name is unique and it is born naming its ledger, so a task has exactly one ledger."""
+    """Create a task's registered model together with its ledger, so that it has exactly one."""
     if registered_model(store, task):
         return
     experiment, name = store.experiment(PROMOTIONS), f"{task} promotions"
@@ -93,7 +93,7 @@ def _ledger(store: Store, model: RegisteredModel) -> Run:
 
 
 def read_history(store: Store, task: str) -> History:
-    """Also moves the alias, if whoever recorded the last event has not yet done so."""
+    """A task's history. This also moves the alias, if the last event's recorder has not yet."""
     client, name = store.client, registered_name(task)
     while model := registered_model(store, task):
         entries = _ledger(store, model).data.params
@@ -111,7 +111,8 @@ def read_history(store: Store, task: str) -> History:
 
 def record_event(store: Store, task: str, seen: History, event: Event) -> bool:
     """Add an event and move the alias, unless another event has been added since `seen`."""
-    entry = event.model_dump_json()
+    brief = [replace(gate, detail=gate.detail[:_LONGEST_DETAIL]) for gate in event.gates]
+    entry = (event := event.model_copy(update={"gates": brief})).model_dump_json()
     if len(entry) > _LONGEST_PARAMETER:
         raise InputError("The reason is too long to record; give it in a few sentences.")
     ledger = _ledger(store, store.client.get_registered_model(registered_name(task))).info

@@ -1,4 +1,8 @@
-"""What Pilewright calls its things in MLflow."""
+"""What Pilewright calls its things in MLflow, and the one rule by which a name picks a version."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
 
 CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL = "model"
@@ -15,3 +19,35 @@ def registered_name(task: str) -> str:
 
 def trials_experiment(task: str) -> str:
     return f"{PREFIX}{task}-trials"
+
+
+@dataclass(frozen=True)
+class Version:
+    """One registered version. `key` is that of its run folder, and is the same in every store."""
+
+    task: str
+    number: int
+    run_id: str
+    run_name: str
+    key: str
+    simulated: bool
+    aliases: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, task: str, number: int | str, run_id: str, tags: dict, aliases: dict) -> Self:
+        own = tuple(sorted(alias for alias in aliases if aliases[alias] == int(number)))
+        simulated = tags["data"] == "simulated"
+        return cls(task, int(number), run_id, tags["run"], tags["key"], simulated, own)
+
+    def answers_to(self, name: str) -> bool:
+        """Whether a name is its number, key or alias, its run's name or the start of its id."""
+        return name in (str(self.number), self.run_name, self.key, *self.aliases) or (
+            len(name) >= 7 and self.run_id.startswith(name)
+        )
+
+    def __str__(self) -> str:
+        return f"{self.task} version {self.number}"
+
+
+def version_named(versions: Iterable[Version], name: str) -> Version | None:
+    return next((version for version in versions if version.answers_to(name)), None)

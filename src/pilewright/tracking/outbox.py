@@ -11,7 +11,7 @@ from filelock import FileLock
 from pilewright.studies.runs import RunFolder
 from pilewright.tracking.address import Address
 from pilewright.tracking.delivery import deliver
-from pilewright.tracking.registry import Version
+from pilewright.tracking.names import Version
 from pilewright.tracking.store import Store
 
 
@@ -23,7 +23,7 @@ class Outbox:
 
     @classmethod
     def of(cls, state: Path, address: Address) -> "Outbox":
-        """Embedded stores share one, because their address changes when the project moves."""
+        """A store's outbox. Embedded stores share one, as they move with the project."""
         if isinstance(address, Path):
             return cls(state / "outbox" / "local")
         return cls(state / "outbox" / hashlib.sha256(address.encode()).hexdigest()[:12])

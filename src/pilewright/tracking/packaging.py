@@ -16,7 +16,9 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
 import pilewright
-from pilewright.studies.stored import Check, StoredModel, task_module
+from pilewright.studies.predictor import Check
+from pilewright.studies.stored import StoredModel
+from pilewright.studies.task import get_task
 from pilewright.tracking import pilewright_loader
 from pilewright.tracking.names import STORED_MODEL
 
@@ -29,7 +31,7 @@ model.predict(model.input_example).to_parquet(sys.argv[2])
 
 
 def package_model(model: StoredModel, folder: Path) -> None:
-    """It carries the package's source, so a client needs no Pilewright of its own."""
+    """Write a model in MLflow's form, with the package's source, so a client needs no install."""
     pins = [f"{name}=={version(name)}" for name in _REQUIREMENTS]
     with tempfile.TemporaryDirectory() as scratch:
         stored = Path(scratch, Path(STORED_MODEL).name)
@@ -54,13 +56,12 @@ def _zip_source(folder: Path) -> Path:
 
 
 def _signature(model: StoredModel) -> ModelSignature:
-    """MLflow drops columns that it does not list, and refuses whole numbers in `double` ones.
+    """A signature that lists every column, of any type, and leaves the checks to the model.
 
-    So it lists every column that the task reads, with any type, and the model checks the values.
+    MLflow drops columns that it does not list, and refuses whole numbers in `double` ones.
     """
     example = model.predictor.example()
-    table = task_module(model.card.task, "table")
-    inputs = [ColSpec(AnyType(), name, name in table.REQUIRED) for name in table.INPUTS]
+    inputs = [ColSpec(AnyType(), c.name, c.required) for c in get_task(model.card.task).inputs]
     kinds = {"f": "double", "i": "long", "b": "boolean"}
     outputs = [
         ColSpec(kinds.get(dtype.kind, "string"), str(name))

@@ -19,7 +19,7 @@ class Params(BaseModel, extra="forbid"):
     extrapolate: bool = False
 
 
-class Model:
+class PyfuncModel:
     def __init__(self, stored: "StoredModel") -> None:
         self.stored = stored
 
@@ -37,21 +37,21 @@ class Model:
 
 
 def _as_table(cases: Any) -> pd.DataFrame:
-    """MLflow hands on a request as a table, a case or a list of cases, with values as arrays."""
+    """A request as a table. MLflow hands on a table, a case or a list of cases."""
     if isinstance(cases, dict) and not any(map(pd.api.types.is_list_like, cases.values())):
         cases = [cases]
     return pd.DataFrame(cases).apply(lambda c: c.map(_as_cell) if c.dtype == object else c)
 
 
 def _as_cell(value: Any) -> Any:
-    """A list or an object becomes text, which the model then refuses by its row and column."""
+    """A value as a cell. A list or an object becomes text, which the model then refuses."""
     value = value.tolist() if isinstance(value, np.ndarray) else value
     return str(value) if isinstance(value, list | dict) else value
 
 
-def _load_pyfunc(folder: str) -> Model:
+def _load_pyfunc(folder: str) -> PyfuncModel:
     # Last on the path, so that the model's copy of the package is used only if none is installed.
     sys.path.append(str(Path(folder).parents[1] / "code" / "pilewright.zip"))
     from pilewright.studies.stored import StoredModel
 
-    return Model(StoredModel.load(Path(folder)))
+    return PyfuncModel(StoredModel.load(Path(folder)))

@@ -1,50 +1,13 @@
 """The versions of a task's registered model: one for each delivered training."""
 
-from dataclasses import dataclass
-
-from mlflow.entities.model_registry import ModelVersion, RegisteredModel
+from mlflow.entities.model_registry import RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from pilewright.errors import InputError
 from pilewright.studies.runs import RunFolder
 from pilewright.studies.stored import StoredModel
-from pilewright.tracking.names import STORED_MODEL, registered_name
-from pilewright.tracking.store import Store
-
-
-@dataclass(frozen=True)
-class Version:
-    """`key` is that of the run folder, and is the same in every store."""
-
-    task: str
-    number: int
-    run_id: str
-    run_name: str
-    key: str
-    simulated: bool
-    aliases: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, task: str, found: ModelVersion, aliases: dict[str, int]) -> "Version":
-        number, tags = int(found.version), found.tags
-        return cls(
-            task=task,
-            number=number,
-            run_id=str(found.run_id),
-            run_name=tags["run"],
-            key=tags["key"],
-            simulated=tags["data"] == "simulated",
-            aliases=tuple(sorted(alias for alias in aliases if aliases[alias] == number)),
-        )
-
-    def answers_to(self, name: str) -> bool:
-        """Its number, key or alias, its run's name, or the start of its run's id."""
-        return name in (str(self.number), self.run_name, self.key, *self.aliases) or (
-            len(name) >= 7 and self.run_id.startswith(name)
-        )
-
-    def __str__(self) -> str:
-        return f"{self.task} version {self.number}"
+from pilewright.tracking.names import STORED_MODEL, Version, registered_name, version_named
+from pilewright.tracking.store import Store, all_pages
 
 
 def registered_model(store: Store, task: str) -> RegisteredModel | None:
@@ -64,17 +27,13 @@ def aliases(store: Store, task: str) -> dict[str, int]:
 def versions(store: Store, task: str) -> list[Version]:
     """Every version that Pilewright registered, oldest first."""
     named, condition = aliases(store, task), f"name = '{registered_name(task)}'"
-    page = store.client.search_model_versions(condition, 1000)
-    found = list(page)
-    while page.token:
-        page = store.client.search_model_versions(condition, 1000, page_token=page.token)
-        found += page
-    ours = [Version.of(task, version, named) for version in found if "key" in version.tags]
+    found = all_pages(store.client.search_model_versions, condition, 1000)
+    ours = [Version.of(task, v.version, v.run_id, v.tags, named) for v in found if "key" in v.tags]
     return sorted(ours, key=lambda version: version.number)
 
 
 def find_version(store: Store, task: str, name: str) -> Version | None:
-    return next((version for version in versions(store, task) if version.answers_to(name)), None)
+    return version_named(versions(store, task), name)
 
 
 def require_version(store: Store, task: str, name: str) -> Version:

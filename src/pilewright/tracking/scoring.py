@@ -7,11 +7,11 @@ import uvicorn
 from mlflow.pyfunc import scoring_server
 
 from pilewright.studies.stored import StoredModel
-from pilewright.tracking.pilewright_loader import Model
+from pilewright.tracking.pilewright_loader import PyfuncModel
 
 
-class _WithoutSignature(Model):
-    """Given a signature, MLflow drops a misspelt column or parameter before the model sees it."""
+class _WithoutSignature(PyfuncModel):
+    """The model with no signature, with which MLflow would drop a misspelt column unseen."""
 
     metadata = mlflow.models.Model()
 

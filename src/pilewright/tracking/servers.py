@@ -30,7 +30,7 @@ def require_free_port(host: str, port: int) -> None:
 
 
 def run_ui(database: Path, port: int) -> NoReturn:
-    """It has no login, so it listens on loopback only."""
+    """Become the UI of an embedded store. It has no login, so it listens on loopback only."""
     artifacts = artifact_folder(database, "").as_uri()
     options = ["--no-serve-artifacts", "--default-artifact-root", artifacts]
     _become_server(database_uri(database), LOOPBACK, port, options)
@@ -67,7 +67,7 @@ def prepare_team_server(folder: Path, database: str | None, ask: Callable[[], st
 
 
 def run_team_server(folder: Path, database: str, host: str, port: int, url: str) -> NoReturn:
-    """MLflow answers only to the address in `url`, and to loopback."""
+    """Become a team's server, which answers only to the address in `url` and to loopback."""
     os.environ["MLFLOW_AUTH_CONFIG_PATH"] = str(folder / "auth.ini")
     os.environ.setdefault("MLFLOW_FLASK_SERVER_SECRET_KEY", secrets.token_hex(32))
     public = urlsplit(url)
@@ -78,7 +78,7 @@ def run_team_server(folder: Path, database: str, host: str, port: int, url: str)
 
 
 def _postgres_uri(database: str) -> str:
-    """A password in the URI moves to PGPASSWORD, out of files, logs and the process list."""
+    """The database's URI, with any password moved to PGPASSWORD, out of files and logs."""
     try:
         url = sqlalchemy.make_url(database)
     except (SQLAlchemyError, ValueError):

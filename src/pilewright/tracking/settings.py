@@ -7,7 +7,7 @@ from pilewright.studies.settings import Settings
 
 
 class TrackingSettings(Settings):
-    """`uri` is a team server's address. Without one, runs go to the project's `mlruns/`."""
+    """Where runs go: to the server at `uri`, or else to the project's `mlruns/`."""
 
     uri: str | None
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from mlflow import MlflowClient
@@ -50,12 +51,15 @@ class Store:
         return found.experiment_id
 
     def runs(self, experiment: str, condition: str = "") -> list[Run]:
-        page = self.client.search_runs([experiment], condition)
-        runs = list(page)
-        while page.token:
-            page = self.client.search_runs([experiment], condition, page_token=page.token)
-            runs += page
-        return runs
+        return all_pages(self.client.search_runs, [experiment], condition)
+
+
+def all_pages(search: Callable[..., Any], *arguments: object) -> list[Any]:
+    """Every result of one of MLflow's searches, which gives them a page at a time."""
+    found = list(page := search(*arguments))
+    while page.token:
+        found += (page := search(*arguments, page_token=page.token))
+    return found
 
 
 def set_value(setter: Callable[..., object], *arguments: object) -> None:
@@ -72,7 +76,7 @@ def set_value(setter: Callable[..., object], *arguments: object) -> None:
 
 @contextmanager
 def open_store(address: Address) -> Iterator[Store]:
-    """An embedded store is created on first use. A server must answer within seconds."""
+    """Open a store. An embedded one is created on first use, and a server must answer quickly."""
     try:
         uri = _prepare(address) if isinstance(address, Path) else _probe(address)
         with tempfile.TemporaryDirectory(prefix="pilewright-") as scratch:
@@ -93,7 +97,7 @@ def _prepare(database: Path) -> str:
 
 
 def _create(database: Path) -> None:
-    """Build it under another name, because MLflow cannot open one whose creation was cut short."""
+    """Create the database under another name, as MLflow cannot open one that was cut short."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore  # slow, and seldom needed
 
     draft = database.with_name(f".{uuid.uuid4().hex}.db")
@@ -103,16 +107,10 @@ def _create(database: Path) -> None:
 
 
 def _probe(url: str) -> str:
+    once: dict[str, Any] = {"timeout": _PROBE_SECONDS, "max_retries": 0, "raise_on_status": False}
     try:
-        answer = http_request(
-            get_default_host_creds(url),
-            "/api/2.0/mlflow/experiments/search",
-            "POST",
-            json={"max_results": 1},
-            timeout=_PROBE_SECONDS,
-            max_retries=0,
-            raise_on_status=False,
-        )
+        login, page = get_default_host_creds(url), "/api/2.0/mlflow/experiments/search"
+        answer = http_request(login, page, "POST", json={"max_results": 1}, **once)
     except MlflowException as error:
         cause = "has a certificate that is not trusted" if "SSL" in error.message else "is down"
         raise PilewrightError(

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Metric, Param, Run, RunInfo
 
 from pilewright.tracking.embedded import FinishedRun, insert_runs
 from pilewright.tracking.store import Store
@@ -23,7 +23,7 @@ def log_trial_runs(
     found = {run.info.run_name: run.info for run in existing}
     missing = [
         child
-        for child in _children(parent, trials)
+        for child in _children(parent.info, trials)
         if child.name not in found or found[child.name].status != "FINISHED"
     ]
     if isinstance(store.address, Path):
@@ -42,23 +42,17 @@ def log_trial_runs(
         list(pool.map(send, missing))
 
 
-def _children(parent: Run, trials: pd.DataFrame) -> Iterable[FinishedRun]:
+def _children(info: RunInfo, trials: pd.DataFrame) -> Iterable[FinishedRun]:
     for search, rows in trials.dropna(subset="settings").groupby("search", sort=False):
         for number, trial in enumerate(rows.itertuples(), start=1):
             name = f"{search} #{number}"
-            yield FinishedRun(
-                name=name,
-                time_ms=parent.info.start_time,
-                user=parent.info.user_id,
-                params={key: str(value) for key, value in json.loads(trial.settings).items()},
-                metrics={"score": trial.score} if math.isfinite(trial.score) else {},
-                tags={
-                    "mlflow.runName": name,
-                    "mlflow.user": parent.info.user_id,
-                    "mlflow.parentRunId": parent.info.run_id,
-                    "training": parent.info.run_name,
-                    "search": str(search),
-                    "iteration": str(trial.iteration),
-                    "particle": str(trial.particle),
-                },
-            )
+            tags = {
+                "mlflow.runName": name,
+                "mlflow.user": info.user_id,
+                "mlflow.parentRunId": info.run_id,
+                "training": info.run_name,
+                **{key: str(getattr(trial, key)) for key in ("search", "iteration", "particle")},
+            }
+            params = {key: str(value) for key, value in json.loads(trial.settings).items()}
+            metrics = {"score": trial.score} if math.isfinite(trial.score) else {}
+            yield FinishedRun(name, info.start_time, info.user_id, params, metrics, tags)

@@ -8,6 +8,11 @@ import pytest
 from pilewright.errors import InputError
 from pilewright.ground.readers.boreholes import read_boreholes
 from pilewright.piles.data.ground import ground_for
+from pilewright.piles.design.flags import ground_flags
+
+
+def flags(ground):
+    return tuple(note.text for note in ground_flags(ground))
 
 
 @pytest.fixture
@@ -24,14 +29,18 @@ def log(tmp_path):
 
 def test_means_along_the_shaft_and_at_the_base(log):
     ground = ground_for(log("A,0,4,,6,SM", "A,4,10,,15,CH", "A,10,16,,30,CH"), 0.4, 10.2)
-    assert (ground.n_shaft, ground.n_base) == pytest.approx((11.765, 28.125), abs=5e-4)
+    assert (ground.means["n_shaft"], ground.means["n_base"]) == pytest.approx(
+        (11.765, 28.125), abs=5e-4
+    )
     ground = ground_for(ground.holes, 0.4, 10)
-    assert (ground.silt_fraction, ground.clay_fraction) == pytest.approx((0.26, 0.38))
-    assert (ground.high_plasticity, ground.friction_length_m) == (1, 10)
+    assert (ground.means["silt_fraction"], ground.means["clay_fraction"]) == pytest.approx(
+        (0.26, 0.38)
+    )
+    assert (ground.means["high_plasticity"], ground.means["friction_length_m"]) == (1, 10)
 
 
 def test_uniform_ground_has_no_flags(log):
-    assert ground_for(log("A,0,20,,15,sand"), 0.5, 10).flags == ()
+    assert flags(ground_for(log("A,0,20,,15,sand"), 0.5, 10)) == ()
 
 
 def test_fill_peat_and_untested_ground_carry_no_friction(log):
@@ -41,20 +50,22 @@ def test_fill_peat_and_untested_ground_carry_no_friction(log):
         *(f"A,2,12,{depth},20,sand" for depth in (2, 5, 9, 11)),
     )
     ground = ground_for(holes, 0.4, 10)
-    assert (ground.friction_length_m, ground.n_shaft) == pytest.approx((10 - 2 - 3.55, 20))
-    assert "untested ground from 5.45 to 9.00 m" in ground.flags[0]
-    assert "downdrag from 1.0 m of peat and 1.0 m of made ground" in ground.flags[1]
+    assert (ground.means["friction_length_m"], ground.means["n_shaft"]) == pytest.approx(
+        (10 - 2 - 3.55, 20)
+    )
+    assert "untested ground from 5.45 to 9.00 m" in flags(ground)[0]
+    assert "downdrag from 1.0 m of peat and 1.0 m of made ground" in flags(ground)[1]
 
 
 def test_a_layer_without_a_test_takes_no_strength_from_its_neighbours(log):
     holes = log("A,0,2,1,40,gravel", "A,2,3,,,very soft clay", "A,3,6,3.5,30,gravel")
-    assert ground_for(holes, 0.2, 4).n_shaft == pytest.approx((2 * 40 + 2 + 30) / 4)
+    assert ground_for(holes, 0.2, 4).means["n_shaft"] == pytest.approx((2 * 40 + 2 + 30) / 4)
 
 
 @pytest.mark.parametrize(("below", "n_base"), [("100,mudstone", 20), ("4,chalk", 8), ("9,peat", 5)])
 def test_what_lies_under_the_tip_can_only_lower_its_count(log, below, n_base):
     holes = log("A,0,10,,20,sand", f"A,10,20,,{below}")
-    assert ground_for(holes, 0.5, 10).n_base == pytest.approx(n_base)
+    assert ground_for(holes, 0.5, 10).means["n_base"] == pytest.approx(n_base)
 
 
 @pytest.mark.parametrize(
@@ -69,7 +80,7 @@ def test_what_lies_under_the_tip_can_only_lower_its_count(log, below, n_base):
     ],
 )
 def test_flags(log, rows, flag):
-    (found,) = ground_for(log(*rows), 0.5, 10).flags
+    (found,) = flags(ground_for(log(*rows), 0.5, 10))
     assert re.search(flag, found)
 
 
@@ -88,7 +99,7 @@ def test_a_refusal_gives_the_longest_pile(log, last, reason):
     holes = log("A,0,8,,20,sand", *last)
     with pytest.raises(InputError, match=f"A {reason}.*longest pile it can answer is 8.00 m"):
         ground_for(holes, 0.5, 10)
-    assert ground_for(holes, 0.5, 8).friction_length_m == 8
+    assert ground_for(holes, 0.5, 8).means["friction_length_m"] == 8
 
 
 def test_a_log_that_names_no_soil_answers_no_pile(log):
@@ -99,13 +110,13 @@ def test_a_log_that_names_no_soil_answers_no_pile(log):
 def test_the_weakest_hole_unless_named_or_pooled(log):
     holes = log("A,0,20,,30,sand", "B,0,20,,10,sand", "C,0,5,,2,sand")
     weakest = ground_for(holes, 0.5, 10)
-    assert (weakest.hole, weakest.n_shaft) == ("B", 10)
-    assert weakest.flags == (
+    assert (weakest.hole, weakest.means["n_shaft"]) == ("B", 10)
+    assert flags(weakest) == (
         "B is the weakest of A, B.",
         "Not used, for lack of depth or tests: C.",
     )
-    assert ground_for(holes, 0.5, 10, "a").n_shaft == 30
-    assert ground_for(holes, 0.5, 10, "pooled").n_shaft == 20
+    assert ground_for(holes, 0.5, 10, "a").means["n_shaft"] == 30
+    assert ground_for(holes, 0.5, 10, "pooled").means["n_shaft"] == 20
 
 
 def test_a_hole_with_chalk_is_not_passed_over(log):
@@ -122,11 +133,13 @@ def test_means_stay_within_the_counts(log, seed):
     layers = [f"A,{bounds[k]},{bounds[k + 1]},,,{rng.choice(['SM', 'CL'])}" for k in range(12)]
     tests = [f"A,,,{depth},{n}," for depth, n in zip(depths, counts, strict=True)]
     ground = ground_for(log(*layers, *tests), 0.4, depths[5])
-    assert ground.friction_length_m == pytest.approx(depths[5])
-    assert all(counts.min() <= n <= counts.max() for n in (ground.n_shaft, ground.n_base))
+    assert ground.means["friction_length_m"] == pytest.approx(depths[5])
+    assert all(
+        counts.min() <= n <= counts.max() for n in (ground.means["n_shaft"], ground.means["n_base"])
+    )
 
 
 def test_a_void_below_the_tip_carries_nothing_and_is_flagged(log):
     ground = ground_for(log("A,0,10.5,,20,sand", "A,10.5,11,,,Void", "A,11,15,,20,sand"), 0.5, 10)
-    assert ground.n_base == pytest.approx(15)
-    assert ground.flags == ("Weaker ground: void at 10.50 m, within 5 diameters below the tip.",)
+    assert ground.means["n_base"] == pytest.approx(15)
+    assert flags(ground) == ("Weaker ground: void at 10.50 m, within 5 diameters below the tip.",)

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from pilewright.errors import InputError
-from pilewright.piles.data.cases import read_dataset
 from pilewright.piles.data.public import bored_set, cone_set
 from pilewright.piles.data.public.sets import SETS, obtain
 from pilewright.studies.datasets import table_files, write_table
+from pilewright.studies.reading import read_dataset
 
 SAND = [10, 60] * 5 + [10]
 UNDIVIDED = [10, 60] * 3 + [10, 180, 10, 60, 10]
@@ -77,7 +77,7 @@ def test_shear_strength_becomes_blows_and_clay():
 def test_the_public_sets_keep_every_pile_and_loading_point(shared_data, tmp_path):
     for name, (table, about) in obtain(SETS, str(shared_data / "piles")).items():
         write_table(table, about, tmp_path / f"{name}.csv")
-    dataset = read_dataset(table_files(tmp_path))
+    dataset = read_dataset("pile", table_files(tmp_path))
     table = dataset.table
     assert (len(table), table["pile_id"].nunique(), table["site_id"].nunique()) == (712, 97, 57)
     assert dataset.notes == []

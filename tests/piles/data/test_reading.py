@@ -2,7 +2,15 @@ import pandas as pd
 import pytest
 
 from pilewright.errors import InputError
-from pilewright.piles.data.cases import complete_inputs, complete_section, read_cases, read_dataset
+from pilewright.ground.readers.boreholes import read_boreholes
+from pilewright.inputs.notes import worded
+from pilewright.inputs.tables import read_table
+from pilewright.piles.data.cases import POINT_COLUMNS, complete_piles
+from pilewright.piles.data.columns import SECTION
+from pilewright.piles.data.geometry import derive_section
+from pilewright.piles.design.schedule import read_schedule
+from pilewright.studies.reading import read_dataset
+from tests.predictions import EXAMPLES
 
 PILE = {
     "installation": "driven",
@@ -16,6 +24,15 @@ PILE = {
 PIPE = {"material": "steel_pipe", "wall_thickness_m": "10 mm"}
 H_PILE = {"material": "H-pile", "diameter_m": None, "flange_width_m": 0.3, "section_depth_m": 0.31}
 CURVE = [(0, 0), (400, 2), (800, 5), (1200, 14)]
+
+
+def complete_inputs(frame):
+    frame = frame if "settlement_mm" in frame else frame.assign(settlement_mm=1.0)
+    return worded(complete_piles(frame, POINT_COLUMNS), "assumptions")
+
+
+def notes(dataset):
+    return [note.text for note in dataset.notes]
 
 
 def complete(**changes):
@@ -63,8 +80,8 @@ def test_each_default_is_said_and_a_full_row_needs_none():
 def test_a_section_alone_gives_the_rigidity():
     # Olson's HP14X89: 26.1 in2 at 29,000 ksi is 756,900 kip.
     section = H_PILE | {"section_area_m2": "26.1 in2", "pile_modulus_gpa": "29000 ksi"}
-    rigidity = complete_section(pd.DataFrame([section]))["axial_rigidity_mn"][0]
-    assert rigidity == pytest.approx(756.9 * 4.448222)
+    derive_section(table := read_table(section, SECTION))
+    assert table["axial_rigidity_mn"] == pytest.approx(756.9 * 4.448222)
 
 
 @pytest.mark.parametrize(
@@ -97,11 +114,11 @@ def test_results_beside_the_inputs_do_no_harm():
 def test_cases_may_leave_their_soil_to_a_borehole(tmp_path):
     path = tmp_path / "piles.csv"
     path.write_text("Pile,Method,Material,D (in),L (ft),Borehole\nP1,CFA,Concrete,18,40,BH2\n")
-    case = read_cases(path, soil=False).loc[2]
+    case = read_schedule(path, read_boreholes([EXAMPLES / "site.ags"]), None).inputs.loc[2]
     assert list(case[["pile_id", "installation", "hole"]]) == ["P1", "bored", "BH2"]
     assert list(case[["diameter_m", "length_m"]]) == pytest.approx([0.4572, 12.192])
     with pytest.raises(InputError, match="n_shaft"):
-        read_cases(path)
+        read_schedule(path, (), None)
 
 
 def test_a_whole_length_is_not_taken_for_the_embedded_one():
@@ -113,19 +130,19 @@ def test_a_whole_length_is_not_taken_for_the_embedded_one():
 
 def test_only_loading_points_are_learned_and_the_rest_are_counted(tmp_path):
     path = save(tmp_path / "a.csv", rows("P1", [*CURVE, (600, 13), (0, 10)]))
-    dataset = read_dataset([path])
+    dataset = read_dataset("pile", [path])
     assert dataset.table["load_kn"].to_dict() == {0: 400, 1: 800, 2: 1200}
-    assert dataset.notes[:2] == [
+    assert notes(dataset)[:2] == [
         "Unloading and reloading readings, not learned: 2.",
         "Readings with no load or no settlement, not learned: 1.",
     ]
-    assert "The concrete's modulus is taken as 30 GPa: 1 of 1 piles." in dataset.notes
+    assert "The concrete's modulus is taken as 30 GPa: 1 of 1 piles." in notes(dataset)
 
 
 def test_piles_stay_apart_and_sites_come_together_across_files(tmp_path):
     a = save(tmp_path / "a.csv", rows("P1", site_id="Quay"), rows("P2", length_m=13))
     b = save(tmp_path / "b.csv", rows("P1", site_id="QUAY", length_m=14), rows("P3", length_m=15))
-    dataset = read_dataset([a, b])
+    dataset = read_dataset("pile", [a, b])
     piles = dataset.table.drop_duplicates("pile_id")
     assert piles[["pile_id", "site_id", "site_unknown", "source"]].to_numpy().tolist() == [
         ["a/P1", "Quay", False, "a"],
@@ -133,14 +150,14 @@ def test_piles_stay_apart_and_sites_come_together_across_files(tmp_path):
         ["b/P1", "Quay", False, "b"],
         ["P3", "pile P3", True, "b"],
     ]
-    assert any(note.endswith("optimistic: 2.") for note in dataset.notes)
+    assert any(note.endswith("optimistic: 2.") for note in notes(dataset))
 
 
 def test_a_pile_copied_into_another_file_is_learned_once(tmp_path):
     files = [save(tmp_path / f"{name}.csv", rows(name, site_id=name)) for name in "ab"]
-    dataset = read_dataset(files)
+    dataset = read_dataset("pile", files)
     assert set(dataset.table["pile_id"]) == {"a"}
-    assert "Piles of b.csv left out as repeats: 1." in dataset.notes
+    assert "Piles of b.csv left out as repeats: 1." in notes(dataset)
 
 
 @pytest.mark.parametrize(
@@ -158,14 +175,14 @@ def test_a_faulty_test_is_named_by_file_row_and_value(tmp_path, change, says):
     pile = rows("P1", site_id="A")
     pile[2] |= change
     with pytest.raises(InputError, match=f"a.csv, {says}") as error:
-        read_dataset([save(tmp_path / "a.csv", pile)])
+        read_dataset("pile", [save(tmp_path / "a.csv", pile)])
     assert "\n" not in str(error.value)
 
 
 def test_a_rigidity_in_the_wrong_unit_is_not_learned(tmp_path):
     path = save(tmp_path / "a.csv", rows("P1", axial_rigidity_mn=3_770_000))
     with pytest.raises(InputError, match="axial_rigidity_mn is 3770000: no pile of this diameter"):
-        read_dataset([path])
+        read_dataset("pile", [path])
 
 
 def test_a_test_in_newtons_is_not_learned(tmp_path):
@@ -175,4 +192,4 @@ def test_a_test_in_newtons_is_not_learned(tmp_path):
         "A,bored,concrete,0.6,15,10,20,SM,900000,2"
     )
     with pytest.raises(InputError, match="row 2: load_kn is 900000: that would crush"):
-        read_dataset([path])
+        read_dataset("pile", [path])

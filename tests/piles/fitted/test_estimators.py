@@ -5,8 +5,9 @@ import pytest
 from pilewright.errors import InputError
 from pilewright.learning.trials import FINAL
 from pilewright.learning.workspace import Workspace
-from pilewright.piles.fitted.tested_range import NO_PLASTICITY, NO_WETNESS
+from pilewright.piles.fitted.notes import NO_PLASTICITY, NO_WETNESS
 from pilewright.piles.models.simulation import simulate_piles
+from tests.piles import made_up
 from tests.piles.made_up import fit, piles, simulated
 
 TESTS = simulated()
@@ -41,7 +42,7 @@ def test_few_sites_cannot_narrow_the_interval():
     model = fit(first("site_id", 2))
     low, high = model.predict_interval(piles(settlement_mm=10))
     assert high / low >= np.exp(2 * 1.64 * 0.45)
-    assert "rough guide" in model.predictor_.answer(piles(settlement_mm=10))["notes"][0]
+    assert "rough guide" in made_up.answer(model.predictor_, piles(settlement_mm=10))["notes"][0]
 
 
 def test_row_order_zero_rows_and_source_change_nothing():
@@ -56,15 +57,20 @@ def test_a_negative_load_is_refused():
         fit(TESTS.assign(load_kn=-TESTS["load_kn"]))
 
 
+def test_tests_with_no_loading_point_are_refused():
+    with pytest.raises(InputError, match="add loading points"):
+        fit(TESTS.assign(settlement_mm=0.0))
+
+
 def test_what_never_varied_has_no_effect_and_the_model_says_so():
     tests = TESTS.assign(high_plasticity=0.0).replace({"bored_dry": "bored"})
     model = fit(tests).predictor_
     kinds = ["bored", "bored_wet", "bored_dry", "bored"]
     cases = piles(installation=kinds, high_plasticity=[0, 0, 0, 1], diameter_m=0.8, length_m=20)
-    answer = model.answer(cases.assign(settlement_mm=10))
+    answer = made_up.answer(model, cases.assign(settlement_mm=10))
     assert answer["load_kn"].nunique(dropna=False) == 1
-    assert answer["notes"].tolist() == ["", NO_WETNESS, NO_WETNESS, NO_PLASTICITY]
-    assert {NO_WETNESS, NO_PLASTICITY} <= set(model.limits())
+    assert answer["notes"].tolist() == ["", NO_WETNESS.text, NO_WETNESS.text, NO_PLASTICITY.text]
+    assert {NO_WETNESS.text, NO_PLASTICITY.text} <= set(model.limits())
 
 
 def test_the_interval_covers_piles_of_new_sites():

@@ -7,30 +7,30 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pilewright.errors import InputError
-from pilewright.piles.fitted.predictor import from_dict
+from pilewright.piles.fitted.predictor import PilePredictor
 from pilewright.piles.mechanics import criteria
-from pilewright.piles.models.fleming_units.model import MechanicsCurve
+from pilewright.piles.models.fleming_units.model import FlemingUnits
+from tests.piles import made_up
 from tests.piles.made_up import fit, piles, predictor, simulated
 
 
 @pytest.mark.parametrize("model", ["mechanics", "paper"])
 def test_a_stored_model_answers_as_the_estimator_does(model):
-    stored = from_dict(json.loads(json.dumps(predictor(model).to_dict())))
+    stored = PilePredictor.from_dict(json.loads(json.dumps(predictor(model).to_dict())))
     cases = pd.concat([stored.example(), stored.example().assign(settlement_mm=0)])
-    answer = stored.answer(cases)
-    pd.testing.assert_frame_equal(answer, predictor(model).answer(cases))
-    assert answer.index.equals(cases.index)
+    answer = made_up.answer(stored, cases)
+    pd.testing.assert_frame_equal(answer, made_up.answer(predictor(model), cases))
+    assert made_up.stored(stored).predict(cases).index.equals(cases.index)
     assert (answer["range_status"] == "inside").all()
     estimator = fit(simulated(), f"pile.model={model}")
     assert answer["load_kn"].to_numpy() == pytest.approx(estimator.predict(cases))
     assert answer["load_kn_low"].to_numpy() == pytest.approx(estimator.predict_interval(cases)[0])
     assert answer["shaft_share"].between(0, 1).all()
-    assert stored.answer(cases.iloc[:0]).columns.equals(answer.columns)
+    assert made_up.answer(stored, cases.iloc[:0]).columns.equals(answer.columns)
 
 
 def test_answering_needs_no_heavy_library():
-    code = "import sys, pilewright.piles.fitted.predictor; print(*sys.modules)"
+    code = "import sys, pilewright.piles.task; print(*sys.modules)"
     found = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not {"sklearn", "scipy", "numba", "hydra", "pydantic"} & set(found.stdout.split())
 
@@ -46,38 +46,40 @@ def test_there_is_no_number_outside_the_range_of_the_piles_own_installation():
         friction_length_m=5,
         settlement_mm=10,
     )
-    answer = predictor().answer(cases)
+    answer = made_up.answer(predictor(), cases)
     assert answer["range_status"].tolist() == ["margin", "outside", "inside", "outside"]
     assert answer["load_kn"].isna().tolist() == [False, True, False, True]
     assert answer["range_note"][1].startswith("length_m is")
     assert answer["range_note"][3] == "No bored pile of material h_steel was tested."
     assert answer["supporting_tests"].tolist() == [8, 8, 16, 0]
-    forced = predictor().answer(cases, extrapolate=True)
+    forced = made_up.answer(predictor(), cases, extrapolate=True)
     assert forced["load_kn"].notna().all()
     assert forced["range_status"][1] == "extrapolated"
 
 
 def test_a_settlement_past_every_test_gets_no_number():
-    assert predictor().answer(piles(settlement_mm=200))["range_status"][0] == "outside"
+    assert made_up.answer(predictor(), piles(settlement_mm=200))["range_status"][0] == "outside"
 
 
 def test_settlement_inverts_each_curve():
-    points = predictor().answer(piles(settlement_mm=[6.0]))
+    points = made_up.answer(predictor(), piles(settlement_mm=[6.0]))
     for load, settlement in [("", ""), ("_low", "_high"), ("_high", "_low")]:
-        found = predictor().settlement(piles(), points[f"load_kn{load}"], extrapolate=True)
-        assert found[f"settlement_mm{settlement}"][0] == pytest.approx(6)
-    ends = predictor().settlement(piles(n_base=[25, 25]), [0, 1e6])
-    assert ends["settlement_mm"].tolist() == [0, np.inf]
-    with pytest.raises(InputError, match="-5 kN"):
-        predictor().settlement(piles(), -5)
+        load_kn = points[f"load_kn{load}"].to_numpy()
+        found = predictor().settlements(made_up.checked(piles()), load_kn)
+        assert found.numbers[f"settlement_mm{settlement}"] == pytest.approx(6)
+    ends = predictor().settlements(made_up.checked(piles(n_base=[25, 25])), np.array([0, 1e6]))
+    assert ends.numbers["settlement_mm"].tolist() == [0, np.inf]
 
 
 @pytest.mark.parametrize("end", ["", "_low", "_high"])
 def test_capacities_are_those_of_the_curve_read_as_a_load_test(end):
     settlement_mm = np.linspace(0.01, 41, 1000)
     cases = piles(free_length_m=0.8, axial_rigidity_mn=3770)
-    curve = predictor().answer(cases.loc[[0] * 1000].assign(settlement_mm=settlement_mm))
-    points, found = (curve[f"load_kn{end}"], settlement_mm), predictor().capacities(cases).loc[0]
+    curve = made_up.answer(predictor(), cases.loc[[0] * 1000].assign(settlement_mm=settlement_mm))
+    points, found = (
+        (curve[f"load_kn{end}"], settlement_mm),
+        made_up.capacities(predictor(), cases).loc[0],
+    )
     read = criteria.ten_percent(*points, 0.4), criteria.davisson(*points, 0.4, 12.8, 3770)
     assert [found[f"capacity_10pct_kn{end}"], found[f"capacity_davisson_kn{end}"]] == pytest.approx(
         [capacity.load_kn for capacity in read], rel=1e-4
@@ -94,12 +96,12 @@ def test_an_spt_log_widens_the_interval_only_where_the_tests_had_cones_alone():
         length_m=15,
         settlement_mm=10,
     )
-    answer = model.predictor_.answer(cases)
+    answer = made_up.answer(model.predictor_, cases)
     below = np.log(answer["load_kn"] / answer["load_kn_low"])
     assert below[1] == pytest.approx(np.hypot(below[0], 1.6449 * 0.3), rel=1e-4)
     assert below[3] == below[2]
     assert answer["notes"].str.contains("conversion").tolist() == [False, True, False, False]
-    factors = model.predictor_.capacities(cases)["resistance_factor_davisson"]
+    factors = made_up.capacities(model.predictor_, cases)["resistance_factor_davisson"]
     assert factors[1] < factors[0]
 
 
@@ -117,9 +119,9 @@ def failed(model):
     ],
 )
 def test_the_checks_catch_a_limit_that_falls(unit, quantity, blamed):
-    units = predictor().curve.units
+    units = predictor().model.units
     spoilt = replace(units[unit], powers=units[unit].powers | {quantity: -1})
-    model = replace(predictor(), curve=MechanicsCurve(units | {unit: spoilt}))
+    model = replace(predictor(), model=FlemingUnits(units | {unit: spoilt}))
     assert failed(model) == [f"the limit never falls with {blamed}"]
 
 
@@ -127,9 +129,9 @@ def test_the_checks_pass_the_default_and_catch_curves_that_fall_or_never_level()
     assert failed(predictor()) == []
     paper = predictor("paper")
     assert "the curve levels off" in failed(paper)
-    falling = paper.curve.shaft.copy()
+    falling = paper.model.shaft.copy()
     falling[:, 1] = -0.2
     with np.errstate(divide="ignore"):
         assert "the curve rises" in failed(
-            replace(paper, curve=replace(paper.curve, shaft=falling))
+            replace(paper, model=replace(paper.model, shaft=falling))
         )

@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pilewright.piles.data.cases import complete_inputs
-from pilewright.piles.fitted.resistance import CapacityBias, capacity_ratios, resistance_factor
+import pilewright
+from pilewright.piles.data.cases import check_points
+from pilewright.piles.fitted.capacity import CapacityBias, capacity_ratios, resistance_factor
+from tests.piles import made_up
 from tests.piles.made_up import piles, predictor
 
 
@@ -21,16 +23,17 @@ def test_nine_piles_give_no_factor_and_ten_do():
 
 def test_each_pile_that_reached_the_criterion_gives_one_ratio():
     names, settlement_mm = list("AAABBB"), [5, 40, 60, 5, 20, 39]
-    tests = complete_inputs(piles(pile_id=names, settlement_mm=settlement_mm), settlement=True)
-    curve = predictor().curve
-    tests["load_kn"] = 1.25 * np.add(*curve.parts_kn(tests))
-    ratios = capacity_ratios(curve, tests, "10pct")
+    tests = piles(pile_id=names, settlement_mm=settlement_mm)
+    curve = predictor().model
+    tests["load_kn"] = 1.25 * curve.load_kn(check_points(tests))
+    ratios = capacity_ratios(curve, made_up.load_tests(tests), "10pct")
     assert ratios.index.tolist() == ["driven"]
     assert ratios.iloc[0] == pytest.approx(1.25)
 
 
 def test_a_capacity_that_few_piles_reached_is_extrapolated_and_not_factored():
-    found = predictor().capacities(piles(installation="bored", diameter_m=0.8, length_m=20)).loc[0]
+    cases = piles(installation="bored", diameter_m=0.8, length_m=20)
+    [found] = pilewright.design_piles(cases, model=made_up.stored())
     biases = predictor().calibration.capacities
     assert biases["10pct"]["bored"].piles < 10 <= biases["davisson"]["bored"].piles
     assert found["capacity_10pct_extrapolated"]

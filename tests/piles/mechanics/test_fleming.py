@@ -19,7 +19,6 @@ def random_piles(count):
 @pytest.mark.parametrize(("load_kn", "settlement_mm"), [(1000, 2.0082), (2500, 30.636)])
 def test_worked_case_on_each_side_of_the_shaft_limit(load_kn, settlement_mm):
     # By hand from Fleming (1992): D 0.6 m, L0 2 m, LF 13 m, Ms 0.002, Eb 50 MPa, Ep 30 GPa.
-    assert WORKED.settlement_mm(load_kn) == pytest.approx(settlement_mm, rel=1e-4)
     assert WORKED.load_kn(settlement_mm) == pytest.approx(load_kn, rel=1e-4)
 
 
@@ -40,14 +39,12 @@ def test_parts_match_a_bracketed_root_of_flemings_equations():
     np.testing.assert_allclose(np.transpose(piles.parts_kn(settlement_mm)), expected, rtol=1e-8)
 
 
-def test_curves_start_at_zero_rise_to_the_limit_and_invert():
+def test_curves_start_at_zero_and_rise_to_the_limit():
     piles, settlement_mm = random_piles(200), np.array([0, 0.1, 1, 10, 100, 1e9])[:, None]
     load_kn = piles.load_kn(settlement_mm)
     assert (load_kn[0] == 0).all()
     assert (np.diff(load_kn, axis=0) > 0).all()
-    np.testing.assert_allclose(load_kn[-1], piles.limit_kn, rtol=1e-5)
-    np.testing.assert_allclose(piles.settlement_mm(load_kn[:-1]) - settlement_mm[:-1], 0, atol=1e-6)
-    assert np.isposinf(piles.settlement_mm(piles.limit_kn * [[1], [2]])).all()
+    np.testing.assert_allclose(load_kn[-1], piles.shaft_limit_kn + piles.base_limit_kn, rtol=1e-5)
 
 
 def test_gradient_matches_central_differences():
@@ -72,4 +69,3 @@ def test_a_missing_resistance_carries_nothing(shaft_kn, base_kn):
     assert shaft == pytest.approx([0, shaft_kn * 20 / 21.2])
     assert base == pytest.approx([0, base_kn / 2])
     assert np.isfinite(pile.gradient(settlement_mm)[1]).all()
-    assert pile.settlement_mm(np.zeros(1)) == 0

@@ -5,27 +5,29 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pilewright.learning.formulas import Unit
-from pilewright.piles.data.cases import complete_inputs
+from pilewright.learning.formulas import ProductUnit
+from pilewright.piles.data.cases import check_points
+from pilewright.piles.data.piles import LoadTests, Points
 from pilewright.piles.models.fleming_units.fit import MechanicsProblem
-from pilewright.piles.models.fleming_units.formula import SYMBOLS, export
-from pilewright.piles.models.fleming_units.model import CURVE, MechanicsCurve, inputs
+from pilewright.piles.models.fleming_units.formula import SYMBOLS
+from pilewright.piles.models.fleming_units.model import FlemingUnits
+from tests.piles import made_up
 from tests.piles.made_up import fit, piles, predictor, simulated, smoke
 
 TESTS = simulated()
-PROBLEM = MechanicsProblem(TESTS, TESTS["load_kn"].to_numpy(), smoke().task.mechanics)
+PROBLEM = MechanicsProblem(LoadTests.of(TESTS), smoke().task.mechanics)
 FUNCTIONS = {"min": min, "max": max, "exp": math.exp}
 
 
 def load_kn(curve, cases):
-    return np.add(*curve.parts_kn(complete_inputs(cases, settlement=True)))
+    return curve.load_kn(check_points(cases))
 
 
 def test_constant_units_give_flemings_curve():
     # Fleming (1992) by hand: Us 2000, Ub 1000, D 0.6, Eb 50 MPa, Ms 0.002, L0 2 and LF 13.
     constants = {"shaft_limit_kn": 2000, "base_limit_kn": 1000, "shaft_half_mm": 1.2}
     constants["base_half_mm"] = 20
-    curve = MechanicsCurve({name: Unit(value, {}, {}) for name, value in constants.items()})
+    curve = FlemingUnits({name: ProductUnit(value, {}, {}) for name, value in constants.items()})
     cases = piles(diameter_m=0.6, length_m=14.5, free_length_m=0.5, friction_length_m=13)
     cases = cases.loc[[0, 0]].assign(settlement_mm=[2.0082, 30.636])
     assert load_kn(curve, cases) == pytest.approx([1000, 2500], rel=1e-4)
@@ -46,7 +48,7 @@ def test_any_weights_within_bounds_give_a_sound_curve(seed, solid_share, **pile)
     position = rng.uniform(2 * PROBLEM.low - 1, 2 * PROBLEM.high + 1).clip(
         PROBLEM.low, PROBLEM.high
     )
-    curve = PROBLEM.curve(position)
+    curve = FlemingUnits(PROBLEM.units(position))
     pile["base_area_m2"] = solid_share * np.pi * pile["diameter_m"] ** 2 / 4
     loads = load_kn(curve, piles(**pile, settlement_mm=[0, *np.geomspace(0.01, 1e4, 13)]))
     assert loads[0] == 0
@@ -55,9 +57,10 @@ def test_any_weights_within_bounds_give_a_sound_curve(seed, solid_share, **pile)
     grown = ["n_shaft", "n_base", "length_m", "diameter_m", "base_area_m2"]
     factors = dict(zip(grown, 1 + 0.3 * np.eye(len(grown) + 1)[1:], strict=True))
     cases = piles(**pile | {name: pile[name] * factors[name] for name in grown})
-    fleming = curve.fleming(complete_inputs(cases))
-    assert (fleming.limit_kn >= fleming.limit_kn[0] * (1 - 1e-12)).all()
-    assert fleming.load_kn(1e12) == pytest.approx(fleming.limit_kn, rel=1e-3)
+    fleming = curve.fleming(made_up.checked(cases))
+    limit_kn = fleming.shaft_limit_kn + fleming.base_limit_kn
+    assert (limit_kn >= limit_kn[0] * (1 - 1e-12)).all()
+    assert fleming.load_kn(1e12) == pytest.approx(limit_kn, rel=1e-3)
 
 
 def test_the_linearisation_follows_the_gradient_of_the_loss():
@@ -72,14 +75,16 @@ def test_the_linearisation_follows_the_gradient_of_the_loss():
 def test_a_pile_counts_once_however_often_it_was_read():
     first = TESTS["pile_id"] == TESTS["pile_id"].iloc[0]
     denser = TESTS.loc[TESTS.index.repeat(np.where(first, 10, 1))]
-    problem = MechanicsProblem(denser, denser["load_kn"].to_numpy(), smoke().task.mechanics)
+    problem = MechanicsProblem(LoadTests.of(denser), smoke().task.mechanics)
     positions = np.random.default_rng(0).uniform(PROBLEM.low, PROBLEM.high, (3, len(PROBLEM.low)))
     assert problem.losses(positions) == pytest.approx(PROBLEM.losses(positions))
 
 
 def test_known_weights_are_recovered_in_spite_of_a_wild_pile():
-    truth = PROBLEM.curve(np.random.default_rng(1).uniform(PROBLEM.low, PROBLEM.high) / 3)
-    exact = np.add(*truth.parts_kn(TESTS))
+    truth = FlemingUnits(
+        PROBLEM.units(np.random.default_rng(1).uniform(PROBLEM.low, PROBLEM.high) / 3)
+    )
+    exact = truth.load_kn(Points.of(TESTS))
     wild = np.where(TESTS["pile_id"] == TESTS["pile_id"].iloc[0], 20, 1)
     model = fit(TESTS.assign(load_kn=exact * wild), "pile.mechanics.pull=0.001")
     # Least squares would spread the factor of 20 over the 40 piles: 8% each.
@@ -88,24 +93,24 @@ def test_known_weights_are_recovered_in_spite_of_a_wild_pile():
 
 def test_ground_without_friction_carries_none():
     cases = piles(friction_length_m=[12, 6, 0], settlement_mm=40)
-    shaft, base = predictor().curve.parts_kn(complete_inputs(cases, settlement=True))
+    shaft, base = predictor().model.response(made_up.checked(cases))(np.full(3, 40.0))
     assert shaft[0] > shaft[1] > shaft[2] == 0
     assert (base > 0).all()
 
 
 def test_the_exported_text_and_the_workbooks_steps_give_the_models_numbers():
-    curve, tests = predictor().curve, TESTS.iloc[::13].copy()
+    curve, tests = predictor().model, TESTS.iloc[::13].copy()
     tests["friction_length_m"] *= 0.8
     tests["n_base"] *= 2
-    columns = inputs(tests) | {
-        "w_mm": curve.fleming(tests).rigid_mm(tests["settlement_mm"].to_numpy())
-    }
-    expected = zip(np.add(*curve.parts_kn(tests)), tests["settlement_mm"], strict=True)
-    steps = "\n".join(f"{step.name} = {step.expression}" for step in (*curve.formula(), *CURVE))
+    points, formula = Points.of(tests), curve.cells()
+    rigid_mm = curve.fleming(points.piles).rigid_mm(points.settlement_mm)
+    columns = points.piles.numbers() | {"w_mm": rigid_mm}
+    expected = zip(curve.load_kn(points), points.settlement_mm, strict=True)
+    steps = "\n".join(f"{step.name} = {step.expression}" for step in formula.steps + formula.curve)
     for row, point in enumerate(expected):
         cells = {name: values[row] for name, values in columns.items()}
         symbols = {SYMBOLS[name]: value for name, value in cells.items()}
-        exec(export(curve).text().replace("^", "**"), dict(FUNCTIONS), symbols)
+        exec(curve.formula().text().replace("^", "**"), dict(FUNCTIONS), symbols)
         assert (symbols["P"], symbols["s"]) == pytest.approx(point, rel=1e-6)
-        exec(steps.lower().replace("^", "**"), FUNCTIONS | curve.coefficients(), cells)
+        exec(steps.lower().replace("^", "**"), FUNCTIONS | formula.coefficients, cells)
         assert (cells["load_kn"], cells["settlement_mm"]) == pytest.approx(point, rel=1e-6)

@@ -5,8 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pilewright.learning.workspace import Workspace
-from pilewright.piles.fitted.baselines import classical_methods
+from pilewright.piles.data.piles import Points
 from pilewright.piles.models.published import (
     AS_IN_PAPER,
     CLASSICAL,
@@ -33,12 +32,16 @@ PILE = {
     "silt_fraction": 0,
     "clay_fraction": 0,
     "high_plasticity": 0,
-    "settlement_mm": 10,
 }
 
 
 def pile(**changes):
-    return pd.DataFrame([PILE | changes])
+    return points(**changes).piles
+
+
+def points(settlement_mm=(10,), **changes):
+    table = pd.DataFrame(PILE | changes | {"settlement_mm": settlement_mm, "n_origin": "spt"})
+    return Points.of(table)
 
 
 def limits(resistance):
@@ -86,13 +89,13 @@ def test_bowles_1997_modulus(soil, expected):
 def test_flemings_method_by_hand():
     # At w = 10 mm: 452.39 * 10 / 10.8 + 1507.96 * 10 / 110.53 = 555.31 kN, which shortens the
     # pile by (555.31 * 13 - 12 * 452.39 * 0.55) / 3770 = 1.1229 mm.
-    case = pile(free_length_m=1, settlement_mm=11.1229)
+    case = points([11.1229], free_length_m=1)
     assert CLASSICAL["fleming"].load_kn(case) == pytest.approx(555.31, rel=1e-4)
 
 
 @pytest.mark.parametrize("name", AS_IN_PAPER)
 def test_the_papers_strength_doubles_the_limit_in_clay(name):
-    case = pile(**CLAY, settlement_mm=5000)
+    case = points([5000], **CLAY)
     assert AS_IN_PAPER[name].load_kn(case) / CLASSICAL[name].load_kn(case) == pytest.approx(2, 1e-3)
 
 
@@ -100,19 +103,19 @@ def test_the_papers_strength_doubles_the_limit_in_clay(name):
 @pytest.mark.parametrize("method", CLASSICAL.values(), ids=CLASSICAL)
 @pytest.mark.parametrize("changes", [{}, {"n_shaft": 0}, CLAY | {"n_shaft": 0, "n_base": 0}])
 def test_curves_rise_from_zero_to_the_limit(method, changes):
-    cases = pd.concat(pile(**changes, settlement_mm=s) for s in (0, 0.01, 1, 10, 100, 1e7))
+    cases = points([0, 0.01, 1, 10, 100, 1e7], **changes)
     load_kn = method.load_kn(cases)
     assert load_kn[0] == 0
     assert (np.diff(load_kn) >= -1e-9).all()
-    assert load_kn[-1] == pytest.approx(sum(limits(method.resistance(cases[:1]))), 1e-4, 1e-6)
+    assert load_kn[-1] == pytest.approx(sum(limits(method.resistance(cases.piles[:1]))), 1e-4, 1e-6)
 
 
 def test_a_baseline_answers_each_row_as_it_would_alone():
     table = simulate_piles(np.random.default_rng(0), sites=3).sample(frac=1, random_state=0)
-    for method in classical_methods():
-        model = method.fit(table, Workspace())
-        alone = [model.predict(table[row : row + 1]).item() for row in range(3)]
-        assert model.predict(table)[:3] == pytest.approx(alone)
+    cases = Points.of(table)
+    for method in [*CLASSICAL.values(), *AS_IN_PAPER.values()]:
+        alone = [method.load_kn(cases[[row]]).item() for row in range(3)]
+        assert method.load_kn(cases)[:3] == pytest.approx(alone)
 
 
 def test_simulated_piles_are_seeded_marked_and_scattered_about_the_t_z_method():
@@ -123,14 +126,14 @@ def test_simulated_piles_are_seeded_marked_and_scattered_about_the_t_z_method():
     assert table[["pile_id", "site_id", "source"]].stack().str.contains("simulated").all()
     assert table.groupby("pile_id")["load_kn"].is_monotonic_increasing.all()
     last = table.groupby("pile_id").tail(1)
-    errors = np.log(last["load_kn"] / CLASSICAL["t_z"].load_kn(last))
+    errors = np.log(last["load_kn"] / CLASSICAL["t_z"].load_kn(Points.of(last)))
     assert abs(errors.mean()) < 0.4
     assert 0.15 < errors.std() < 0.5
 
 
 def test_answering_needs_no_learning_library():
     code = (
-        "import sys, pilewright.piles.models.published, pilewright.piles.models.network.model;"
+        "import sys, pilewright.piles.models.published, pilewright.piles.models.network;"
         "print({'sklearn', 'scipy', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

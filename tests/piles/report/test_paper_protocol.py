@@ -5,12 +5,14 @@ import pytest
 from pilewright.learning.splits import random_split
 from pilewright.learning.trainers import TRAINERS, TrainerSettings
 from pilewright.learning.workspace import Workspace
-from pilewright.piles.models.network.fit import NetworkSettings
+from pilewright.piles.data.piles import LoadTests
 from pilewright.piles.models.simulation import simulate_piles
 from pilewright.piles.report.paper_protocol import paper_protocol
 from pilewright.piles.report.trainer_race import order
+from tests.piles.made_up import smoke
 
-QUICK = NetworkSettings(trainer=TrainerSettings(particles=10, cycles=1, swarm_iterations=10))
+TRAINER = TrainerSettings(particles=10, cycles=1, swarm_iterations=10)
+QUICK = smoke().task.model_copy(update={"trainer": TRAINER})
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +23,7 @@ def study():
     wrong = [table["pile_id"][rows[0]] for rows in split]
     table.loc[table["pile_id"].isin(wrong), "load_kn"] *= 20
     workspace = Workspace()
-    sections = paper_protocol(table, QUICK, 1, workspace, seeds=3)
+    sections = paper_protocol(LoadTests.of(table), QUICK, 1, workspace, seeds=3)
     return sections, wrong, workspace.trials.pending().to_pandas()
 
 

@@ -5,13 +5,12 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from pilewright.errors import InputError
+from pilewright.errors import Faults, InputError, Note
 from pilewright.ground.blows import Record, read_count
 from pilewright.ground.descriptions import MADE_GROUND, classify
 from pilewright.ground.drives import SEATING_MM, TEST_MM
 from pilewright.ground.logs import (
     ENERGY_RANGE_PCT,
-    MOST_IN_A_FILE,
     Hole,
     Layer,
     Spt,
@@ -19,13 +18,12 @@ from pilewright.ground.logs import (
     require_at_most,
 )
 from pilewright.ground.soil import USCS
-from pilewright.inputs.ags import Row, read_ags
-from pilewright.inputs.faults import Faults
+from pilewright.inputs.ags import AgsRow, line_error, read_ags
 
 
 def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Hole]:
     groups = read_ags(path, ("LOCA", "HOLE", "GEOL", "ISPT", "ABBR"))
-    require_at_most(max(len(groups["ISPT"]), len(groups["GEOL"])), MOST_IN_A_FILE, str(path))
+    require_at_most(max(len(groups["ISPT"]), len(groups["GEOL"])), str(path))
     legends = {
         row.text("ABBR_CODE"): row.text("ABBR_DESC")
         for row in groups["ABBR"]
@@ -44,45 +42,47 @@ def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Hole]:
             if layer := _layer(row, legends):
                 layers[_hole(row)].append(layer)
             else:
-                notes[_hole(row)].append(f"The layer on line {row.line} has no thickness.")
+                notes[_hole(row)].append(_left_out(row, "layer", "thickness"))
     for row in groups["ISPT"]:
         with faults.gather():
             if test := _test(row, unseated_mm):
                 tests[_hole(row)].append(test)
             else:
-                notes[_hole(row)].append(f"The test on line {row.line} has no depth.")
+                notes[_hole(row)].append(_left_out(row, "test", "depth"))
     faults.check()
-    return [
-        assemble(
-            Hole(name, path.name, depths.get(name) or 0, tuple(layers[name]), (), (*notes[name],)),
-            tests[name],
-            energy_ratio_pct,
-        )
-        for name in dict.fromkeys([*depths, *layers, *tests])
-        if name
-    ]
+    holes = []
+    for name in filter(None, dict.fromkeys([*depths, *layers, *tests])):
+        hole = Hole(name, path.name, depths.get(name) or 0, (*layers[name],), (), (*notes[name],))
+        holes.append(assemble(hole, tests[name], energy_ratio_pct))
+    return holes
 
 
-def _hole(row: Row) -> str:
+def _left_out(row: AgsRow, what: str, lacking: str) -> Note:
+    text = f"The {what} on line {row.line} has no {lacking}."
+    return Note("row_left_out", text, file=str(row.file), row=row.line)
+
+
+def _hole(row: AgsRow) -> str:
     return row.text("LOCA_ID") or row.text("HOLE_ID")
 
 
-def _depth(row: Row, heading: str) -> float | None:
+def _depth(row: AgsRow, heading: str) -> float | None:
     depth_m = row.number(heading, "m")
     if depth_m is not None and depth_m < 0:
-        raise InputError(f"{row.place}: {heading} is {depth_m:g}; give the depth below ground.")
+        reason = f"{heading} is {depth_m:g}; give the depth below ground"
+        raise line_error(row.file, row.line, reason, heading)
     return depth_m
 
 
-def _detail(row: Row, heading: str, unit: str = "") -> float | None:
-    """A number that only supports others. Logs put dashes, words and -1 in these for "none"."""
+def _detail(row: AgsRow, heading: str, unit: str = "") -> float | None:
+    """A supporting number, or None for the dashes, words and -1 that logs put for "none"."""
     with suppress(InputError):
         value = row.number(heading, unit)
         return value if value is not None and value >= 0 else None
     return None
 
 
-def _layer(row: Row, legends: dict[str, str]) -> Layer | None:
+def _layer(row: AgsRow, legends: dict[str, str]) -> Layer | None:
     top_m, base_m = _depth(row, "GEOL_TOP"), _depth(row, "GEOL_BASE")
     if top_m is None or base_m is None or base_m <= top_m:
         return None
@@ -94,15 +94,15 @@ def _layer(row: Row, legends: dict[str, str]) -> Layer | None:
     return Layer(top_m, base_m, description, soil, basis)
 
 
-def _total_mm(row: Row) -> float | None:
-    """Some files give metres under a heading in millimetres, and others the reverse."""
+def _total_mm(row: AgsRow) -> float | None:
+    """A test's whole penetration, though some files mix up metres and millimetres."""
     total = _detail(row, "ISPT_NPEN", "mm")
     if total and not 1 <= total <= 5000:
         total *= 1000 if total < 1 else 0.001
     return total and round(total, 1)
 
 
-def _test(row: Row, unseated_mm: float) -> Spt | None:
+def _test(row: AgsRow, unseated_mm: float) -> Spt | None:
     if (depth_m := _depth(row, "ISPT_TOP")) is None:
         return None
     total_mm = _total_mm(row)
@@ -122,7 +122,7 @@ def _test(row: Row, unseated_mm: float) -> Spt | None:
     return Spt(depth_m, read_count(record), row.line, energy if low <= energy <= high else None)
 
 
-def _increments(row: Row) -> tuple[tuple[float | None, float | None], ...]:
+def _increments(row: AgsRow) -> tuple[tuple[float | None, float | None], ...]:
     blows = [_detail(row, f"ISPT_INC{step}") for step in range(1, 7)]
     mm = [_detail(row, f"ISPT_PEN{step}", "mm") for step in range(1, 7)]
     driven = [step for step, count in enumerate(blows) if count]

@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pilewright.errors import InputError
+from pilewright.errors import Faults, InputError
 from pilewright.ground.logs import ENERGY_RANGE_PCT, Hole
 from pilewright.ground.readers.ags_logs import read_ags_holes
-from pilewright.ground.readers.table_logs import read_table_holes
+from pilewright.ground.readers.depth_tables import read_table_holes
 from pilewright.inputs.ags import is_ags
-from pilewright.inputs.faults import Faults
-from pilewright.inputs.units import squash
+from pilewright.inputs.text import unreadable
 
 
 def read_boreholes(
     paths: Sequence[Path], energy_ratio_pct: float | None = None
 ) -> tuple[Hole, ...]:
-    """Every hole of some files. Holes that share a name are told apart as FILE:NAME.
+    """Every hole of some files, with holes that share a name told apart as FILE:NAME.
 
     `energy_ratio_pct` is for tests that give none.
     """
@@ -29,7 +28,7 @@ def read_boreholes(
         with faults.gather():
             found = (read_ags_holes if is_ags(path) else read_table_holes)(path, energy_ratio_pct)
             if not found:
-                raise InputError(f"{path} has no holes: no rows in LOCA, HOLE, GEOL or ISPT.")
+                raise unreadable(path, "has no holes: no rows in LOCA, HOLE, GEOL or ISPT")
             holes += [(path, hole) for hole in found]
     faults.check()
     names = Counter(hole.name for _, hole in holes)
@@ -37,18 +36,3 @@ def read_boreholes(
         replace(hole, name=f"{path}:{hole.name}") if names[hole.name] > 1 else hole
         for path, hole in holes
     )
-
-
-def find_hole(holes: Sequence[Hole], name: str) -> Hole:
-    """The hole of that name. Case and punctuation may differ where no doubt follows."""
-    found = [hole for hole in holes if hole.name == name] or [
-        hole for hole in holes if squash(hole.name) == squash(name)
-    ]
-    if len(found) != 1:
-        raise InputError(f"There is no hole {name!r}; choose from {list_names(holes)}.")
-    return found[0]
-
-
-def list_names(holes: Sequence[Hole], most: int = 20) -> str:
-    more = f" and {len(holes) - most} more" if len(holes) > most else ""
-    return ", ".join(hole.name for hole in holes[:most]) + more

@@ -1,70 +1,60 @@
-"""A plain depth table as checked rows: each a test, a layer, or both."""
+"""The holes of a plain depth table, each of whose rows is a test, a layer, or both."""
 
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pilewright.errors import Note
+from pilewright.ground import logs
+from pilewright.ground.blows import MAX_BLOW_COUNT, Count, Record, read_count
+from pilewright.ground.descriptions import UNKNOWN, classify
 from pilewright.ground.drives import SEATING_MM, TEST_MM
-from pilewright.ground.logs import (
-    ENERGY_RANGE_PCT,
-    HOLE,
-    MOST_IN_A_FILE,
-    require_at_most,
-)
+from pilewright.ground.logs import DRIVE_M, ENERGY_RANGE_PCT, HOLE, Hole, Layer, Spt
+from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, read_heading
 from pilewright.inputs.sheets import Sheet
-from pilewright.inputs.tables import Table, only_sheet, parse_sheet
+from pilewright.inputs.tables import only_sheet, parse_sheet
 from pilewright.inputs.units import is_unit
 
 _RANGE = re.compile(r"\s*([\d.,]+)\s*(?:-|–|to)\s*([\d.,]+\s*(\D*))")
 
 
 def _depth(name: str, *aliases: str) -> Column:
-    return Column(name, aliases, "m", low=0, high=1000, remedy="give the depth below ground")
+    return Column.measure(name, 1000, *aliases, zero=True, remedy="give the depth below ground")
 
 
+_HAMMER = ("ER", "hammer efficiency", "hammer energy", "energy")
 _COLUMNS = (
     replace(HOLE, aliases=(*HOLE.aliases, "location", "location id", "LOCA_ID")),
     _depth("depth_m", "test depth", "sample depth", "SPT depth", "z"),
     _depth("top_m", "from", "depth from", "top depth", "depth top", "layer top"),
     _depth("base_m", "to", "depth to", "bottom", "base depth", "depth base", "bottom depth"),
-    Column("n", ("SPT", "SPT N", "N SPT", "N value", "SPT N value", "N30"), kind="text"),
-    Column(
-        "blows", ("blow count", "blow counts", "blows/ft", "main blows"), kind="text", minor=True
+    Column.text("n", "SPT", "SPT N", "N SPT", "N value", "SPT N value", "N30"),
+    Column.text("blows", "blow count", "blow counts", "blows/ft", "main blows", minor=True),
+    Column.text("refusal", minor=True),
+    Column.text("sampler", "type", "sample type", "test type", "sampler type", minor=True),
+    Column.text("n60", "SPT N60", "N 60"),
+    Column.measure("penetration_mm", 2000, "pen", "test drive", zero=True),
+    Column("energy_ratio_pct", _HAMMER, low=ENERGY_RANGE_PCT[0], high=ENERGY_RANGE_PCT[1]),
+    Column.text(
+        "description", "soil", "soil type", "stratum", "strata", "material", "lithology", "geology"
     ),
-    Column("refusal", kind="text", minor=True),
-    Column(
-        "sampler", ("type", "sample type", "test type", "sampler type"), kind="text", minor=True
-    ),
-    Column("n60", ("SPT N60", "N 60"), kind="text"),
-    Column("penetration_mm", ("pen", "test drive"), "mm", low=0, high=2000),
-    Column(
-        "energy_ratio_pct",
-        ("ER", "hammer efficiency", "hammer energy", "energy"),
-        "pct",
-        low=ENERGY_RANGE_PCT[0],
-        high=ENERGY_RANGE_PCT[1],
-    ),
-    Column(
-        "description",
-        ("soil", "soil type", "stratum", "strata", "material", "lithology", "geology"),
-        kind="text",
-    ),
-    Column("soil_class", ("USCS", "class", "USCS symbol", "group symbol"), kind="text"),
-    Column("remark", ("remarks", "note", "notes", "comment", "comments"), kind="text"),
+    Column.text("soil_class", "USCS", "class", "USCS symbol", "group symbol"),
+    Column.text("remark", "remarks", "note", "notes", "comment", "comments"),
 )
 
 
 def read_depth_table(path: Path) -> tuple[pd.DataFrame, list[str]]:
-    """The rows, of which those with some count are `counted`, and the headers that are not read.
+    """The table's checked rows (`counted` if they have a count), and its unread headers.
 
     A row that names no hole belongs to the one above it, or else to one named as the file.
     """
     table = parse_sheet(_split_ranges(only_sheet(path, _COLUMNS)), _COLUMNS)
-    require_at_most(len(table), MOST_IN_A_FILE, str(path))
+    logs.require_at_most(len(table), str(path))
     _check(table)
     rows = table.frame()
     names = rows["hole"].mask(rows["hole"] == "").ffill().fillna(path.stem)
@@ -94,11 +84,11 @@ def _split_ranges(sheet: Sheet) -> Sheet:
     return replace(sheet, header=header, rows=rows) if ranged else sheet
 
 
-def _check(table: Table) -> None:
+def _check(table: InputTable) -> None:
     if not any(map(table.has, ("n", "n60", "blows"))):
-        table.faults.append(f"{table.place}: there is no column N (or N60) of blow counts; add it.")
+        table.add_fault("missing_column", "there is no column N (or N60) of blow counts; add it")
     if not (table.has("depth_m") or table.has("top_m")):
-        table.faults.append(f"{table.place}: there is no column depth_m (or top_m); add it.")
+        table.add_fault("missing_column", "there is no column depth_m (or top_m); add it")
     table.faults.check()
     if not table.has("top_m") and table.has("base_m"):
         table["top_m"], table["depth_m"] = table["depth_m"], table["top_m"]
@@ -110,14 +100,134 @@ def _check(table: Table) -> None:
         _refuse_several_holes(table)
 
 
-def _refuse_several_holes(table: Table) -> None:
-    """Runs of tests that each go down from near the top would be shuffled into one false log."""
+def _refuse_several_holes(table: InputTable) -> None:
+    """Refuse depths that start again, or several holes would be shuffled into one false log."""
     counted = np.flatnonzero(~(table.blank("n") & table.blank("n60") & table.blank("blows")))
     depth_m = np.fmax(table["depth_m"], table["top_m"])[counted]
     starts = np.flatnonzero(np.diff(depth_m) < 0) + 1
     runs = np.split(depth_m, starts)
     if len(starts) and min(map(len, runs)) >= 3 and runs[1][-1] > runs[0][0]:
-        table.faults.append(
-            f"{table.locate(counted[starts])}: the depths start again, as if in another hole; "
-            "name each hole in a column Hole or, if there is only one, sort its rows by depth."
+        reason = (
+            "the depths start again, as if in another hole; name each hole in a column Hole or, "
+            "if there is only one, sort its rows by depth"
         )
+        table.add_fault("several_holes", reason, counted[starts])
+
+
+_LONGEST_SAMPLE_M = 0.65
+_OTHER_SAMPLER = re.compile(
+    r"(?:u[td]?s?|st|sh|shelby|piston|tube|mc|cal|mod(?:ified)?\W*cal\w*|dcp|dp[lmhs]+)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def read_table_holes(path: Path, energy_ratio_pct: float | None) -> list[Hole]:
+    rows, ignored = read_depth_table(path)
+    unread = Note("unused_columns", f"Columns that are not read: {', '.join(ignored)}.")
+    holes = []
+    for name, log in rows.groupby("hole", sort=False):
+        log = _samples_as_tests(log)
+        bounded = log["base_m"].notna()
+        layers = _stated_layers(log[bounded]) if bounded.any() else _layers_around(log)
+        notes = (_AROUND,) if layers and not bounded.any() else ()
+        hole = Hole(
+            str(name), path.name, 0, tuple(layers), (), (*notes, unread) if ignored else notes
+        )
+        holes.append(logs.assemble(hole, _tests(log), energy_ratio_pct))
+    return holes
+
+
+_AROUND = Note(
+    "assumed_layer_bases",
+    "The table gives no layer bases. A soil starts at its row if that has no test, or else "
+    "half-way from the row above; a row with no soil continues the one above.",
+)
+
+
+def _samples_as_tests(log: pd.DataFrame) -> pd.DataFrame:
+    """Turn short intervals into tests, if all are short or if they name no soil."""
+    thickness_m = log["base_m"] - log["top_m"]
+    unnamed = (log["description"] == "") & (log["soil_class"] == "")
+    sample = (thickness_m <= _LONGEST_SAMPLE_M) & (
+        unnamed | (thickness_m.max() <= _LONGEST_SAMPLE_M)
+    )
+    depth_m = log["depth_m"].fillna(log["top_m"].where(sample))
+    return log.assign(depth_m=depth_m, base_m=log["base_m"].mask(sample))
+
+
+def _tests(log: pd.DataFrame) -> list[Spt]:
+    """A hole's tests. A count with a top and a base, and no depth, stands for that whole layer."""
+    tests = []
+    for line, row in zip(log.index, log.itertuples(), strict=True):
+        count, n60 = _count(row)
+        spans = np.isnan(row.depth_m)
+        if count.n is not None or row.counted or not (spans or row.description or row.soil_class):
+            energy = None if np.isnan(row.energy_ratio_pct) else row.energy_ratio_pct
+            depth_m, base_m = (row.top_m, row.base_m) if spans else (row.depth_m, None)
+            tests.append(Spt(depth_m, count, line, energy, base_m, n60))
+    return tests
+
+
+def _count(row: Any) -> tuple[Count, float | None]:
+    """A row's count, and its N60 if it gives one. Spreadsheets work out 0 for that of a refusal."""
+    if _OTHER_SAMPLER.match(row.sampler) and "SPT" not in row.sampler.upper():
+        return Count(
+            None, False, "missing: not an SPT", f"{row.sampler} {row.n or row.blows}"
+        ), None
+    refused = row.refusal.casefold() in ("yes", "y", "true", "1", "x", "r", "refusal")
+    remark = "; ".join(filter(None, ["refusal" if refused else "", row.remark]))
+
+    n, blows = (_with_penetration(text, row.penetration_mm) for text in (row.n, row.blows))
+    unfinished_mm = row.penetration_mm if n == "0" and row.penetration_mm < TEST_MM else None
+    count = read_count(
+        Record(n or blows or row.n60, blows if n else "", remark, total_mm=unfinished_mm)
+    )
+    given = read_count(Record(row.n60, remark=remark)).n if row.n60 not in ("", "0") else None
+    return count, given and min(given, MAX_BLOW_COUNT)
+
+
+def _with_penetration(blows: str, mm: float) -> str:
+    """A count with its short penetration, as "50/75mm". Beside a few blows, 0 mm is a blank."""
+    short = blows.isdigit() and int(blows) and mm < TEST_MM and (mm or int(blows) >= 25)
+    return f"{blows}/{mm:g}mm" if short else blows
+
+
+def _layer(top_m: float, base_m: float, description: str, symbol: str) -> Layer:
+    soil, basis = classify(f"({symbol.upper()}) {description}" if symbol else description)
+    if soil == UNKNOWN:
+        soil, basis = classify(symbol)
+    return Layer(top_m, base_m, description or symbol, soil, basis)
+
+
+def _stated_layers(log: pd.DataFrame) -> list[Layer]:
+    """The layers of rows with a base. One that names no soil continues the one above."""
+    stated = log[["top_m", "base_m", "description", "soil_class"]]
+    stated = stated.sort_values(["top_m", "description"], ascending=[True, False])
+    layers: list[Layer] = []
+    for row in stated.drop_duplicates(["top_m", "base_m"]).itertuples(index=False):
+        layer = _layer(*row)
+        if layer.description:
+            layers.append(layer)
+        elif layers and layers[-1].base_m == layer.top_m:
+            layers.append(
+                replace(layers[-1], top_m=layer.top_m, base_m=layer.base_m, basis="as above")
+            )
+    return layers
+
+
+def _layers_around(log: pd.DataFrame) -> list[Layer]:
+    log = log.sort_values("depth_m", kind="stable")
+    starts: list[tuple[float, str, str]] = []
+    above_m, at_test = None, False
+    for row in log.itertuples():
+        soil, at_test = (row.description, row.soil_class), bool(row.counted)
+        if any(soil) and (not starts or soil != starts[-1][1:]):
+            midway_m = 0.0 if above_m is None else (above_m + row.depth_m) / 2
+            starts.append((midway_m if at_test else row.depth_m, *soil))
+        above_m = row.depth_m
+    ends = [start[0] for start in starts[1:]] + [log["depth_m"].max() + DRIVE_M * at_test]
+    return [
+        _layer(top_m, base_m, description, symbol)
+        for (top_m, description, symbol), base_m in zip(starts, ends, strict=False)
+        if base_m > top_m
+    ]

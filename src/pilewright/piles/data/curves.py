@@ -1,12 +1,12 @@
 """A measured load-settlement curve, and which of its readings are first loading."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pilewright.inputs.tables import Table, read_table
+from pilewright.inputs.checking import InputTable
+from pilewright.inputs.tables import Source, read_table
 from pilewright.piles.data.columns import PILE_ID, READING
 from pilewright.piles.mechanics.criteria import HELD
 
@@ -17,7 +17,7 @@ _LARGEST_OFFSET_MM = 0.5
 
 
 @dataclass(frozen=True)
-class Curve:
+class MeasuredCurve:
     """Every reading of one test, in order. `loading` is false on unloading and reloading."""
 
     pile_id: str
@@ -27,7 +27,7 @@ class Curve:
 
     @property
     def envelope(self) -> tuple[np.ndarray, np.ndarray]:
-        """Load and settlement on first loading, where both are above zero."""
+        """The curve's first loading, as loads and settlements that are above zero."""
         kept = self.loading & (self.load_kn > 0) & (self.settlement_mm > 0)
         return self.load_kn[kept], self.settlement_mm[kept]
 
@@ -36,25 +36,27 @@ class Curve:
         return int((~self.loading).sum())
 
 
-def read_curves(path: Path) -> list[Curve]:
+def read_curves(source: Source) -> list[MeasuredCurve]:
     """One curve for each `pile_id` in a file, or a single one if it has no such column."""
-    table = read_table(path, _COLUMNS)
+    table = read_table(source, _COLUMNS)
     if not table.blank("pile_id").all():
         table.reject(table.blank("pile_id"), "pile_id", "name the pile on every row")
     tests = mark_loading(table)
     table.faults.check()
     columns = [table[name] for name in ("load_kn", "settlement_mm", "loading")]
-    return [Curve(name, *(values[rows] for values in columns)) for name, rows in tests.items()]
+    return [
+        MeasuredCurve(name, *(values[rows] for values in columns)) for name, rows in tests.items()
+    ]
 
 
-def pile_rows(table: Table) -> dict[str, np.ndarray]:
+def _pile_rows(table: InputTable) -> dict[str, np.ndarray]:
     """The positions of each pile's rows, with piles in the order in which they first appear."""
     codes, names = pd.factorize(table["pile_id"])
     ends = np.cumsum(np.bincount(codes))[:-1]
     return dict(zip(names, np.split(np.argsort(codes, kind="stable"), ends), strict=True))
 
 
-def mark_loading(table: Table) -> dict[str, np.ndarray]:
+def mark_loading(table: InputTable) -> dict[str, np.ndarray]:
     """Add the column `loading`, and give each pile's rows in the order of its test.
 
     A stated `phase` is believed, and the order of the readings tells the rest. Readings that are
@@ -66,7 +68,7 @@ def mark_loading(table: Table) -> dict[str, np.ndarray]:
     sound = table.sound("load_kn", "settlement_mm", "phase", "pile_id")
     stated, possible = phase == "loading", (phase == "loading") | (phase == "")
     moved = (load > 0) & (settlement > 0)
-    tests = pile_rows(table)
+    tests = _pile_rows(table)
     for rows in (rows for rows in tests.values() if sound[rows].all()):
         kept = rows[possible[rows]]
         first = _first_loading(load[kept], settlement[kept])
@@ -85,18 +87,15 @@ def mark_loading(table: Table) -> dict[str, np.ndarray]:
         "a lower load has more settlement, so the rows are not one test in order; put them in "
         "order, and name each pile in pile_id or each reading's phase as loading or unloading",
     )
-    table.reject(
-        offset & (load == 0) & (settlement > _LARGEST_OFFSET_MM),
-        "settlement_mm",
-        "the test starts here with no load; subtract this reading from all of the pile's",
-    )
+    reason = "the test starts here with no load; subtract this reading from all of the pile's"
+    table.reject(offset & (load == 0) & (settlement > _LARGEST_OFFSET_MM), "settlement_mm", reason)
     table.reject(idle, "load_kn", "this pile has no loading point with load and settlement above 0")
     table["loading"] = loading
     return tests
 
 
-def _check_spelling(table: Table) -> None:
-    """A slip in letter case would split one curve into two piles."""
+def _check_spelling(table: InputTable) -> None:
+    """Refuse ids that differ only in letter case, which would split one curve into two piles."""
     ids = pd.Series(table["pile_id"])
     differs = ids != ids.groupby(ids.str.casefold()).transform("first")
     table.reject(differs.to_numpy(), "pile_id", "an earlier row has it in other case; match them")

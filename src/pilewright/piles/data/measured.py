@@ -1,20 +1,25 @@
 """Measured pile tests: one flat table, or a sheet of piles joined to a sheet of readings."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import InputError
-from pilewright.ground.logs import HOLE
-from pilewright.inputs.checking import Measured
-from pilewright.inputs.faults import Faults
+from pilewright.errors import Faults, InputError, Note
+from pilewright.ground.logs import HOLE, Hole
+from pilewright.inputs.checking import InputTable
 from pilewright.inputs.sheets import Sheet
-from pilewright.inputs.tables import Table, parse_sheet, sheets_with
+from pilewright.inputs.tables import parse_sheet, sheets_with
 from pilewright.piles.data import columns
-from pilewright.piles.data.completion import COMPLETED, complete_pile, complete_soil
+from pilewright.piles.data.cases import completed_frame
+from pilewright.piles.data.columns import COMPLETED
 from pilewright.piles.data.curves import mark_loading
+from pilewright.piles.data.geometry import complete_geometry
+from pilewright.piles.data.ground import Ground
+from pilewright.piles.data.soil import attach_soil
+from pilewright.studies.datasets import CheckedTests
 
 _PILE_ID = replace(columns.PILE_ID, required=True)
 _PILES = (_PILE_ID, columns.SITE_ID, columns.SOURCE, HOLE, *columns.PILE)
@@ -24,23 +29,26 @@ _OF_A_PILE = ["pile_id", "site_id", "source", *COMPLETED]
 _MOST_STRAIN = 0.02
 """Some ten times the strain at which steel yields or concrete crushes."""
 
-AddSoil = Callable[[Table], None]
-"""Fills in the soil of piles whose sections are complete, or rejects their rows."""
 
-
-def read_measured(
-    sheets: Sequence[Sheet], source: str, add_soil: AddSoil | None = None
-) -> Measured:
-    """Every reading with its `phase` and its pile's inputs. Other sheets are passed over."""
+def read_tests(
+    sheets: Sequence[Sheet],
+    source: str,
+    *,
+    holes: Sequence[Hole] = (),
+    hole: str | None = None,
+    adding: bool = False,
+) -> CheckedTests:
+    """Every reading, with its `phase` and its pile. Sheets of other things are passed over."""
     faults, parts, ignored = Faults(), [], []
     for piles, readings in _pair(sheets, faults):
         with faults.gather():
-            parts.append(_check(piles, readings, source, add_soil))
+            _check_piles(piles, holes, hole)
+            piles.fill("source", source)
+            parts.append(_join(piles, readings))
         ignored += [name for table in (piles, readings) for name in table.ignored]
     faults.check()
-    if len(parts) > 1:
-        parts = tell_apart(parts, [f"{source} {count}" for count in range(1, len(parts) + 1)])
-    return Measured(pd.concat(parts), ignored)
+    rows = pd.concat(tell_apart(parts, [f"{source} {k}" for k in range(1, len(parts) + 1)]))
+    return CheckedTests(rows, _fingerprints(rows), ignored)
 
 
 def tell_apart(parts: Sequence[pd.DataFrame], names: Sequence[str]) -> list[pd.DataFrame]:
@@ -55,7 +63,7 @@ def tell_apart(parts: Sequence[pd.DataFrame], names: Sequence[str]) -> list[pd.D
 
 
 def is_loading(readings: pd.DataFrame) -> pd.Series:
-    """The points to learn from."""
+    """A mask of the readings to learn from: first loading, with a load and a settlement."""
     moved = (readings["load_kn"] > 0) & (readings["settlement_mm"] > 0)
     return moved & (readings["phase"] == "loading")
 
@@ -70,12 +78,12 @@ def _has_piles(sheet: Sheet) -> bool:
 
 
 def _has_readings(sheet: Sheet) -> bool:
-    """A sheet of piles may well give each test's load, so there it takes both columns."""
+    """Whether a sheet has readings. One of piles may give a test load, so it needs both columns."""
     found = sheet.names(TEST_COLUMNS) & {"load_kn", "settlement_mm"}
     return len(found) == 2 or bool(found and not _has_piles(sheet))
 
 
-def _pair(sheets: Sequence[Sheet], faults: Faults) -> list[tuple[Table, Table]]:
+def _pair(sheets: Sequence[Sheet], faults: Faults) -> list[tuple[InputTable, InputTable]]:
     """Each table of piles with its table of readings, which in a flat table is itself."""
     piles = [sheet for sheet in sheets if _has_piles(sheet) and not _has_readings(sheet)]
     readings = [sheet for sheet in sheets if _has_readings(sheet) and not _has_piles(sheet)]
@@ -98,33 +106,53 @@ def _pair(sheets: Sequence[Sheet], faults: Faults) -> list[tuple[Table, Table]]:
     return pairs
 
 
-def _check(piles: Table, readings: Table, source: str, add_soil: AddSoil | None) -> pd.DataFrame:
-    _check_agreement(piles)
-    complete_pile(piles)
-    if add_soil:
-        add_soil(piles)
-    complete_soil(piles)
-    _check_proportions(piles)
-    piles.fill("source", source)
+def _fingerprints(readings: pd.DataFrame) -> pd.DataFrame:
+    """A test's `numbers` are its pile's size and its curve. With no site it has no `name`."""
+    curves = defaultdict(list)
+    sizes = ["pile_id", "diameter_m", "length_m", "load_kn", "settlement_mm"]
+    for pile, *numbers in readings.loc[is_loading(readings), sizes].to_numpy():
+        curves[pile].append("{:.3g} {:.3g} {:.4g} {:.3g}".format(*numbers))
+    pile, site = readings["pile_id"], readings["site_id"]
+    joined = {name: str(hash(tuple(sorted(curve)))) for name, curve in curves.items()}
+    name = ("pile " + pile + " of site " + site).where(site != "", "")
+    return pd.DataFrame({"test": pile, "numbers": pile.map(joined), "name": name})
+
+
+def _check_piles(table: InputTable, holes: Sequence[Hole], hole: str | None) -> None:
+    _check_agreement(table)
+    complete_geometry(table)
+    unnamed = table.blank("hole") & (len(holes) > 1 and not hole)
+    grounds = attach_soil(table, holes, hole, mixed=True)
+    for refusal in dict.fromkeys(each for each in grounds if isinstance(each, Note)):
+        rows = [row for row, each in enumerate(grounds) if each == refusal]
+        table.add_fault(refusal.code, refusal.text, rows)
+    logged = np.array([isinstance(each, Ground) for each in grounds])
+    for name in dict.fromkeys(table["hole"][logged]):
+        text = f"The soil is from the log of {name}."
+        table.assume(logged & (table["hole"] == name), "hole", text)
+    table.assume(logged & unnamed, "hole", "No hole is named, so the weakest is used.")
+    _check_proportions(table)
+
+
+def _join(piles: InputTable, readings: InputTable) -> pd.DataFrame:
     order = np.concatenate(list(mark_loading(readings).values()))
     for table, other in ((piles, readings), (readings, piles)):
         if other.sound("pile_id").all():
             alone = ~pd.Series(table["pile_id"]).isin(other["pile_id"]).to_numpy()
-            table.reject(
-                alone, "pile_id", f"{other.place} has no such pile; add it, or mend the id"
-            )
+            reason = f"{other.place} has no such pile; add it, or mend the id"
+            table.reject(alone, "pile_id", reason)
     _check_strain(piles, readings)
     Faults(piles.faults + readings.faults).check()
 
     readings["phase"] = np.where(readings["loading"], "loading", "unloading")
     points = readings.frame(["pile_id", "phase", "settlement_mm", "load_kn"]).iloc[order]
-    by_id = piles.frame(_OF_A_PILE).drop_duplicates("pile_id")
+    by_id = completed_frame(piles, _OF_A_PILE)[_OF_A_PILE].drop_duplicates("pile_id")
     joined = points.merge(by_id, on="pile_id", how="left")[[*_OF_A_PILE, *points.columns[1:]]]
     return joined.set_axis(readings.places[order])
 
 
-def _check_agreement(table: Table) -> None:
-    """All the rows of a pile must describe it alike."""
+def _check_agreement(table: InputTable) -> None:
+    """Refuse rows of one pile that do not describe it alike."""
     codes, _ = pd.factorize(table["pile_id"])
     first = np.unique(codes, return_index=True)[1][codes]
     for name in [column.name for column in _PILES if table.has(column.name)]:
@@ -148,15 +176,15 @@ def _check_agreement(table: Table) -> None:
                 break
 
 
-def _check_strain(piles: Table, readings: Table) -> None:
+def _check_strain(piles: InputTable, readings: InputTable) -> None:
     rigidity_mn = pd.Series(piles["axial_rigidity_mn"]).where(piles.sound("axial_rigidity_mn"))
     of_reading = rigidity_mn.groupby(piles["pile_id"]).max().reindex(readings["pile_id"])
     crushing = readings["load_kn"] > _MOST_STRAIN * 1000 * of_reading.to_numpy()
     readings.reject(crushing, "load_kn", "that would crush this pile; check the unit")
 
 
-def _check_proportions(table: Table) -> None:
-    """A wrong unit in a test would be learned, with no range check to stop it."""
+def _check_proportions(table: InputTable) -> None:
+    """Refuse sizes that only a wrong unit explains, since no range check guards training."""
     diameter = np.where(table.sound("diameter_m"), table["diameter_m"], np.nan)
     for name, ratio, low, high in (
         ("perimeter_m", table["perimeter_m"] / diameter, 2, 8),

@@ -1,41 +1,51 @@
 """Warnings about ground that is not the fairly uniform soil that the model assumes."""
 
-from collections.abc import Sequence
 from itertools import groupby
 
+from pilewright.errors import Note
 from pilewright.ground.descriptions import CHALK, MADE_GROUND, PEAT, ROCK, WEAK
-from pilewright.ground.profile import Slice, base_zone, between, mean_n60, thickness_m
+from pilewright.ground.logs import Hole, list_names
+from pilewright.ground.profile import Profile, Slice, profile
 from pilewright.ground.soil import USCS
+from pilewright.piles.data.ground import Ground, base_zone, hole_means
 
 _THICK_M = 1.0
 _SOFT_BLOWS = 4
 
 
-def flags(
-    slices: Sequence[Slice], diameter_m: float, length_m: float, n_base: float
-) -> tuple[str, ...]:
-    shaft = between(slices, 0, length_m)
-    zone = base_zone(slices, diameter_m, length_m)
-    below = between(slices, length_m, length_m + 5 * diameter_m)
-    found = (
-        _frictionless(shaft),
-        _layering([each for each in shaft if each.bears]),
-        _weaker_below(below, n_base),
-        _downdrag(shaft),
-        _unseen_below(below, 5 * diameter_m),
-        _refusals([each for each in (*shaft, *zone) if each.bears]),
-    )
-    return tuple(filter(None, found))
+def ground_flags(ground: Ground) -> tuple[Note, ...]:
+    """Notes on how a pile's hole was chosen, then warnings about each hole that was used."""
+    notes = []
+    if len(ground.usable) > 1:
+        choice = "The soil is the mean" if ground.pooled else f"{ground.hole} is the weakest"
+        notes.append(Note("hole_chosen", f"{choice} of {list_names(ground.usable)}.", "hole"))
+    if ground.passed_over:
+        text = f"Not used, for lack of depth or tests: {list_names(ground.passed_over)}."
+        notes.append(Note("hole_passed_over", text, "hole"))
+    for hole in ground.holes:
+        name = f"{hole.name}: " if ground.pooled else ""
+        warnings = _warnings(hole, ground.diameter_m, ground.length_m).items()
+        notes += [Note(code, name + text) for code, text in warnings if text]
+    return tuple(notes)
 
 
-def stretches(slices: Sequence[Slice]) -> list[tuple[str, float, float]]:
-    """The kind, top and base of each run of slices that carries no friction."""
-    runs = ((kind, [*run]) for kind, run in groupby(slices, lambda s: "" if s.bears else s.kind))
-    return [(kind, run[0].top_m, run[-1].base_m) for kind, run in runs if kind]
+def _warnings(hole: Hole, diameter_m: float, length_m: float) -> dict[str, str]:
+    """The text of each warning by its code, or "" where it does not apply."""
+    shaft, zone = profile(hole).between(0, length_m), base_zone(profile(hole), diameter_m, length_m)
+    below = profile(hole).between(length_m, length_m + 5 * diameter_m)
+    refusal = "The blow counts include a refusal, which one cobble can cause."
+    return {
+        "no_friction": _frictionless(shaft),
+        "strong_layering": _layering(shaft.bearing),
+        "under_the_tip": _weaker_below(below, hole_means(hole, diameter_m, length_m)["n_base"]),
+        "downdrag": _downdrag(shaft),
+        "log_ends": _unseen_below(below, 5 * diameter_m),
+        "refusal": refusal if any(s.refusal for s in shaft.bearing + zone.bearing) else "",
+    }
 
 
-def _frictionless(shaft: Sequence[Slice]) -> str:
-    parts = [f"{kind} from {top:.2f} to {base:.2f} m" for kind, top, base in stretches(shaft)]
+def _frictionless(shaft: Profile) -> str:
+    parts = [f"{kind} from {top:.2f} to {base:.2f} m" for kind, top, base in shaft.frictionless()]
     return f"No friction is taken in {', nor in '.join(parts)}." if parts else ""
 
 
@@ -44,18 +54,18 @@ def _is_fine(each: Slice) -> bool:
     return fines.silt_fraction + fines.clay_fraction >= 0.5
 
 
-def _layering(shaft: Sequence[Slice]) -> str:
-    """Layers, or halves of the shaft, that differ threefold in N; or both fine and coarse soil."""
+def _layering(shaft: Profile) -> str:
+    """A warning of layers or halves that differ threefold in N, or of mixed fine and coarse."""
     middle_m = (shaft[0].top_m + shaft[-1].base_m) / 2
-    parts = [[*run] for _, run in groupby(shaft, lambda each: each.layer)]
-    parts += [between(shaft, 0, middle_m), between(shaft, middle_m, shaft[-1].base_m)]
-    counts = [mean_n60(part) for part in parts if thickness_m(part) >= _THICK_M]
+    parts = [Profile(run) for _, run in groupby(shaft, lambda each: each.layer)]
+    parts += [shaft.between(0, middle_m), shaft.between(middle_m, shaft[-1].base_m)]
+    counts = [part.mean_n60 for part in parts if part.thickness_m >= _THICK_M]
     if counts and max(counts) > max(3 * min(counts), min(counts) + 10):
         return (
             f"Strong layering: N60 runs from {min(counts):.0f} to {max(counts):.0f} along the "
             "shaft, and the model sees only the mean."
         )
-    fine = thickness_m(filter(_is_fine, shaft)) / thickness_m(shaft)
+    fine = shaft.where(_is_fine).thickness_m / shaft.thickness_m
     if 0.25 <= fine <= 0.75:
         return (
             f"Strong layering: {fine:.0%} of the soil that carries friction is clay or silt and "
@@ -64,7 +74,7 @@ def _layering(shaft: Sequence[Slice]) -> str:
     return ""
 
 
-def _weaker_below(below: Sequence[Slice], n_base: float) -> str:
+def _weaker_below(below: Profile, n_base: float) -> str:
     strong = max(n_base, below[0].n60 or 0) if below else n_base
     for each in below:
         where = f"at {each.top_m:.2f} m, within 5 diameters below the tip"
@@ -76,12 +86,12 @@ def _weaker_below(below: Sequence[Slice], n_base: float) -> str:
     return f"There is {rock.kind} at {rock.top_m:.2f} m, close below the tip." if rock else ""
 
 
-def _downdrag(shaft: Sequence[Slice]) -> str:
-    """Peat, or a metre of fill or of soft clay or silt, may settle around the pile."""
+def _downdrag(shaft: Profile) -> str:
+    """A warning of peat, or a metre of fill or soft fine soil, that may settle around the pile."""
     found = {
-        PEAT: thickness_m(each for each in shaft if each.layer.soil == PEAT),
-        MADE_GROUND: thickness_m(each for each in shaft if each.layer.soil == MADE_GROUND),
-        "soft clay or silt": thickness_m(filter(_is_soft, shaft)),
+        PEAT: shaft.where(lambda each: each.layer.soil == PEAT).thickness_m,
+        MADE_GROUND: shaft.where(lambda each: each.layer.soil == MADE_GROUND).thickness_m,
+        "soft clay or silt": shaft.where(_is_soft).thickness_m,
     }
     parts = [
         f"{metres:.1f} m of {kind}"
@@ -98,17 +108,11 @@ def _is_soft(each: Slice) -> bool:
     return each.likely_n60 is not None and each.likely_n60 <= _SOFT_BLOWS
 
 
-def _unseen_below(below: Sequence[Slice], wanted_m: float) -> str:
-    known_m = thickness_m(each for each in below if each.n60 is not None or each.kind == ROCK)
+def _unseen_below(below: Profile, wanted_m: float) -> str:
+    known_m = below.where(lambda each: each.n60 is not None or each.kind == ROCK).thickness_m
     if known_m > wanted_m - 0.005:
         return ""
     return (
         f"The log ends, or has no test, close below the tip: it covers {known_m:.2f} m of the "
         f"{wanted_m:.2f} m (5 diameters) there."
     )
-
-
-def _refusals(used: Sequence[Slice]) -> str:
-    if not any(each.refusal for each in used):
-        return ""
-    return "The blow counts include a refusal, which one cobble can cause."

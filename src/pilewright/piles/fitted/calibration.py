@@ -1,7 +1,7 @@
 """How wrong a pile model is on sites that it did not see: its intervals and capacities' bias."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
 
@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 
 from pilewright.learning.intervals import ErrorBand
 from pilewright.learning.metrics import log_errors
-from pilewright.piles.fitted.capacity import CRITERIA, Curve, response, total
-from pilewright.piles.fitted.resistance import CapacityBias, capacity_ratios
-from pilewright.piles.fitted.tested_range import INSTALLATIONS, installations
-from pilewright.piles.fitted.update import Update, first_half
+from pilewright.piles.data.piles import KINDS, LoadTests, Piles
+from pilewright.piles.fitted.capacity import CRITERIA, CapacityBias, capacity_ratios, total
+from pilewright.piles.fitted.update import Update
+from pilewright.piles.models.protocol import PileModel
 
 LEAST_SITES = 10
 """An installation with fewer sites uses the pooled errors. Fewer in all cannot narrow a band."""
@@ -30,11 +30,11 @@ def normal_half_width(level: float) -> float:
 
 @dataclass(frozen=True)
 class Calibration:
-    """`bands` holds the `pooled` errors, and those of each installation with enough sites.
+    """A model's errors on held-out sites, from which its intervals and factors come.
 
-    Its `updated` band is of the errors on the second half of a curve after seeing the first, in
-    the update's own standard deviations. `capacities` is by criterion, then installation. A
-    band's groups are piles, because most of the error is one factor for each pile.
+    `bands` has the errors below and above the prediction: `pooled`, for each kind of pile with
+    enough sites, and `updated` (on a curve's second half, given its first, in the update's standard
+    deviations). Their groups are piles. `capacities` is by criterion, then by kind of pile.
     """
 
     bands: dict[str, list[ErrorBand]]
@@ -42,17 +42,16 @@ class Calibration:
     sites: int
 
     @classmethod
-    def of(cls, folds: Sequence[tuple[Curve, pd.DataFrame]]) -> "Calibration":
-        """From curves, each with loading points that it was not fitted to."""
-        tests = pd.concat([points for _, points in folds], ignore_index=True)
-        predicted = np.concatenate([np.add(*curve.parts_kn(points)) for curve, points in folds])
-        errors = log_errors(tests["load_kn"].to_numpy(), predicted)
-        sites, piles = tests["site_id"], tests["pile_id"]
-        bands = {"pooled": _sides(errors, piles)}
-        for kind in INSTALLATIONS:
-            rows = installations(tests) == kind
-            if sites[rows].nunique() >= LEAST_SITES:
-                bands[kind] = _sides(errors[rows], piles[rows])
+    def of(cls, tests: LoadTests, held_out: Sequence[tuple[PileModel, Any]]) -> "Calibration":
+        """Calibrate on some models, each with the rows of `tests` that it was not fitted to."""
+        folds = [(model, tests[rows]) for model, rows in held_out]
+        errors = np.concatenate([log_errors(t.load_kn, model.load_kn(t)) for model, t in folds])
+        piles = tests.piles[np.concatenate([rows for _, rows in held_out])]
+        bands = {"pooled": _sides(errors, piles.identity)}
+        for kind in KINDS:
+            rows = piles.kind == kind
+            if len(set(piles.site_id[rows])) >= LEAST_SITES:
+                bands[kind] = _sides(errors[rows], piles.identity[rows])
         if updated := [found for fold in folds for found in _updated_errors(*fold)]:
             late = pd.concat(updated)
             bands["updated"] = _sides(late.to_numpy(), late.index)
@@ -61,18 +60,18 @@ class Calibration:
             ratios = pd.concat([capacity_ratios(*fold, criterion) for fold in folds])
             by_kind = ratios.groupby(level=0)
             capacities[criterion] = {str(kind): CapacityBias.of(some) for kind, some in by_kind}
-        return cls(bands, capacities, sites.nunique())
+        return cls(bands, capacities, len(set(piles.site_id)))
 
-    def widths(self, piles: pd.DataFrame, level: float) -> np.ndarray:
+    def widths(self, piles: Piles, level: float) -> np.ndarray:
         """How far the interval reaches below and above each row's log load: (2, rows)."""
         driven, bored = (
             self._widths(self.bands.get(kind, self.bands["pooled"]), level, _USUAL_SCATTER)
-            for kind in INSTALLATIONS
+            for kind in KINDS
         )
-        return np.where(installations(piles) == "driven", driven, bored)
+        return np.where(piles.kind == "driven", driven, bored)
 
     def updated_widths(self, level: float) -> np.ndarray:
-        """The same for a pile with a test of its own, in the update's standard deviations."""
+        """The widths for a pile with a test of its own, in the update's standard deviations."""
         return self._widths(self.bands.get("updated", []), level, _USUAL_UPDATE_ERROR)
 
     def _widths(self, sides: list[ErrorBand], level: float, usual_scatter: float) -> np.ndarray:
@@ -81,39 +80,22 @@ class Calibration:
             return measured
         return np.maximum(measured, usual_scatter * normal_half_width(level))
 
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Calibration":
-        return cls(
-            {
-                name: [ErrorBand(**side) for side in sides]
-                for name, sides in stored["bands"].items()
-            },
-            {
-                criterion: {kind: CapacityBias(**bias) for kind, bias in by_kind.items()}
-                for criterion, by_kind in stored["capacities"].items()
-            },
-            stored["sites"],
-        )
-
 
 def _sides(errors: np.ndarray, piles: ArrayLike) -> list[ErrorBand]:
-    """The errors below the prediction, and those above it: piles beat it by more than they miss."""
+    """One band for the errors below the prediction, and one for those above, which are larger."""
     sides = errors[errors < 0], errors[errors > 0]
     return [ErrorBand.from_errors(side if len(side) else errors, piles) for side in sides]
 
 
-def _updated_errors(curve: Curve, points: pd.DataFrame) -> list[pd.Series]:
+def _updated_errors(model: PileModel, tests: LoadTests) -> list[pd.Series]:
     """Standardised errors by pile, when each pile is updated from its own first half alone."""
-    points = points[points.duplicated("pile_id", keep=False)]
-    found = []
-    for _, some in points.groupby(pd.factorize(points["pile_id"])[0] // _PILES_AT_ONCE):
-        early = first_half(some)
-        late = some[~early]
-        shifts = Update.learn(curve, some[early], correlation=0).of(late)
-        respond, settlement_mm = response(curve, late), late["settlement_mm"].to_numpy()
-        errors = log_errors(late["load_kn"].to_numpy(), total(shifts.apply(respond))(settlement_mm))
-        found.append(pd.Series(errors / shifts.scatter(respond, settlement_mm)[0], late["pile_id"]))
+    tests, found = tests[tests.has_curve], []
+    for block in np.unique(tests.pile // _PILES_AT_ONCE):
+        some = tests[tests.pile // _PILES_AT_ONCE == block]
+        early, late = some[some.first_half()], some[~some.first_half()]
+        shifts = Update.learn(model, early, correlation=0).of(late.piles)
+        respond = model.response(late.piles)
+        errors = log_errors(late.load_kn, total(shifts.apply(respond))(late.settlement_mm))
+        scatter, _ = shifts.scatter(respond, late.settlement_mm)
+        found.append(pd.Series(errors / scatter, late.piles.identity))
     return found

@@ -1,7 +1,7 @@
-"""A fitted pile model: its curve, with intervals, capacities and the range check."""
+"""A fitted pile model with its intervals, capacities and range check: what is stored and used."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,148 +9,118 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pilewright.errors import InputError
-from pilewright.piles.data.cases import complete_inputs
-from pilewright.piles.fitted.behaviour import physical_checks, typical_pile
-from pilewright.piles.fitted.calibration import LEAST_SITES, Calibration, normal_half_width
-from pilewright.piles.fitted.capacity import (
-    CRITERIA,
-    Curve,
-    LoadAt,
-    Response,
-    failure_mm,
-    first_reached,
-    response,
-    total,
-)
-from pilewright.piles.fitted.resistance import LEAST_PILES
-from pilewright.piles.fitted.tested_range import NO_PLASTICITY, NO_WETNESS, Coverage, installations
+from pilewright.inputs.notes import row_notes
+from pilewright.piles.data.cases import check_points
+from pilewright.piles.data.piles import LoadTests, Piles, Points
+from pilewright.piles.fitted import behaviour, notes
+from pilewright.piles.fitted.calibration import Calibration, normal_half_width
+from pilewright.piles.fitted.capacity import CRITERIA, LoadAt, failure_mm, first_reached, total
+from pilewright.piles.fitted.tested_range import PileRange
 from pilewright.piles.fitted.update import Update
-from pilewright.piles.models.fleming_units.model import MOST_BLOWS, MechanicsCurve
-from pilewright.piles.models.network.model import PileNetwork
-from pilewright.studies.ranges import Span, guard
-from pilewright.studies.stored import Check
+from pilewright.piles.models.catalogue import MODELS
+from pilewright.piles.models.protocol import PileModel, Response
+from pilewright.studies.predictor import LEVEL, Answers, Check, Estimate
+from pilewright.studies.ranges import Span
+from pilewright.studies.stored import from_plain
 
 CONE_SCATTER = 0.3
-"""The log standard deviation allowed for a blow count converted from a cone: a convention."""
+"""The log standard deviation allowed for a blow count converted from a cone: a convention.
 
-_CURVES: dict[str, type[Curve]] = {"mechanics": MechanicsCurve, "paper": PileNetwork}
+Models of format 1 use it and do not store it, so it may not change.
+"""
+
 _LEAST_MM = 1e-6  # Shares and intervals at zero settlement are their limits from above.
-_WIDENED = (
-    "The tests of this installation had cone soundings and no SPT, so the interval and any "
-    "resistance factor allow for the conversion's scatter."
-)
-_FEW_SITES = f"Fewer than {LEAST_SITES} sites were tested, so the interval is only a rough guide."
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """The curves of some piles, and how far their intervals reach below and above in log load."""
+    """The predicted curves of some piles, with their intervals and no range check."""
 
-    parts_kn: Response
+    response: Response
     widths: Callable[[np.ndarray], np.ndarray]
+    """How far the interval reaches below and above each log load, at given settlements."""
 
-    def curves(self) -> dict[str, LoadAt]:
-        """By the ending that each gives to a column's name."""
-        load = total(self.parts_kn)
-        return {
-            "": load,
-            "_low": lambda s: load(s) / np.exp(self.widths(s)[0]),
-            "_high": lambda s: load(s) * np.exp(self.widths(s)[1]),
-        }
+    def curves(self) -> tuple[LoadAt, LoadAt, LoadAt]:
+        """The predicted curve, then the lower and the upper edge of its interval."""
+        load = total(self.response)
+        return (
+            load,
+            lambda s: load(s) / np.exp(self.widths(s)[0]),
+            lambda s: load(s) * np.exp(self.widths(s)[1]),
+        )
+
+    def load_kn(self, settlement_mm: np.ndarray) -> Estimate:
+        return Estimate(*(curve(settlement_mm) for curve in self.curves()))
 
     def shaft_share(self, settlement_mm: np.ndarray) -> np.ndarray:
-        shaft, base = self.parts_kn(np.maximum(settlement_mm, _LEAST_MM))
+        shaft, base = self.response(np.maximum(settlement_mm, _LEAST_MM))
         return shaft / (shaft + base)
 
 
 @dataclass(frozen=True)
 class PilePredictor:
-    """Every answer ends in `range_status`, `range_note`, `supporting_tests` and `notes`."""
+    """A pile model, with what its training showed about its errors and its range.
 
-    curve: Curve
+    `answer` takes a user's table. The other methods take checked piles, and their answers have
+    numbers outside the tested range until they are `guarded`.
+    """
+
+    model: PileModel
     calibration: Calibration
-    coverage: Coverage
+    range: PileRange
     update: Update | None = None
 
     def answer(
-        self, cases: pd.DataFrame, *, level: float = 0.9, extrapolate: bool = False
-    ) -> pd.DataFrame:
-        """The load at each row's `settlement_mm`, and the shares of shaft and base."""
-        piles = complete_inputs(cases, settlement=True)
-        settlement_mm, forecast = piles["settlement_mm"].to_numpy(), self.forecast(piles, level)
-        numbers = {f"load_kn{end}": load(settlement_mm) for end, load in forecast.curves().items()}
-        share = forecast.shaft_share(settlement_mm)
-        numbers |= {"shaft_share": share, "base_share": 1 - share}
-        return self._guarded(numbers, piles, extrapolate, settlement_mm)
+        self, cases: pd.DataFrame, *, level: float = LEVEL, extrapolate: bool = False
+    ) -> Answers:
+        return self.loads(check_points(cases), level).guarded(extrapolate)
 
-    def capacities(
-        self, cases: pd.DataFrame, *, level: float = 0.9, extrapolate: bool = False
-    ) -> pd.DataFrame:
+    def loads(self, points: Points, level: float = LEVEL) -> Answers:
+        """The load at each point, and the shares of it on shaft and base."""
+        forecast = self.forecast(points.piles, level)
+        numbers = forecast.load_kn(points.settlement_mm).columns("load_kn")
+        share = forecast.shaft_share(points.settlement_mm)
+        numbers |= {"shaft_share": share, "base_share": 1 - share}
+        return self._answers(numbers, points.piles, points.settlement_mm)
+
+    def capacities(self, piles: Piles) -> Answers:
         """Ultimate capacity by each of `CRITERIA`, with its resistance factor if it has one."""
-        piles = complete_inputs(cases)
-        forecast, kinds = self.forecast(piles, level), installations(piles)
-        scatter = CONE_SCATTER * self.coverage.lacks_spt(piles)
+        forecast, scatter = self.forecast(piles), CONE_SCATTER * self.range.lacks_spt(piles)
         updated = self.update.of(piles).informed if self.update else False
         numbers: dict[str, np.ndarray] = {}
-        marks = {}
         for criterion in CRITERIA:
-            name = f"capacity_{criterion}"
-            at = {
-                end: failure_mm(criterion, piles, load) for end, load in forecast.curves().items()
-            }
-            numbers |= {f"{name}_kn{end}": load(at[end]) for end, load in forecast.curves().items()}
+            name, curves = f"capacity_{criterion}", forecast.curves()
+            at_mm = [failure_mm(criterion, piles, curve) for curve in curves]
+            capacity = Estimate(*(curve(mm) for curve, mm in zip(curves, at_mm, strict=True)))
             factor = np.full(len(piles), np.nan)
             for kind, bias in self.calibration.capacities[criterion].items():
-                factor = np.where(kinds == kind, bias.factor(scatter, updated), factor)
-            numbers |= {
-                f"{name}_settlement_mm": at[""],
-                f"{name}_shaft_share": forecast.shaft_share(at[""]),
+                factor = np.where(piles.kind == kind, bias.factor(scatter, updated), factor)
+            numbers |= capacity.columns(f"{name}_kn") | {
+                f"{name}_settlement_mm": at_mm[0],
+                f"{name}_shaft_share": forecast.shaft_share(at_mm[0]),
                 f"resistance_factor_{criterion}": factor,
-                f"factored_{criterion}_kn": factor * numbers[f"{name}_kn"],
+                f"factored_{criterion}_kn": factor * capacity.value,
             }
-            marks[f"{name}_extrapolated"] = np.isnan(factor)
-        return self._guarded(numbers, piles, extrapolate).assign(**marks)
+        return self._answers(numbers, piles, np.nan)
 
-    def settlement(
-        self,
-        cases: pd.DataFrame,
-        load_kn: ArrayLike,
-        *,
-        level: float = 0.9,
-        extrapolate: bool = False,
-    ) -> pd.DataFrame:
-        """The settlement under a load: infinite on a curve that never carries it."""
-        piles = complete_inputs(cases)
-        wanted = np.broadcast_to(np.asarray(load_kn, dtype=float), len(piles))
-        if (wanted < 0).any():
-            raise InputError(f"A load is {wanted.min():g} kN; give compression as positive.")
+    def settlements(self, piles: Piles, load_kn: np.ndarray) -> Answers:
+        """The settlement under each pile's load: infinite on a curve that never carries it."""
 
-        def under(load: LoadAt) -> np.ndarray:
-            found = first_reached(lambda s: load(s) >= wanted, len(piles))
-            return np.where(wanted > 0, found, wanted)
+        def on(curve: LoadAt) -> np.ndarray:
+            found = first_reached(lambda s: curve(s) >= load_kn, len(piles))
+            return np.where(load_kn > 0, found, load_kn)
 
-        curves = self.forecast(piles, level).curves()
-        opposite = {"": "", "_low": "_high", "_high": "_low"}
-        numbers = {f"settlement_mm{end}": under(curves[other]) for end, other in opposite.items()}
-        middle = numbers["settlement_mm"]
-        return self._guarded(
-            numbers, piles, extrapolate, np.where(np.isinf(middle), np.nan, middle)
-        )
+        middle, on_weakest, on_strongest = map(on, self.forecast(piles).curves())
+        numbers = Estimate(middle, on_strongest, on_weakest).columns("settlement_mm")
+        return self._answers(numbers, piles, np.where(np.isinf(middle), np.nan, middle))
 
-    def with_load_tests(self, tests: pd.DataFrame) -> "PilePredictor":
-        """The model for one site, updated from the loading points of its tests.
+    def with_load_tests(self, tests: LoadTests) -> "PilePredictor":
+        """The predictor for one site, updated from its tests. The update is never stored."""
+        return replace(self, update=Update.learn(self.model, tests))
 
-        It is not stored: `to_dict` gives the model as it was fitted.
-        """
-        points = complete_inputs(tests, settlement=True).query("load_kn > 0 and settlement_mm > 0")
-        if points.empty:
-            raise InputError("The load test has no reading with both a load and a settlement.")
-        return replace(self, update=Update.learn(self.curve, points))
-
-    def forecast(self, piles: pd.DataFrame, level: float) -> Forecast:
-        """The curves of the rows of a checked pile table, with no range check."""
-        respond, width = response(self.curve, piles), self.calibration.widths(piles, level)
-        conversion = CONE_SCATTER * normal_half_width(level) * self.coverage.lacks_spt(piles)
+    def forecast(self, piles: Piles, level: float = LEVEL) -> Forecast:
+        respond, width = self.model.response(piles), self.calibration.widths(piles, level)
+        conversion = CONE_SCATTER * normal_half_width(level) * self.range.lacks_spt(piles)
         width = np.hypot(width, conversion)
         if not self.update:
             return Forecast(respond, lambda _: width)
@@ -163,85 +133,38 @@ class PilePredictor:
 
         return Forecast(shifts.apply(respond), narrowed)
 
-    def _guarded(
-        self,
-        numbers: dict[str, np.ndarray],
-        piles: pd.DataFrame,
-        extrapolate: bool,
-        settlement_mm: ArrayLike = np.nan,
-    ) -> pd.DataFrame:
-        verdict = self.coverage.check(piles, np.broadcast_to(settlement_mm, len(piles)))
-        notes = np.full(len(piles), "", dtype=object)
-        for sentence, rows in self._remarks(piles).items():
-            notes[rows] += f"{sentence} "
-        verdict["notes"] = pd.array([note.strip() for note in notes], dtype="str")
-        return guard(numbers, verdict, extrapolate=extrapolate)
-
-    def _remarks(self, piles: pd.DataFrame) -> dict[str, np.ndarray]:
-        remarks = self.coverage.blind_spots(piles) | {
-            _WIDENED: self.coverage.lacks_spt(piles),
-            _FEW_SITES: np.full(len(piles), self.calibration.sites < LEAST_SITES),
-        }
-        if isinstance(self.curve, MechanicsCurve):
-            blows = np.maximum(piles["n_shaft"].to_numpy(), piles["n_base"].to_numpy())
-            remarks[f"A blow count above {MOST_BLOWS} counts as {MOST_BLOWS}."] = blows > MOST_BLOWS
+    def _answers(self, numbers: dict, piles: Piles, settlement_mm: ArrayLike) -> Answers:
+        marked = notes.training_notes(piles, self.range, self.calibration) | self.model.notes(piles)
         if self.update:
-            shifts = self.update.of(piles)
-            remarks |= {
-                "Updated from this pile's own load test.": shifts.tested,
-                "Updated from load tests on other piles of the site.": (
-                    shifts.informed & ~shifts.tested
-                ),
-                "Not updated: no load test is of this installation.": ~shifts.informed,
-            }
-        return remarks
+            marked |= notes.update_notes(self.update.of(piles))
+        status, range_note, support = self.range.check(piles, settlement_mm)
+        return Answers(numbers, status, range_note, support, row_notes(len(piles), marked))
 
     def tested_range(self) -> dict[str, list[Span]]:
-        return {kind: tested.spans for kind, tested in self.coverage.tested.items()}
+        return {kind: tested.spans for kind, tested in self.range.tested.items()}
 
     def physical_checks(self) -> list[Check]:
-        return physical_checks(self.curve, self.coverage)
+        return behaviour.physical_checks(self.model, self.range)
 
     def example(self) -> pd.DataFrame:
-        piles = [typical_pile(*each) for each in self.coverage.tested.items()]
+        piles = [behaviour.typical_pile(*each) for each in self.range.tested.items()]
         return pd.DataFrame(piles).drop(columns=["friction_length_m", "perimeter_m"])
 
     def limits(self) -> list[str]:
-        found = [
-            "The model covers one pile under steady compression in fairly uniform soil: not "
-            "groups, downdrag, rock, uplift or cyclic load.",
-            "The tests measured only the load on the head, so the shares of shaft and base are "
-            "the model's reading of the curve.",
-        ]
-        found += [NO_WETNESS] * (not self.coverage.wetness_varied)
-        found += [NO_PLASTICITY] * (not self.coverage.plasticity_varied)
-        found += [_FEW_SITES] * (self.calibration.sites < LEAST_SITES)
-        for kind, tested in self.coverage.tested.items():
-            if tested.from_cone:
-                found.append(f"No {kind} pile had an SPT log: N was converted from cone tests.")
-            for criterion, label in CRITERIA.items():
-                bias = self.calibration.capacities[criterion].get(kind)
-                if not bias or bias.piles < LEAST_PILES:
-                    found.append(
-                        f"Fewer than {LEAST_PILES} {kind} piles reached capacity by {label}, so "
-                        "it is extrapolated and has no resistance factor."
-                    )
-        if isinstance(self.curve, PileNetwork):
-            found.append("The paper's network has no limit load: its curve never levels off.")
-        return found
+        return [*notes.limits(self.range, self.calibration), *self.model.limits]
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "model": next(name for name, kind in _CURVES.items() if isinstance(self.curve, kind)),
-            "curve": self.curve.to_dict(),
-            "calibration": self.calibration.to_dict(),
-            "coverage": self.coverage.to_dict(),
+            "model": self.model.name,
+            "curve": self.model.to_dict(),
+            "calibration": asdict(self.calibration),
+            "coverage": asdict(self.range),  # format 1's key for the tested range
         }
 
-
-def from_dict(stored: dict[str, Any]) -> PilePredictor:
-    return PilePredictor(
-        _CURVES[stored["model"]].from_dict(stored["curve"]),
-        Calibration.from_dict(stored["calibration"]),
-        Coverage.from_dict(stored["coverage"]),
-    )
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "PilePredictor":
+        if stored["model"] not in MODELS:
+            raise InputError(f"This release has no pile model {stored['model']!r}; upgrade it.")
+        model = MODELS[stored["model"]].from_dict(stored["curve"])
+        calibration = from_plain(Calibration, stored["calibration"])
+        return cls(model, calibration, from_plain(PileRange, stored["coverage"]))

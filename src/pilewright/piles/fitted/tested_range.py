@@ -1,16 +1,15 @@
-"""What the training piles cover: the range check, and what the tests cannot tell apart."""
+"""The range of the piles that a model was fitted to, and the check of other piles against it."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from pilewright.errors import Note
+from pilewright.inputs.notes import row_notes
+from pilewright.piles.data.piles import LoadTests, Piles
 from pilewright.studies.ranges import OUTSIDE, Span, check_range
-
-INSTALLATIONS = ("driven", "bored")
-NO_WETNESS = "The tests cannot tell wet from dry boring, so the model gives it no effect."
-NO_PLASTICITY = "The tests do not differ in plasticity, so the model gives it no effect."
 
 # Each checked quantity's margin: a share of the tested value, and a slack in its own unit.
 _MARGINS = {
@@ -29,29 +28,20 @@ _FRACTIONS = ["silt_fraction", "clay_fraction"]
 _FRACTION_SLACK = 0.05
 
 
-def installations(piles: pd.DataFrame) -> np.ndarray:
-    """Each row's entry of `INSTALLATIONS`: every kind of boring counts as bored."""
-    return np.where(piles["installation"] == "driven", *INSTALLATIONS)
-
-
-def _quantities(piles: pd.DataFrame, settlement_mm: np.ndarray) -> pd.DataFrame:
-    diameter_m = piles["diameter_m"].to_numpy()
-    circle_m2 = np.pi * diameter_m**2 / 4
-    derived = {
-        "length_to_diameter": piles["length_m"].to_numpy() / diameter_m,
-        "perimeter_to_circle": piles["perimeter_m"].to_numpy() / (np.pi * diameter_m),
-        "base_area_to_circle": piles["base_area_m2"].to_numpy() / circle_m2,
-        "rigidity_to_circle_gpa": piles["axial_rigidity_mn"].to_numpy() / circle_m2 / 1000,
-        "settlement_pct_of_diameter": settlement_mm / diameter_m / 10,
+def _quantities(piles: Piles, settlement_mm: ArrayLike) -> dict[str, np.ndarray]:
+    circle_m2 = np.pi * piles.diameter_m**2 / 4
+    return piles.numbers() | {
+        "length_to_diameter": piles.length_m / piles.diameter_m,
+        "perimeter_to_circle": piles.perimeter_m / (np.pi * piles.diameter_m),
+        "base_area_to_circle": piles.base_area_m2 / circle_m2,
+        "rigidity_to_circle_gpa": piles.axial_rigidity_mn / circle_m2 / 1000,
+        "settlement_pct_of_diameter": settlement_mm / piles.diameter_m / 10,
     }
-    return pd.DataFrame(
-        {name: derived[name] if name in derived else piles[name].to_numpy() for name in _MARGINS}
-    )
 
 
 @dataclass(frozen=True)
-class Tested:
-    """The piles of one installation. `piles` counts them by material."""
+class KindRange:
+    """The range of the tested piles of one kind. `piles` counts them by material."""
 
     spans: list[Span]
     fractions: list[Span]
@@ -60,15 +50,16 @@ class Tested:
     """Whether every blow count was converted from a cone test."""
 
     @classmethod
-    def of(cls, tests: pd.DataFrame) -> "Tested":
-        values = _quantities(tests, tests["settlement_mm"].to_numpy())
-        values.loc[len(values), "settlement_pct_of_diameter"] = 0  # Every curve starts there.
-        counts = tests.groupby("material")["pile_id"].nunique()
+    def of(cls, tests: LoadTests) -> "KindRange":
+        values = _quantities(tests.piles, tests.settlement_mm)
+        settled = "settlement_pct_of_diameter"
+        values[settled] = np.append(values[settled], 0)  # Every curve starts there.
+        counts = pd.Series(tests.pile).groupby(tests.piles.material).nunique()
         return cls(
-            [Span.of(name, values[name].dropna(), *margin) for name, margin in _MARGINS.items()],
-            [Span.of(name, tests[name], slack=_FRACTION_SLACK) for name in _FRACTIONS],
+            [Span.of(name, values[name], *margin) for name, margin in _MARGINS.items()],
+            [Span.of(name, values[name], slack=_FRACTION_SLACK) for name in _FRACTIONS],
             {str(material): int(count) for material, count in counts.items()},
-            bool((tests["n_origin"] == "cone").all()),
+            bool((tests.piles.soil.n_origin == "cone").all()),
         )
 
     def span(self, name: str) -> Span:
@@ -76,69 +67,47 @@ class Tested:
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """The tests by installation, and whether they differ in the way of boring and in plasticity."""
+class PileRange:
+    """The tested range for each kind of pile, and whether boring and plasticity ever varied."""
 
-    tested: dict[str, Tested]
+    tested: dict[str, KindRange]
     wetness_varied: bool
     plasticity_varied: bool
 
     @classmethod
-    def of(cls, tests: pd.DataFrame) -> "Coverage":
+    def of(cls, tests: LoadTests) -> "PileRange":
+        piles = tests.piles
         return cls(
-            {str(kind): Tested.of(rows) for kind, rows in tests.groupby(installations(tests))},
-            {"bored_wet", "bored_dry"} <= set(tests["installation"]),
-            tests["high_plasticity"].nunique() > 1,
+            {str(kind): KindRange.of(tests[piles.kind == kind]) for kind in np.unique(piles.kind)},
+            {"bored_wet", "bored_dry"} <= set(piles.installation),
+            len(set(piles.soil.high_plasticity)) > 1,
         )
 
-    def check(self, piles: pd.DataFrame, settlement_mm: np.ndarray) -> pd.DataFrame:
-        """`range_status`, `range_note` and `supporting_tests`. Settlement may be blank."""
-        values, kinds = _quantities(piles, settlement_mm), installations(piles)
-        status, notes = np.full((2, len(piles)), "", dtype=object)
+    def check(self, piles: Piles, settlement_mm: ArrayLike) -> tuple[np.ndarray, ...]:
+        """Each pile's range status, its notes on that, and the number of tests like it."""
+        values = _quantities(piles, settlement_mm)
+        status, notes = np.full(len(piles), OUTSIDE, dtype=object), row_notes(len(piles))
         support = np.zeros(len(piles), dtype=int)
         for kind, tested in self.tested.items():
-            rows = kinds == kind
-            status[rows], notes[rows] = check_range(values[rows], tested.spans).to_numpy().T
-            support[rows] = piles["material"][rows].map(tested.piles).fillna(0)
+            for material, count in tested.piles.items():
+                support[(piles.kind == kind) & (piles.material == material)] = count
+            rows = (piles.kind == kind) & (support > 0)
+            own = {name: column[rows] for name, column in values.items()}
+            status[rows], notes[rows] = check_range(own, tested.spans)
         for row in np.flatnonzero(support == 0):
-            status[row] = OUTSIDE
-            notes[row] = (
-                f"No {kinds[row]} pile of material {piles['material'].iloc[row]} was tested."
-            )
-        verdict = {"range_status": status, "range_note": notes, "supporting_tests": support}
-        return pd.DataFrame(verdict, piles.index)
+            text = f"No {piles.kind[row]} pile of material {piles.material[row]} was tested."
+            notes[row] = (Note(OUTSIDE, text, "material"),)
+        return status, notes, support
 
-    def lacks_spt(self, piles: pd.DataFrame) -> np.ndarray:
-        """Marks piles with a real SPT log whose installation was learned from cone tests alone."""
+    def lacks_spt(self, piles: Piles) -> np.ndarray:
+        """A mask of the piles with a real SPT log whose kind was learned from cone tests alone."""
         converted = [kind for kind, tested in self.tested.items() if tested.from_cone]
-        return np.isin(installations(piles), converted) & (piles["n_origin"] != "cone").to_numpy()
+        return np.isin(piles.kind, converted) & (piles.soil.n_origin != "cone")
 
-    def blind_spots(self, piles: pd.DataFrame) -> dict[str, np.ndarray]:
-        """Sentences on what the tests cannot tell, each with the rows that it applies to."""
+    def unusual_fines(self, piles: Piles) -> np.ndarray:
+        """A mask of the piles in fines that no tested pile of their kind stood in."""
         unusual = np.zeros(len(piles), dtype=bool)
         for kind, tested in self.tested.items():
-            status = check_range(piles, tested.fractions)["range_status"].to_numpy()
-            unusual |= (installations(piles) == kind) & (status == OUTSIDE)
-        wet_or_dry = piles["installation"].isin(["bored_wet", "bored_dry"]).to_numpy()
-        plastic = piles["high_plasticity"].to_numpy() > 0
-        return {
-            NO_WETNESS: wet_or_dry & (not self.wetness_varied),
-            NO_PLASTICITY: plastic & (not self.plasticity_varied),
-            "No tested pile of this installation stood in soil with these fines.": unusual,
-        }
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Coverage":
-        tested = {
-            kind: Tested(
-                [Span(**span) for span in each["spans"]],
-                [Span(**span) for span in each["fractions"]],
-                each["piles"],
-                each["from_cone"],
-            )
-            for kind, each in stored["tested"].items()
-        }
-        return cls(tested, stored["wetness_varied"], stored["plasticity_varied"])
+            status, _ = check_range(vars(piles.soil), tested.fractions)
+            unusual |= (piles.kind == kind) & (status == OUTSIDE)
+        return unusual

@@ -11,11 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pilewright.piles.fitted.capacity import Curve, Response, response
-from pilewright.piles.fitted.tested_range import INSTALLATIONS, installations
+from pilewright.inputs.checking import Batch
+from pilewright.piles.data.piles import KINDS, LoadTests, Piles
+from pilewright.piles.models.protocol import PileModel, Response
 
 SITE_CORRELATION = 0.5
-"""Of the shifts of two piles that share a site and an installation."""
+"""The correlation between the shifts of two piles of one site and kind."""
 
 _SPREADS = np.array([0.45, 0.6, 0.6, 0.6])
 _PRIOR = np.kron(np.eye(2), [[1, 0.4], [0.4, 1]]) * np.outer(_SPREADS, _SPREADS)
@@ -27,9 +28,9 @@ _MISFIT = 0.05  # What no shift can follow.
 _NUDGE, _MOST_STEPS, _LONGEST_STEP, _SETTLED = 1e-4, 30, 0.5, 1e-3
 
 
-@dataclass(frozen=True)
-class Shifts:
-    """For each of some piles: the `mean` (4) and `covariance` (4, 4) of its shifts.
+@dataclass(frozen=True, eq=False)
+class Shifts(Batch):
+    """How some piles depart from the model: for each, a `mean` (4) and a `covariance` (4, 4).
 
     `tested` marks a pile that has a test of its own, and `informed` one that any test bears on.
     """
@@ -54,24 +55,23 @@ class Shifts:
 
 @dataclass(frozen=True)
 class Update:
-    """The shifts of each tested pile of `piles`, then of an untested one of each installation."""
+    """What load tests taught: the shifts of each tested pile, then of any other of each kind."""
 
-    piles: pd.MultiIndex
+    tested: pd.Index
+    """The `Piles.identity` of each tested pile."""
     shifts: Shifts
 
     @classmethod
     def learn(
-        cls, curve: Curve, tests: pd.DataFrame, correlation: float = SITE_CORRELATION
+        cls, model: PileModel, tests: LoadTests, correlation: float = SITE_CORRELATION
     ) -> "Update":
-        """Gauss-Newton steps to the most likely shifts, given loading points with `load_kn`."""
-        pile, piles = _identities(tests).factorize()
-        first = np.unique(pile, return_index=True)[1]
-        kinds = np.append(installations(tests)[first], INSTALLATIONS)
+        """Find the most likely shifts by Gauss-Newton steps."""
+        pile, first = tests.pile, np.unique(tests.pile, return_index=True)[1]
+        kinds = np.append(tests.piles.kind[first], KINDS)
         related = np.where(np.eye(len(kinds)), 1, correlation * (kinds[:, None] == kinds))
-        pull = np.kron(np.linalg.inv(related), np.linalg.inv(_PRIOR))
-
-        respond, settlement_mm = response(curve, tests), tests["settlement_mm"].to_numpy()
-        log_load = np.log(tests["load_kn"].to_numpy(dtype=float))
+        prior = np.kron(np.linalg.inv(related), np.linalg.inv(_PRIOR))
+        respond, settlement_mm = model.response(tests.piles), tests.settlement_mm
+        log_load = np.log(tests.load_kn)
         below_top = pd.Series(log_load).groupby(pile).transform("max").to_numpy() - log_load
         crowding = np.sqrt(np.maximum(np.bincount(pile)[pile] / _READINGS, 1))
         noise = _TOP_NOISE + _NOISE_GROWTH * below_top * crowding
@@ -81,37 +81,23 @@ class Update:
         for _ in range(_MOST_STEPS):
             predicted, slopes = _linearise(respond, mean[pile], settlement_mm)
             jacobian = (owner[:, :, None] * slopes[:, None, :]).reshape(len(tests), -1)
-            precision = jacobian.T @ jacobian + pull
-            gradient = jacobian.T @ ((log_load - predicted) / noise) - pull @ mean.ravel()
+            precision = jacobian.T @ jacobian + prior
+            gradient = jacobian.T @ ((log_load - predicted) / noise) - prior @ mean.ravel()
             step = np.linalg.solve(precision, gradient).reshape(mean.shape)
             longest = np.abs(step).max(axis=1, keepdims=True)
             mean += step / np.maximum(longest / _LONGEST_STEP, 1)
             if longest.max() < _SETTLED:
                 break
         covariance = np.einsum("aiaj->aij", np.linalg.inv(precision).reshape(mean.shape * 2))
-        tested = np.arange(len(kinds)) < len(piles)
-        return cls(piles, Shifts(mean, covariance, tested, np.isin(kinds, kinds[tested])))
+        tested = np.arange(len(kinds)) < len(first)
+        shifts = Shifts(mean, covariance, tested, np.isin(kinds, kinds[tested]))
+        return cls(pd.Index(tests.piles.identity[first]), shifts)
 
-    def of(self, piles: pd.DataFrame) -> Shifts:
-        """A pile is a tested one if its `pile_id`, installation, diameter and length match."""
-        own = self.piles.get_indexer(_identities(piles))
-        other = len(self.piles) + pd.Index(INSTALLATIONS).get_indexer(installations(piles))
-        row, known = np.where(own >= 0, own, other), self.shifts
-        return Shifts(
-            known.mean[row], known.covariance[row], known.tested[row], known.informed[row]
-        )
-
-
-def first_half(points: pd.DataFrame) -> np.ndarray:
-    """Marks the earlier half of each pile's loading points, rounded down."""
-    loads = points.groupby("pile_id")["load_kn"]
-    return (loads.rank(method="first") <= loads.transform("size") // 2).to_numpy()
-
-
-def _identities(piles: pd.DataFrame) -> pd.MultiIndex:
-    names = piles.get("pile_id", pd.Series("", piles.index)).fillna("").astype(str)
-    sizes = [piles[name].round(3) for name in ("diameter_m", "length_m")]
-    return pd.MultiIndex.from_arrays([names, installations(piles), *sizes])
+    def of(self, piles: Piles) -> Shifts:
+        """The shifts of some piles: their own if they were tested, or else their kind's."""
+        own = self.tested.get_indexer(piles.identity)
+        other = len(self.tested) + pd.Index(KINDS).get_indexer(piles.kind)
+        return self.shifts[np.where(own >= 0, own, other)]
 
 
 def _shifted(respond: Response, shifts: np.ndarray) -> Response:

@@ -17,7 +17,7 @@ _FURTHEST = 3
 
 
 @dataclass(frozen=True)
-class Capacity:
+class UltimateLoad:
     """An ultimate load. It is `extrapolated` if it lies beyond the measured curve."""
 
     load_kn: float
@@ -25,7 +25,9 @@ class Capacity:
     extrapolated: bool = False
 
 
-def ten_percent(load_kn: ArrayLike, settlement_mm: ArrayLike, diameter_m: float) -> Capacity | None:
+def ten_percent(
+    load_kn: ArrayLike, settlement_mm: ArrayLike, diameter_m: float
+) -> UltimateLoad | None:
     """The load at a settlement of a tenth of the diameter (Terzaghi 1942)."""
     load, settlement = _from_origin(load_kn, settlement_mm)
     return _first_crossing(load, settlement, 100 * diameter_m)
@@ -44,22 +46,22 @@ def davisson(
     diameter_m: float,
     total_length_m: float,
     axial_rigidity_mn: float,
-) -> Capacity | None:
+) -> UltimateLoad | None:
     """Where the curve first crosses the offset line (Davisson 1972). D is an H-pile's flange."""
     load, settlement = _from_origin(load_kn, settlement_mm)
     line = davisson_line_mm(load, diameter_m, total_length_m, axial_rigidity_mn)
     return _first_crossing(load, settlement, line)
 
 
-def chin(load_kn: ArrayLike, settlement_mm: ArrayLike) -> Capacity | None:
+def chin(load_kn: ArrayLike, settlement_mm: ArrayLike) -> UltimateLoad | None:
     """The asymptote 1 / c1 of the line s / P = c1 s + c2 (Chin 1970; Kondner 1963)."""
     line = _late_line(load_kn, settlement_mm, power=1)
     if not line or 1 / line[0] > _FURTHEST * np.max(load_kn):
         return None
-    return Capacity(1 / line[0], None, extrapolated=True)
+    return UltimateLoad(1 / line[0], None, extrapolated=True)
 
 
-def brinch_hansen(load_kn: ArrayLike, settlement_mm: ArrayLike) -> Capacity | None:
+def brinch_hansen(load_kn: ArrayLike, settlement_mm: ArrayLike) -> UltimateLoad | None:
     """The 80% criterion (Brinch Hansen 1963).
 
     With the line sqrt(s) / P = c1 s + c2, the load is 1 / (2 sqrt(c1 c2)), at s = c2 / c1.
@@ -71,21 +73,21 @@ def brinch_hansen(load_kn: ArrayLike, settlement_mm: ArrayLike) -> Capacity | No
     if load > _FURTHEST * np.max(load_kn):
         return None
     beyond = c2 / c1 > np.asarray(settlement_mm).max() or load > 1.05 * np.asarray(load_kn).max()
-    return Capacity(load, c2 / c1, extrapolated=bool(beyond))
+    return UltimateLoad(load, c2 / c1, extrapolated=bool(beyond))
 
 
 def _from_origin(load_kn: ArrayLike, settlement_mm: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return np.append(0.0, load_kn), np.append(0.0, settlement_mm)
 
 
-def _first_crossing(load: np.ndarray, settlement: np.ndarray, limit_mm: Any) -> Capacity | None:
+def _first_crossing(load: np.ndarray, settlement: np.ndarray, limit_mm: Any) -> UltimateLoad | None:
     past = settlement - limit_mm
     reached = np.flatnonzero(past >= -1e-9)
     if not len(reached):
         return None
     pair = slice(reached[0] - 1, reached[0] + 1)
     at_kn, at_mm = (float(np.interp(0, past[pair], each[pair])) for each in (load, settlement))
-    return Capacity(at_kn, at_mm)
+    return UltimateLoad(at_kn, at_mm)
 
 
 def _late_line(

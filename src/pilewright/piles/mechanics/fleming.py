@@ -15,13 +15,13 @@ _MOST_STEPS = 60
 def base_half_mm(
     base_limit_kn: np.ndarray, diameter_m: np.ndarray, modulus_kpa: np.ndarray
 ) -> np.ndarray:
-    """0.6 Ub / (Db Eb): the settlement at which the base carries half its limit."""
+    """The settlement at which the base carries half its limit: 0.6 Ub / (Db Eb)."""
     return 600 * base_limit_kn / (diameter_m * modulus_kpa + _TINY)
 
 
 @dataclass(frozen=True)
 class Fleming:
-    """P = Us w / (a + w) + Ub w / (b + w), where w is the settlement of a rigid pile.
+    """Fleming's curve: P = Us w / (a + w) + Ub w / (b + w), at a rigid pile's settlement w.
 
     Us and Ub are the limits, a = Ms Ds is `shaft_half_mm` and b is `base_half_mm`. The head also
     moves by the pile's shortening: s = w + P (L0 + KE LF) / EA + max(P - Us, 0) (1 - KE) LF / EA,
@@ -36,10 +36,6 @@ class Fleming:
     free_mm_per_kn: np.ndarray
     embedded_mm_per_kn: np.ndarray
 
-    @property
-    def limit_kn(self) -> np.ndarray:
-        return self.shaft_limit_kn + self.base_limit_kn
-
     def load_kn(self, settlement_mm: np.ndarray) -> np.ndarray:
         shaft, base = self.parts_kn(settlement_mm)
         return shaft + base
@@ -49,12 +45,6 @@ class Fleming:
         us, ub, a, b = self._hyperbolas()
         w = self.rigid_mm(settlement_mm)
         return us * w / (a + w), ub * w / (b + w)
-
-    def settlement_mm(self, load_kn: np.ndarray) -> np.ndarray:
-        """The settlement of the head: infinite at the limit load and past it."""
-        column, slipped = self._compliances()
-        shortening = column * load_kn + slipped * np.maximum(load_kn - self.shaft_limit_kn, 0)
-        return self._rigid_at_load(load_kn) + shortening
 
     def gradient(self, settlement_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The load, and on a last axis its derivatives by ln Us, ln Ub, ln a and ln b.
@@ -72,7 +62,7 @@ class Fleming:
         return shaft + base, np.stack([part / softening for part in rigid], axis=-1)
 
     def rigid_mm(self, settlement_mm: np.ndarray) -> np.ndarray:
-        """w at a settlement of the head: the root of w + c P(w) = s, on its side of P = Us.
+        """The rigid settlement w: the root of w + c P(w) = s, on its side of P = Us.
 
         The left side rises and is concave, so Newton's method climbs to the root from below.
         """
@@ -105,13 +95,3 @@ class Fleming:
         """Shortening in mm for each kN, and the extra for each kN past the shaft's limit."""
         held = EFFECTIVE_COLUMN * self.embedded_mm_per_kn
         return self.free_mm_per_kn + held, self.embedded_mm_per_kn - held
-
-    def _rigid_at_load(self, load_kn: np.ndarray) -> np.ndarray:
-        """The positive root of (Us + Ub - P) w^2 + ((Us - P) b + (Ub - P) a) w = P a b."""
-        us, ub, a, b = self._hyperbolas()
-        spare, linear = us + ub - load_kn, (us - load_kn) * b + (ub - load_kn) * a
-        constant = load_kn * a * b
-        with np.errstate(divide="ignore", invalid="ignore"):
-            half_sum = (np.abs(linear) + np.sqrt(linear**2 + 4 * spare * constant)) / 2
-            w = np.where(linear > 0, constant / half_sum, half_sum / spare)
-        return np.where((spare <= 0) & (load_kn > 0), np.inf, np.where(load_kn == 0, 0, w))

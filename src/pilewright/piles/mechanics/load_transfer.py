@@ -20,7 +20,7 @@ _TOLERANCE, _MOST_STEPS = 1e-7, 50
 
 @dataclass(frozen=True)
 class LoadTransfer:
-    """One entry a pile in each field. The moduli are shear moduli, and must be positive."""
+    """Piles on t-z and q-z springs, one to an entry. The moduli are positive shear moduli."""
 
     radius_m: np.ndarray
     length_m: np.ndarray
@@ -60,7 +60,7 @@ class LoadTransfer:
         return force_kn, 1000 * (movement_m + force_kn * self.free_length_m / self.rigidity_kn)
 
     def base_kn(self, tip_m: np.ndarray) -> np.ndarray:
-        """Q from zb = Q (1 - nu) / (4 r0 Gb (1 - Rf Q / Ub)^2), held at Ub: a quadratic."""
+        """The base's load Q, from zb = Q (1 - nu) / (4 r0 Gb (1 - Rf Q / Ub)^2), held at Ub."""
         elastic = 4 * self.radius_m * self.base_modulus_kpa * tip_m / (1 - self.poisson_ratio)
         k = FAILURE_RATIO * elastic / np.maximum(self.base_limit_kn, 1e-12)
         return np.minimum(2 * elastic / (1 + 2 * k + np.sqrt(1 + 4 * k)), self.base_limit_kn)

@@ -1,12 +1,17 @@
 """Simulated load tests, so that the pipeline can run where there are no measured ones."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from pilewright.piles.data.cases import complete_inputs
+from pilewright.errors import Note
+from pilewright.inputs.notes import worded
+from pilewright.piles.data.cases import complete_piles
+from pilewright.piles.data.piles import Piles
 from pilewright.piles.models.published import Resistance, load_transfer, paper_resistance
+from pilewright.studies.datasets import Dataset
 
 _SOILS = ("SP", "SM", "SC", "ML", "CL", "CH")
 _KINDS = (
@@ -21,6 +26,15 @@ _SECTIONS = {"concrete": (1, 1, 3e4), "steel_pipe": (0.1, 1, 2.1e5), "h_steel": 
 _SHARES_OF_TEST = np.array([0.02, 0.05, 0.1, 0.2, 0.35, 0.55, 0.75, 1])
 _SMALL_STRAIN_FACTOR = 4  # the springs expect stiffer soil than the usual correlations give
 _SITE_SCATTER, _PILE_SCATTER, _STIFFNESS_SCATTER = 0.25, 0.15, 0.3  # of natural logarithms
+
+
+def simulated_dataset() -> Dataset:
+    text = (
+        "SIMULATED: data/piles holds no tests, so these curves come from the t-z method with "
+        "scatter. Run `pilewright data fetch` or `pilewright data add` for measured ones."
+    )
+    table = simulate_piles(np.random.default_rng(0))
+    return Dataset(table, notes=[Note("simulated", text)], simulated=True)
 
 
 def simulate_piles(
@@ -40,47 +54,38 @@ def simulate_piles(
     last_mm = 1000 * piles["diameter_m"].to_numpy() * rng.uniform(0.04, 0.15, len(piles))
 
     row = np.repeat(np.arange(len(piles)), len(_SHARES_OF_TEST))
-    table = complete_inputs(piles).iloc[row].reset_index(drop=True)
-    usual = paper_resistance(table)
-    springs = load_transfer(
-        table, Resistance(usual.shaft_kn * shaft[row], usual.base_kn * base[row])
-    )
-    springs = replace(
-        springs,
-        shaft_modulus_kpa=springs.shaft_modulus_kpa * stiffness[row],
-        base_modulus_kpa=springs.base_modulus_kpa * stiffness[row],
-    )
+    table = worded(complete_piles(piles), "assumptions").iloc[row].reset_index(drop=True)
+    checked = Piles.of(table)
+    usual, shaft, base = paper_resistance(checked), shaft[row], base[row]
+    springs = load_transfer(checked, Resistance(usual.shaft_kn * shaft, usual.base_kn * base))
+    moduli = ("shaft_modulus_kpa", "base_modulus_kpa")
+    springs = replace(springs, **{name: getattr(springs, name) * stiffness[row] for name in moduli})
     settlement_mm = np.outer(last_mm, _SHARES_OF_TEST).ravel().round(2)
-    return table.assign(
-        settlement_mm=settlement_mm, load_kn=springs.load_kn(settlement_mm).round(1)
-    )
+    table.insert(table.columns.get_loc("pile_id"), "settlement_mm", settlement_mm)
+    return table.assign(load_kn=springs.load_kn(settlement_mm).round(1))
 
 
-def _site(site: int, count: int, rng: np.random.Generator) -> list[dict[str, object]]:
+def _site(site: int, count: int, rng: np.random.Generator) -> Iterator[dict[str, object]]:
     installation, material = _KINDS[site % len(_KINDS)]
     solid_share, base_share, modulus_mpa = _SECTIONS[material]
     n_site = rng.uniform(6, 30)
-    piles = []
     for pile in range(count):
         diameter_m = round(rng.uniform(*(0.25, 0.6) if installation == "driven" else (0.5, 1.2)), 2)
         length_m = round(diameter_m * rng.uniform(15, 45), 1)
         circle_m2 = np.pi * diameter_m**2 / 4
-        piles.append(
-            {
-                "pile_id": f"simulated-{site + 1:02}-{pile + 1}",
-                "site_id": f"simulated-{site + 1:02}",
-                "site_unknown": False,
-                "source": "simulated",
-                "installation": installation,
-                "material": material,
-                "diameter_m": diameter_m,
-                "length_m": length_m,
-                "free_length_m": round(rng.uniform(0, 1), 1),
-                "base_area_m2": base_share * circle_m2,
-                "axial_rigidity_mn": modulus_mpa * solid_share * circle_m2,
-                "n_shaft": round(n_site * rng.uniform(0.8, 1.2), 1),
-                "n_base": round(n_site * rng.uniform(1, 2), 1),
-                "soil_class": _SOILS[site % len(_SOILS)],
-            }
-        )
-    return piles
+        yield {
+            "pile_id": f"simulated-{site + 1:02}-{pile + 1}",
+            "site_id": f"simulated-{site + 1:02}",
+            "site_unknown": False,
+            "source": "simulated",
+            "installation": installation,
+            "material": material,
+            "diameter_m": diameter_m,
+            "length_m": length_m,
+            "free_length_m": round(rng.uniform(0, 1), 1),
+            "base_area_m2": base_share * circle_m2,
+            "axial_rigidity_mn": modulus_mpa * solid_share * circle_m2,
+            "n_shaft": round(n_site * rng.uniform(0.8, 1.2), 1),
+            "n_base": round(n_site * rng.uniform(1, 2), 1),
+            "soil_class": _SOILS[site % len(_SOILS)],
+        }

@@ -4,22 +4,17 @@ import numpy as np
 import pandas as pd
 
 from pilewright.learning.metrics import LABELS
-from pilewright.piles.fitted.capacity import CRITERIA
+from pilewright.piles.fitted.capacity import CRITERIA, LEAST_PILES, RELIABILITY
 from pilewright.piles.fitted.predictor import CONE_SCATTER
-from pilewright.piles.fitted.resistance import LEAST_PILES, RELIABILITY
-from pilewright.piles.fitted.tested_range import installations
-from pilewright.piles.models.fleming_units.formula import export
-from pilewright.piles.models.fleming_units.model import MechanicsCurve
-from pilewright.studies.evaluation import HELD_OUT, summarise
+from pilewright.studies.evaluation import HELD_OUT, Results, score_predictions
 from pilewright.studies.sections import Chart, Panel, Section, Series, Style, Table
-from pilewright.studies.task import Results
 
 _SPREAD_SHOWN, _WORST_SHOWN = 6, 3
 
 
 def breakdown_section(results: Results) -> Section:
     table, plan = results.dataset.table, results.plan
-    kinds = pd.Series(installations(table), table.index)
+    kinds = pd.Series(plan.observations.inputs.piles.kind, table.index)
     parts = [
         (HELD_OUT, table["source"]),
         (HELD_OUT, "all " + kinds),
@@ -31,7 +26,7 @@ def breakdown_section(results: Results) -> Section:
         rows = results.predictions[results.predictions["scheme"] == scheme]
         labelled.append(rows.assign(part=names.to_numpy()[rows["row"]]).sort_values("part"))
     rows, registered = pd.concat(labelled), plan.methods[0]
-    scores = summarise(rows, ["method", "part"])
+    scores = score_predictions(rows, ["method", "part"])
     piles = table["pile_id"].iloc[rows["row"]].groupby(rows["part"].to_numpy()).nunique()
 
     own = scores.loc[registered.name].reindex(columns=plan.metrics)
@@ -101,7 +96,7 @@ def resistance_section(results: Results) -> Section:
     predictor = results.fitted[results.plan.methods[0].name].predictor_
     rows, metrics = [], {}
     for criterion, label in CRITERIA.items():
-        for kind, tested in predictor.coverage.tested.items():
+        for kind, tested in predictor.range.tested.items():
             bias = predictor.calibration.capacities[criterion].get(kind)
             row = {"Criterion": label, "Installation": kind, "Piles": bias.piles if bias else 0}
             if bias and bias.piles >= LEAST_PILES:
@@ -122,14 +117,11 @@ def resistance_section(results: Results) -> Section:
 
 
 def formula_section(results: Results) -> Section:
-    tables, files = [], {}
-    for method in results.plan.methods:
-        if method.name in results.fitted:
-            curve = results.fitted[method.name].predictor_.curve
-            formula = export(curve) if isinstance(curve, MechanicsCurve) else curve.formula()
-            tables.append(Table.of(method.label, formula.coefficients()))
-            files[f"formula_{method.name}.txt"] = formula.text()
-            files[f"formula_{method.name}.tex"] = formula.latex()
+    tables, files = [], dict[str, str]()
+    for name, fit in results.fitted.items():
+        if formula := (model := fit.predictor_.model).formula():
+            tables.append(Table.of(model.label, formula.coefficients()))
+            files |= {f"formula_{name}.txt": formula.text(), f"formula_{name}.tex": formula.latex()}
     limits = results.fitted[results.plan.methods[0].name].predictor_.limits()
-    text = ["Both models, fitted to all the tests. A term with no effect is left out.", *limits]
+    text = ["The models, fitted to all the tests. A term with no effect is left out.", *limits]
     return Section("Formulas", text, tables, files=files)

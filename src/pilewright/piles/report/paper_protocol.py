@@ -9,8 +9,9 @@ import pandas as pd
 from pilewright.learning.metrics import LABELS, log_errors, score
 from pilewright.learning.splits import Split, random_split
 from pilewright.learning.workspace import Workspace
-from pilewright.piles.models.network.fit import NetworkSettings, fit_network
-from pilewright.piles.models.network.model import PileNetwork
+from pilewright.piles.data.piles import LoadTests
+from pilewright.piles.models.network import PaperNetwork
+from pilewright.piles.models.settings import ModelSettings
 from pilewright.piles.report.trainer_race import race_trainers
 from pilewright.studies.sections import Section, Table
 
@@ -23,50 +24,48 @@ _METRICS = ("id", "r_rmse", "median_error_pct")
 class Screening:
     """The network before and after outliers left, and each outlier's RMS log error, by pile."""
 
-    before: PileNetwork
-    after: PileNetwork
+    before: PaperNetwork
+    after: PaperNetwork
     removed: dict[str, float]
 
 
 def paper_protocol(
-    table: pd.DataFrame, settings: NetworkSettings, seed: int, workspace: Workspace, seeds: int = 9
+    tests: LoadTests, settings: ModelSettings, seed: int, workspace: Workspace, seeds: int = 9
 ) -> list[Section]:
-    """The report's sections, from the loading points of a checked pile table."""
+    """The report's sections on the 70/30 split and on the four trainers."""
     rng, workspace = np.random.default_rng(seed), workspace.within("paper_protocol")
-    by_pile = [random_split(table["pile_id"], _TEST_SHARE, rng) for _ in range(seeds)]
-    splits = {"points": random_split(np.arange(len(table)), _TEST_SHARE, rng), "piles": by_pile[0]}
+    by_pile = [random_split(tests.piles.pile_id, _TEST_SHARE, rng) for _ in range(seeds)]
+    splits = {"points": random_split(np.arange(len(tests)), _TEST_SHARE, rng), "piles": by_pile[0]}
     jobs = [
-        (workspace.within(fold=f"70_30/{name}"), partial(screen, table.iloc[train], settings, seed))
+        (workspace.within(fold=f"70_30/{name}"), partial(screen, tests[train], settings, seed))
         for name, (train, _) in splits.items()
     ]
     screenings = dict(zip(splits, workspace.run("The paper's 70/30 split", jobs), strict=True))
     return [
-        _split_section(table, splits, screenings),
-        race_trainers(table, by_pile, settings, seed, workspace),
+        _split_section(tests, splits, screenings),
+        race_trainers(tests, by_pile, settings, seed, workspace),
     ]
 
 
-def screen(
-    piles: pd.DataFrame, settings: NetworkSettings, seed: int, workspace: Workspace
-) -> Screening:
+def screen(tests: LoadTests, settings: ModelSettings, seed: int, workspace: Workspace) -> Screening:
     """Remove the worst-fitted curve, and refit, for as long as that curve is an outlier.
 
     The paper asks for a large error whose removal helps significantly, and gives no numbers.
     """
 
-    def fit(kept: pd.DataFrame, number: int) -> tuple[PileNetwork, pd.Series]:
-        load_kn, rng = kept["load_kn"].to_numpy(), np.random.default_rng(seed)
-        network = fit_network(kept, load_kn, settings, rng, workspace.within(f"without_{number}"))
-        squares = pd.Series(log_errors(load_kn, network.load_kn(kept)) ** 2, kept["pile_id"])
-        return network, squares[kept["settlement_mm"].to_numpy() > 0].groupby(level=0).mean()
+    def fit(kept: LoadTests, number: int) -> tuple[PaperNetwork, pd.Series]:
+        rng, within = np.random.default_rng(seed), workspace.within(f"without_{number}")
+        network = PaperNetwork.fit(kept, settings, rng, within)
+        squares = pd.Series(log_errors(kept.load_kn, network.load_kn(kept)) ** 2)
+        return network, squares.groupby(kept.piles.pile_id).mean()
 
-    before, squares = fit(piles, 0)
+    before, squares = fit(tests, 0)
     after, removed = before, {}
     for number in range(1, int(_MOST_REMOVED * len(squares)) + 1):
         if squares.max() < _OUTLIER_RATIO**2 * squares.mean():
             break
-        piles = piles[piles["pile_id"] != squares.idxmax()]
-        network, remaining = fit(piles, number)
+        tests = tests[tests.piles.pile_id != squares.idxmax()]
+        network, remaining = fit(tests, number)
         if remaining.mean() > (1 - _LEAST_GAIN) * squares.mean():
             break
         removed[str(squares.idxmax())] = float(np.sqrt(squares.max()))
@@ -75,20 +74,24 @@ def screen(
 
 
 def _split_section(
-    table: pd.DataFrame, splits: dict[str, Split], screenings: dict[str, Screening]
+    tests: LoadTests, splits: dict[str, Split], screenings: dict[str, Screening]
 ) -> Section:
     rows, outliers, metrics = [], [], {}
     for name, (train, test) in splits.items():
-        found, training = screenings[name], table.iloc[train]
+        found, training = screenings[name], tests[train]
         outliers += [(name, pile, error) for pile, error in found.removed.items()]
         for kept, network, fitted in (
             ("all", found.before, training),
-            ("screened", found.after, training[~training["pile_id"].isin(list(found.removed))]),
+            (
+                "screened",
+                found.after,
+                training[~np.isin(training.piles.pile_id, list(found.removed))],
+            ),
         ):
-            curves = f"{kept} ({fitted['pile_id'].nunique()})"
+            curves = f"{kept} ({fitted.pile.max() + 1})"
             row: dict[str, object] = {"Split by": name, "Training curves": curves}
-            for part, piles in (("training", fitted), ("test", table.iloc[test])):
-                scores = score(piles["load_kn"].to_numpy(), network.load_kn(piles))
+            for part, points in (("training", fitted), ("test", tests[test])):
+                scores = score(points.load_kn, network.load_kn(points))
                 row |= {f"{LABELS[metric]}, {part}": scores[metric] for metric in _METRICS}
                 metrics[f"protocol.{name}.{kept}.{part}_id"] = scores["id"]
             rows.append(row)

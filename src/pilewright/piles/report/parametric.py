@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pilewright.piles.data.cases import complete_inputs
-from pilewright.piles.fitted.capacity import Curve
+from pilewright.piles.data.cases import check_points
+from pilewright.piles.models.protocol import PileModel
+from pilewright.studies.evaluation import Results
 from pilewright.studies.sections import Chart, Panel, Section, Series
-from pilewright.studies.task import Results
 
 _PILE = {
     "installation": "driven",
@@ -34,16 +34,11 @@ _MATERIALS = {
 
 
 def parametric_section(results: Results) -> Section:
-    charts = [
-        Chart(
-            f"parametric_{method.name}",
-            f"Load at 10% of the diameter: {method.label}",
-            _panels(results.fitted[method.name].predictor_.curve),
-            columns=3,
-        )
-        for method in results.plan.methods
-        if method.name in results.fitted
-    ]
+    charts = []
+    for name, fit in results.fitted.items():
+        model = fit.predictor_.model
+        caption = f"Load at 10% of the diameter: {model.label}"
+        charts.append(Chart(f"parametric_{name}", caption, _panels(model), columns=3))
     text = (
         "As in the paper, one input varies about a driven concrete pile of 0.6 × 11 m in sand, "
         "where N grows evenly from 0 at the surface to its value at the base, 25 unless it varies. "
@@ -53,16 +48,14 @@ def parametric_section(results: Results) -> Section:
     return Section("Parametric study", [text], charts=charts)
 
 
-def _panels(curve: Curve) -> list[Panel]:
+def _panels(model: PileModel) -> list[Panel]:
     blows, slenderness, modulus_gpa = (np.linspace(*e, 19) for e in [(5, 50), (10, 40), (15, 60)])
 
     def panel(title: str, label: str, x: np.ndarray, lines: dict[str, Any], **given: Any) -> Panel:
-        series = [
-            Series.of(
-                name, x, _capacity_kn(curve, given | case), "dashed" if "wet" in name else "line"
-            )
-            for name, case in lines.items()
-        ]
+        series = []
+        for name, case in lines.items():
+            load_kn = _capacity_kn(model, given | case)
+            series.append(Series.of(name, x, load_kn, "dashed" if "wet" in name else "line"))
         return Panel(title, label, "Load (kN)", series)
 
     def by_blows(title: str, lines: dict[str, Any], **given: Any) -> Panel:
@@ -80,7 +73,7 @@ def _panels(curve: Curve) -> list[Panel]:
     ]
 
 
-def _capacity_kn(curve: Curve, case: dict[str, Any]) -> np.ndarray:
+def _capacity_kn(model: PileModel, case: dict[str, Any]) -> np.ndarray:
     piles = pd.DataFrame(_PILE | case)
     piles = piles.assign(n_shaft=piles["n_base"] / 2, settlement_mm=100 * piles["diameter_m"])
-    return np.add(*curve.parts_kn(complete_inputs(piles, settlement=True)))
+    return model.load_kn(check_points(piles))

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,11 @@ from pandas.api.typing import DataFrameGroupBy
 
 from pilewright.learning.metrics import score
 from pilewright.learning.splits import Split
-from pilewright.learning.trainers import BP_STEP_COST, TRAINERS, Training, train
+from pilewright.learning.trainers import BP_STEP_COST, TRAINERS, Solution, train
 from pilewright.learning.workspace import Workspace
-from pilewright.piles.models.network.fit import NetworkProblem, NetworkSettings
+from pilewright.piles.data.piles import LoadTests
+from pilewright.piles.models.network import NetworkProblem, PaperNetwork
+from pilewright.piles.models.settings import ModelSettings, NetworkSettings
 from pilewright.studies.sections import Chart, Panel, Section, Series, Table
 
 _NEAR = 0.01
@@ -31,7 +34,7 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class _Run:
-    training: Training
+    training: Solution
     seconds: np.ndarray
     """CPU time at each row of the training's progress."""
     scores: dict[str, float]
@@ -59,8 +62,8 @@ class _Race:
 
 
 class _TimedProblem(NetworkProblem):
-    def __init__(self, piles: pd.DataFrame, settings: NetworkSettings) -> None:
-        super().__init__(piles, piles["load_kn"].to_numpy(), settings)
+    def __init__(self, tests: LoadTests, settings: NetworkSettings) -> None:
+        super().__init__(tests, settings)
         self._began = time.thread_time()
         self.seconds: list[float] = []
 
@@ -71,24 +74,17 @@ class _TimedProblem(NetworkProblem):
 
 
 def race_trainers(
-    table: pd.DataFrame,
-    splits: list[Split],
-    settings: NetworkSettings,
-    seed: int,
-    workspace: Workspace,
+    tests: LoadTests, splits: list[Split], settings: ModelSettings, seed: int, workspace: Workspace
 ) -> Section:
     """Every trainer once on every split, with the ridge of the settings and with none."""
     races = {}
-    for name, ridge in {"ridge": settings.ridge, "no_ridge": 0.0}.items():
-        ridged = settings.model_copy(update={"ridge": ridge})
-        jobs = [
-            (
-                workspace.within(f"{name}/{method}", fold=f"trainers/{number}"),
-                partial(_run, table, split, ridged, method, [seed, number]),
-            )
-            for method in TRAINERS
-            for number, split in enumerate(splits)
-        ]
+    for name, ridge in {"ridge": settings.network.ridge, "no_ridge": 0.0}.items():
+        network = settings.network.model_copy(update={"ridge": ridge})
+        ridged = settings.model_copy(update={"network": network})
+        jobs = []
+        for method, (number, split) in product(TRAINERS, enumerate(splits)):
+            within = workspace.within(f"{name}/{method}", fold=f"trainers/{number}")
+            jobs.append((within, partial(_run, tests, split, ridged, method, [seed, number])))
         label = f"Ridge {ridge:g}" if ridge else "No ridge, as in the paper"
         runs = iter(workspace.run(f"Four trainers. {label}", jobs))
         races[name] = _Race(label, {method: [next(runs) for _ in splits] for method in TRAINERS})
@@ -104,18 +100,15 @@ def race_trainers(
         *map(_orders, races.values()),
     ]
     caption = "Median of the best loss so far. The three swarms coincide until BP first takes over."
-    return Section(
-        "The paper's four trainers",
-        text,
-        [_table(race) for race in races.values()],
-        [Chart("pile_trainers", caption, [_panel(race, budget) for race in races.values()])],
-        metrics={
-            f"trainers.{name}.{method}.{figure}": float(value)
-            for name, race in races.items()
-            for figure in ("loss", "test_id", "test_r_rmse")
-            for method, value in race.figures[figure].median().items()
-        },
-    )
+    chart = Chart("pile_trainers", caption, [_panel(race, budget) for race in races.values()])
+    metrics = {
+        f"trainers.{name}.{method}.{figure}": float(value)
+        for name, race in races.items()
+        for figure in ("loss", "test_id", "test_r_rmse")
+        for method, value in race.figures[figure].median().items()
+    }
+    tables = [_table(race) for race in races.values()]
+    return Section("The paper's four trainers", text, tables, [chart], metrics=metrics)
 
 
 def order(values: pd.Series, tie: float) -> str:
@@ -129,24 +122,21 @@ def order(values: pd.Series, tie: float) -> str:
 
 
 def _run(
-    table: pd.DataFrame,
+    tests: LoadTests,
     split: Split,
-    settings: NetworkSettings,
+    settings: ModelSettings,
     method: str,
     seed: list[int],
     workspace: Workspace,
 ) -> _Run:
-    problem = _TimedProblem(table.iloc[split[0]], settings)
+    problem = _TimedProblem(tests[split[0]], settings.network)
     trainer = settings.trainer.model_copy(update={"method": method})
     training = train(problem, trainer, np.random.default_rng(seed), workspace)
-    measured, predicted = (
-        table["load_kn"].to_numpy(),
-        problem.network(training.position).load_kn(table),
-    )
+    predicted = PaperNetwork(*problem.weights(training.position)).load_kn(tests)
     scores = {
         f"{part}_{name}": value
         for part, rows in zip(("train", "test"), split, strict=True)
-        for name, value in score(measured[rows], predicted[rows]).items()
+        for name, value in score(tests.load_kn[rows], predicted[rows]).items()
     }
     return _Run(training, np.array(problem.seconds), scores)
 

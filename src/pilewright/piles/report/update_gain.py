@@ -9,15 +9,13 @@ import pandas as pd
 from pilewright.learning.metrics import LABELS
 from pilewright.learning.splits import Split
 from pilewright.learning.workspace import Workspace
-from pilewright.piles.fitted.estimators import PileRegressor, by_bp_alone
-from pilewright.piles.fitted.predictor import PilePredictor
-from pilewright.piles.fitted.tested_range import installations
-from pilewright.piles.fitted.update import Update, first_half
-from pilewright.piles.settings import TaskSettings
-from pilewright.studies.evaluation import summarise
+from pilewright.piles.data.piles import LoadTests
+from pilewright.piles.fitted.estimators import PileRegressor, without_swarm
+from pilewright.piles.fitted.update import Update
+from pilewright.piles.settings import PileSettings
+from pilewright.studies.evaluation import Scheme, score_predictions
 from pilewright.studies.sections import Section, Table
 from pilewright.studies.settings import Recipe
-from pilewright.studies.task import Results
 
 _CASES = {
     "own_before": "Second half of each curve, with no test",
@@ -28,29 +26,26 @@ _CASES = {
 _METRICS = ["id", "r_rmse", "median_error_pct", "bias", "coverage"]
 
 
-def update_section(results: Results, recipe: Recipe[TaskSettings], workspace: Workspace) -> Section:
-    table = results.dataset.table
-    jobs = [
-        (
-            workspace.within("update", fold=f"update/{repeat}/{fold}"),
-            partial(_predict_fold, table, split, repeat, recipe),
-        )
-        for repeat, splits in enumerate(results.plan.schemes[0].repeats)
-        for fold, split in enumerate(splits)
-    ]
+def update_section(
+    tests: LoadTests, scheme: Scheme, recipe: Recipe[PileSettings], workspace: Workspace
+) -> Section:
+    jobs = []
+    for repeat, splits in enumerate(scheme.repeats):
+        for fold, split in enumerate(splits):
+            within = workspace.within("update", fold=f"update/{repeat}/{fold}")
+            jobs.append((within, partial(_predict_fold, tests, split, repeat, recipe)))
     folds = [rows for fold in workspace.run("Updates from load tests", jobs) for rows in fold]
     title = "Learning from a load test"
     if not folds:
         return Section(title, ["No pile has two readings or a neighbour, so no gain is measured."])
     rows = pd.concat(folds, ignore_index=True)
-    scores = (
-        summarise(rows, ["case"]).reindex(columns=_METRICS).reindex(list(_CASES)).dropna(how="all")
-    )
+    scores = score_predictions(rows, ["case"]).reindex(index=list(_CASES), columns=_METRICS)
+    scores = scores.dropna(how="all")
     shown = scores.rename(columns=LABELS)
     shown.insert(0, "Piles", rows.groupby("case")["pile_id"].nunique())
     shown["Median high / low"] = (rows["high"] / rows["low"]).groupby(rows["case"]).median()
     text = (
-        "On the same held-out sites, with the model refitted in each fold by BP alone. Other piles "
+        "On the same held-out sites, refitting in each fold without the swarm. Other piles "
         "count if they share the site and the installation. Where a site is only a stand-in, such "
         "as a publication, they tell less than true neighbours would."
     )
@@ -64,36 +59,26 @@ def update_section(results: Results, recipe: Recipe[TaskSettings], workspace: Wo
 
 
 def _predict_fold(
-    table: pd.DataFrame,
-    split: Split,
-    repeat: int,
-    recipe: Recipe[TaskSettings],
-    workspace: Workspace,
+    tests: LoadTests, split: Split, repeat: int, recipe: Recipe[PileSettings], workspace: Workspace
 ) -> list[pd.DataFrame]:
-    training, held = table.iloc[split[0]], table.iloc[split[1]]
-    model = PileRegressor(by_bp_alone(recipe.task), recipe.seed)
-    before = model.fit(training, training["load_kn"], workspace).predictor_
-    unaided, found = _predict(before, held, recipe.evaluation.level), []
+    training, held, found = tests[split[0]], tests[split[1]], []
+    estimator = PileRegressor(without_swarm(recipe.task), recipe.seed)
+    before = estimator.fit(training, training.load_kn, workspace).predictor_
 
-    def compare(case: str, update: Update, points: pd.DataFrame) -> None:
-        updated = _predict(replace(before, update=update), points, recipe.evaluation.level)
-        for when, rows in (("before", unaided.loc[points.index]), ("after", updated)):
-            found.append(rows.assign(case=f"{case}_{when}", repeat=repeat))
+    def compare(case: str, update: Update, points: LoadTests) -> None:
+        for when, predictor in (("before", before), ("after", replace(before, update=update))):
+            forecast = predictor.forecast(points.piles, recipe.evaluation.level)
+            predicted, low, high = forecast.load_kn(points.settlement_mm)
+            rows = {"pile_id": points.piles.pile_id, "measured": points.load_kn}
+            rows |= {"predicted": predicted, "low": low, "high": high}
+            found.append(pd.DataFrame(rows).assign(case=f"{case}_{when}", repeat=repeat))
 
-    for _, site in held.groupby([held["site_id"], installations(held)]):
-        curves = site[site.duplicated("pile_id", keep=False)]
-        if len(curves):
-            early = first_half(curves)
-            compare("own", Update.learn(before.curve, curves[early], correlation=0), curves[~early])
-        for name, points in site.groupby("pile_id"):
-            if len(others := site[site["pile_id"] != name]):
-                compare("site", Update.learn(before.curve, others), points)
+    for name, kind in sorted(set(zip(held.piles.site_id, held.piles.kind, strict=True))):
+        site = held[(held.piles.site_id == name) & (held.piles.kind == kind)]
+        if len(curves := site[site.has_curve]):
+            early = curves.first_half()
+            compare("own", Update.learn(before.model, curves[early], correlation=0), curves[~early])
+        for pile in np.unique(site.pile):
+            if len(others := site[site.pile != pile]):
+                compare("site", Update.learn(before.model, others), site[site.pile == pile])
     return found
-
-
-def _predict(predictor: PilePredictor, points: pd.DataFrame, level: float) -> pd.DataFrame:
-    settlement_mm = np.asarray(points["settlement_mm"])
-    curves = predictor.forecast(points, level).curves().values()
-    predicted, low, high = (load_at(settlement_mm) for load_at in curves)
-    measured = {"pile_id": points["pile_id"], "measured": points["load_kn"]}
-    return pd.DataFrame(measured | {"predicted": predicted, "low": low, "high": high})

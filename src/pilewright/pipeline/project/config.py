@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import hydra
 import yaml
@@ -12,16 +12,38 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from pydantic import Field, ValidationError, create_model
+from pydantic import Field, ValidationError, create_model, model_validator
 
 from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project, template_folder
-from pilewright.pipeline.project.settings import GateSettings
-from pilewright.pipeline.training.compute import ComputeSettings
 from pilewright.studies.kinds import TASKS
 from pilewright.studies.settings import EvaluationSettings, Recipe, SearchSettings, Settings
-from pilewright.studies.stored import task_module
+from pilewright.studies.task import get_task
 from pilewright.tracking.settings import TrackingSettings
+
+ErrorMetric = Literal["log_error", "mean_error_pct", "mae"]
+
+
+class ComputeSettings(Settings):
+    backend: Literal["local", "dask"]
+    workers: int | None = Field(default=None, ge=1)
+    address: str | None = None
+
+    @model_validator(mode="after")
+    def _address_needs_dask(self) -> "ComputeSettings":
+        if self.address and self.backend != "dask":
+            raise ValueError("an address is a Dask scheduler's; choose compute=dask too")
+        return self
+
+
+class GateSettings(Settings):
+    """What a model must show to become champion."""
+
+    metric: ErrorMetric
+    tolerance: float = Field(ge=0)
+    coverage_below: float = Field(ge=0, le=1)
+    coverage_above: float = Field(ge=0, le=1)
+    never_automatic: list[str]
 
 
 class Config(Settings):
@@ -41,8 +63,8 @@ class Config(Settings):
 
 
 def recipe(task: str, section: dict[str, Any]) -> Recipe[Any]:
-    """The typed form of `Config.section`."""
-    settings = task_module(task, "settings").TaskSettings
+    """The typed form of the settings that `Config.section` gives and a run records."""
+    settings = get_task(task).settings()
     shared = {key: value for key, value in section.items() if key != task}
     try:
         return Recipe(**shared, task=settings(**section[task]))
@@ -71,7 +93,7 @@ def compose_values(project: Project | None, overrides: Sequence[str] = ()) -> di
 
 
 def check(values: dict[str, Any]) -> Config:
-    sections: dict[str, Any] = {task: task_module(task, "settings").TaskSettings for task in TASKS}
+    sections: dict[str, Any] = {task: get_task(task).settings() for task in TASKS}
     try:
         return create_model("Config", __base__=Config, **sections)(**values)
     except ValidationError as error:

@@ -27,7 +27,7 @@ _WRITTEN = {
 
 
 def init_project(folder: Path) -> Project:
-    """Other files may be in the folder already, but none that a project would overwrite."""
+    """Make a project in a folder, which may hold other files but none that it would overwrite."""
     project = Project(folder.resolve())
     names = [*_COPIED, *_WRITTEN, "conf", "data", "data.dvc", "outputs", "params.yaml"]
     if taken := [name for name in names if (folder / name).exists()]:

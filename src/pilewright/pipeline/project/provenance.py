@@ -11,14 +11,9 @@ from pilewright.errors import PilewrightError
 from pilewright.studies.kinds import TASKS, task_folder
 
 _PACKAGE = Path(__file__).parents[2]
-_SHARED_CODE = [
-    "inputs/**/*.py",
-    "learning/**/*.py",
-    "studies/**/*.py",
-    "ground/**/*.py",
-    "pipeline/training/run.py",
-]
-_WORDING_CODE = ["anchors/design.py", "piles/design/*.py"]
+_SHARED_CODE = [f"{package}/**/*.py" for package in ("ground", "inputs", "learning", "studies")]
+_SHARED_CODE += ["pipeline/training/preparation.py", "pipeline/training/run.py"]
+_WORDING_CODE = ["*/design.py", "piles/design/*.py", "anchors/notes.py", "piles/fitted/notes.py"]
 """Code that only words or arranges an answer. No change to it calls for a new training."""
 
 

@@ -10,7 +10,7 @@ import yaml
 from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.provenance import file_hashes, md5
-from pilewright.studies.kinds import TASKS
+from pilewright.studies.kinds import TASKS, bundled_files
 
 MARKERS = ["outputs/seeded/a", "outputs/seeded/b"]
 """What `data.dvc` depends on. It takes two: with just one, DVC would treat `data/` as an import
@@ -19,9 +19,9 @@ and delete users' files from it."""
 
 def _bundled() -> dict[str, Path]:
     """The package's tests, by their path under `data/`."""
-    package = Path(__file__).parents[2]
-    files = [(name, f) for name in TASKS.values() for f in (package / name).glob("bundled/*.csv")]
-    return dict(sorted((f"{name}/{file.name}", file) for name, file in files))
+    return dict(
+        sorted((f"{TASKS[t]}/{file.name}", file) for t in TASKS for file in bundled_files(t))
+    )
 
 
 def _folder_hash(files: dict[str, str]) -> str:
@@ -48,18 +48,8 @@ def bundled_pointer() -> dict[str, object]:
     """The `data.dvc` of a new project, as DVC itself would write it."""
     sizes = [file.stat().st_size for file in _bundled().values()]
     marker = {"hash": "md5", "md5": md5(b"seeded\n"), "size": 7}
-    return {
-        "deps": [{"path": path} | marker for path in MARKERS],
-        "outs": [
-            {
-                "path": "data",
-                "hash": "md5",
-                "md5": _bundled_hash(),
-                "size": sum(sizes),
-                "nfiles": len(sizes),
-            }
-        ],
-    }
+    folder = {"hash": "md5", "md5": _bundled_hash(), "size": sum(sizes), "nfiles": len(sizes)}
+    return {"deps": [{"path": p} | marker for p in MARKERS], "outs": [{"path": "data"} | folder]}
 
 
 def seed_data(project: Project) -> None:

@@ -6,17 +6,16 @@ import numpy as np
 
 from pilewright.errors import PilewrightError
 from pilewright.learning.metrics import LABELS
-from pilewright.pipeline.project.config import Config
+from pilewright.pipeline.project.config import Config, GateSettings
 from pilewright.pipeline.project.data_versions import restore_data
 from pilewright.pipeline.project.layout import Project
-from pilewright.pipeline.project.settings import GateSettings
-from pilewright.pipeline.registry.differences import paired_differences, why_unpaired
+from pilewright.pipeline.registry.comparison import paired_differences, why_unpaired
+from pilewright.studies.predictor import Check
 from pilewright.studies.runs import RunFolder, RunRecord
-from pilewright.studies.stored import Check, StoredModel
+from pilewright.studies.stored import StoredModel
 from pilewright.tracking import registry
-from pilewright.tracking.names import MODEL, STORED_MODEL
+from pilewright.tracking.names import MODEL, STORED_MODEL, Version
 from pilewright.tracking.packaging import check_in_clean_process
-from pilewright.tracking.registry import Version
 from pilewright.tracking.store import Store
 
 _ROUNDING = 1e-9
@@ -28,7 +27,7 @@ def measured_data(record: RunRecord) -> Check:
 
 
 def beats_classical(record: RunRecord, settings: GateSettings) -> Check:
-    """On every target that a classical method predicts."""
+    """The gate that a model beats every classical method, on each target that they predict."""
     metric, verdicts, details = settings.metric, [], []
     for target, scores in record.methods[record.method].scores.items():
         rivals = [
@@ -83,7 +82,7 @@ def model_gates(store: Store, version: Version) -> list[Check]:
 def no_worse_than(
     champion: int, run: RunFolder, project: Project, store: Store, config: Config
 ) -> Check:
-    """If the data or the folds differ, the champion's recipe is trained again on the run's."""
+    """The gate against the champion, whose recipe is trained again if the data or folds differ."""
     name, how = f"no worse than version {champion}", "same data and folds"
     if not (rival := registry.find_version(store, run.record.task, str(champion))):
         return Check(name, False, "Pilewright did not register it, so it has no scores to compare")

@@ -8,17 +8,19 @@ from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.stores import current_address, has_store, local_address
 from pilewright.studies.kinds import task_folder
 from pilewright.studies.stored import StoredModel, reference_folder
+from pilewright.tracking import embedded
 from pilewright.tracking.address import Address
-from pilewright.tracking.embedded import find_model
-from pilewright.tracking.names import CHALLENGER, CHAMPION
+from pilewright.tracking.names import CHALLENGER, CHAMPION, Version, version_named
+
+ModelChoice = int | str | Path | StoredModel | None
 
 
 def model_in_use(
-    task: str, choice: int | str | Path | None = None, overrides: Sequence[str] = ()
+    task: str, choice: ModelChoice = None, overrides: Sequence[str] = ()
 ) -> StoredModel:
     """The store's champion or, while there is none, the package's reference model.
 
-    `choice` may instead name a version, an alias, "reference" or a stored model's folder. A store
+    `choice` may instead name a version, an alias, a run, "reference" or a model's folder. A store
     that cannot be reached is an error, because another model would give other numbers.
     """
     task_folder(task)
@@ -33,11 +35,12 @@ def model_in_use(
         return champion or model_in_use(task, "reference")
     if choice == "reference":
         return StoredModel.load(reference_folder(task), "reference model")
-    if isinstance(choice, Path) or _is_folder(str(choice)):
-        model = StoredModel.load(Path(str(choice)).expanduser())
-        if model.card.task != task:
-            raise InputError(f"The model in {choice} is for {model.card.task}s, not {task}s.")
-        return model
+    if isinstance(choice, Path) or (isinstance(choice, str) and _is_folder(choice)):
+        choice = StoredModel.load(Path(choice).expanduser())
+    if isinstance(choice, StoredModel):
+        if choice.card.task != task:
+            raise InputError(f"That model is for {choice.card.task}s, not {task}s.")
+        return choice
     address = current_address(overrides)
     if found := _registered(address, task, str(choice)):
         return found
@@ -53,25 +56,33 @@ def _is_folder(choice: str) -> bool:
     return Path(choice).name != choice or Path(choice).is_dir()
 
 
-def _registered(address: Address, task: str, choice: str) -> StoredModel | None:
-    def origin(number: int) -> str:
-        return f"version {number}" if choice.isdigit() else f"{choice}, version {number}"
-
+def _registered(address: Address, task: str, name: str) -> StoredModel | None:
     if isinstance(address, Path):
         project = Project.find()
         if not address.exists() and not (project and address == local_address(project)):
             raise InputError(f"There is no store at {address}; check MLFLOW_TRACKING_URI.")
-        found = find_model(address, task, choice)
-        return StoredModel.load(found[1], origin(found[0])) if found else None
+        if not (found := _pick(name, *embedded.read_registry(address, task))):
+            return None
+        return StoredModel.load(embedded.model_folder(address, found), _origin(name, found))
+
     from pilewright.tracking import registry, store  # MLflow is slow to import
 
     with store.open_store(address) as server:
-        version = registry.find_version(server, task, choice)
-        if version is None:
-            if choice in registry.aliases(server, task):
-                raise InputError(
-                    f"The {task} {choice} at {address} is a model that Pilewright did not "
-                    "register; give that alias to one that it did."
-                )
+        known = registry.versions(server, task), registry.aliases(server, task)
+        if not (found := _pick(name, *known)):
             return None
-        return registry.download_model(server, version, f"{origin(version.number)} at {address}")
+        return registry.download_model(server, found, f"{_origin(name, found)} at {address}")
+
+
+def _pick(name: str, versions: list[Version], aliases: dict[str, int]) -> Version | None:
+    if not (version := version_named(versions, name)) and name in aliases:
+        raise InputError(
+            f"The {name} is a model that Pilewright did not register; "
+            "give that alias to one that it did."
+        )
+    return version
+
+
+def _origin(name: str, version: Version) -> str:
+    numbered = f"version {version.number}"
+    return numbered if name == str(version.number) else f"{name}, {numbered}"

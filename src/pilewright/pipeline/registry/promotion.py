@@ -1,26 +1,25 @@
 """Move a task's champion: forward through the gates, or back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from pilewright.errors import InputError, PilewrightError
-from pilewright.pipeline.project.config import Config, compose
+from pilewright.pipeline.project.config import Config, GateSettings, compose
 from pilewright.pipeline.project.layout import Project
-from pilewright.pipeline.project.settings import GateSettings
 from pilewright.pipeline.registry import gates
-from pilewright.studies.stored import Check
+from pilewright.studies.predictor import Check
 from pilewright.tracking import registry
 from pilewright.tracking.ledger import Event, History, read_history, record_event
-from pilewright.tracking.registry import Version
+from pilewright.tracking.names import Version
 from pilewright.tracking.store import Store
 
-_LONGEST_DETAIL = 500
+_FIRST = "The task had no champion."
 
 
 @dataclass(frozen=True)
 class Promotion:
-    """`previous` is the champion that the version was judged against."""
+    """The outcome of a promotion. `previous` is the champion that it was judged against."""
 
     task: str
     version: int
@@ -39,7 +38,7 @@ def promote(
     force: bool = False,
     note: Callable[[str], None] = lambda text: None,
 ) -> Promotion:
-    """If another promotion lands while the gates run, the version meets that champion too.
+    """Make a version champion if it passes the gates, against any champion that lands meanwhile.
 
     A version that was given the alias by hand has passed no gate, so it is judged as any other.
     """
@@ -63,12 +62,9 @@ def promote(
         passed = all(check.passed for check in checks)
         if not passed and (run.record.simulated or not force):
             return Promotion(task, number, previous, "refused", checks)
+        action: Literal["promote", "force"] = "promote" if passed else "force"
         event = Event(
-            action="promote" if passed else "force",
-            version=number,
-            previous=previous,
-            reason=reason.strip(),
-            gates=_as_evidence(checks),
+            action=action, version=number, previous=previous, reason=reason.strip(), gates=checks
         )
         if record_event(store, task, history, event):
             outcome: Literal["promoted", "forced"] = "promoted" if passed else "forced"
@@ -96,11 +92,7 @@ def promote_first(store: Store, version: Version, settings: GateSettings) -> lis
         checks += gates.model_gates(store, version)
     if all(check.passed for check in checks):
         event = Event(
-            action="automatic",
-            version=version.number,
-            previous=None,
-            reason="The task had no champion.",
-            gates=_as_evidence(checks),
+            action="automatic", version=version.number, previous=None, reason=_FIRST, gates=checks
         )
         record_event(store, version.task, history, event)
     return checks
@@ -120,7 +112,3 @@ def rollback(store: Store, task: str, reason: str = "") -> Event:
             f"see `pilewright history {task}`."
         )
     return event
-
-
-def _as_evidence(checks: list[Check]) -> list[Check]:
-    return [replace(check, detail=check.detail[:_LONGEST_DETAIL]) for check in checks]

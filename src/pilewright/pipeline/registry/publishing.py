@@ -11,15 +11,14 @@ from pilewright.pipeline.registry.selection import select_versions
 from pilewright.tracking import registry
 from pilewright.tracking.address import Address
 from pilewright.tracking.delivery import check_writable
-from pilewright.tracking.names import CHALLENGER, MODEL
+from pilewright.tracking.names import CHALLENGER, MODEL, Version
 from pilewright.tracking.outbox import Outbox
-from pilewright.tracking.registry import Version
 from pilewright.tracking.store import open_store
 
 
 @dataclass(frozen=True)
 class Published:
-    """`version` is as the receiving store numbers it."""
+    """A run that is now in a store, under that store's `version`."""
 
     store: str
     version: Version

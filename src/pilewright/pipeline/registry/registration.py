@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pilewright.errors import PilewrightError
@@ -10,40 +10,37 @@ from pilewright.pipeline.project.config import Config
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.stores import chosen_address
 from pilewright.pipeline.registry.promotion import overrides_gates, promote_first
+from pilewright.studies.predictor import Check
 from pilewright.studies.runs import RunFolder
-from pilewright.studies.stored import Check
 from pilewright.tracking import registry
 from pilewright.tracking.delivery import check_writable
-from pilewright.tracking.names import CHALLENGER, CHAMPION
+from pilewright.tracking.names import CHALLENGER, CHAMPION, Version
 from pilewright.tracking.outbox import Outbox
 from pilewright.tracking.store import open_store
 
 
 @dataclass(frozen=True)
 class Registration:
-    """`gates` is empty unless the task had no champion. `server` is None for a local store."""
+    """A registered run. `gates` are those of an automatic promotion, if one was tried."""
 
-    task: str
-    run_id: str
-    run_name: str
-    version: int
-    aliases: tuple[str, ...]
+    version: Version
     champion: int | None
     gates: list[Check]
     server: str | None
 
     def lines(self) -> list[str]:
-        roles = f" ({', '.join(self.aliases)})" if self.aliases else ""
-        registered = f"Run {self.run_name} is {self.task} version {self.version}{roles}."
+        roles = f" ({', '.join(self.version.aliases)})" if self.version.aliases else ""
+        registered = f"Run {self.version.run_name} is {self.version}{roles}."
         where = f"See it at {self.server}" if self.server else "See it with `pilewright ui`."
         return [registered, *self._standing(), where]
 
     def _standing(self) -> list[str]:
-        promote = f"`pilewright promote {self.task} {self.version}`"
-        if self.champion == self.version:
+        task, number = self.version.task, self.version.number
+        promote = f"`pilewright promote {task} {number}`"
+        if self.champion == number:
             return ["It passed every gate, and predictions now use it."] if self.gates else []
         if self.champion is not None:
-            compare = f"`pilewright compare {self.task} {self.champion} {self.version}`"
+            compare = f"`pilewright compare {task} {self.champion} {number}`"
             return [f"The champion is version {self.champion}: try {compare}, then {promote}."]
         failed = [f"  {gate.name}: {gate.detail}" for gate in self.gates if not gate.passed]
         if failed:
@@ -60,7 +57,7 @@ def check_store(project: Project, config: Config) -> None:
 
 
 def register(project: Project, config: Config, folder: RunFolder) -> Registration:
-    """Also completes every delivery to the same store that was cut short."""
+    """Deliver a run to the store, with any whose delivery was cut short, and try the gates."""
     address, task = chosen_address(project, config.tracking.uri), folder.record.task
     server = None if isinstance(address, Path) else address
     outbox = Outbox.of(project.state, address)
@@ -85,13 +82,5 @@ def register(project: Project, config: Config, folder: RunFolder) -> Registratio
         raise PilewrightError(
             f"{error}\nThe trained run is kept; `{command}` delivers it."
         ) from error
-    return Registration(
-        task=task,
-        run_id=version.run_id,
-        run_name=version.run_name,
-        version=version.number,
-        aliases=tuple(a for a in (CHAMPION, CHALLENGER) if aliases.get(a) == version.number),
-        champion=aliases.get(CHAMPION),
-        gates=gates,
-        server=server,
-    )
+    roles = tuple(alias for alias in (CHAMPION, CHALLENGER) if aliases.get(alias) == version.number)
+    return Registration(replace(version, aliases=roles), aliases.get(CHAMPION), gates, server)

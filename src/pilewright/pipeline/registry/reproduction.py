@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pilewright.pipeline.project.config import ComputeSettings
 from pilewright.pipeline.project.data_versions import restore_data
 from pilewright.pipeline.project.layout import Project
-from pilewright.pipeline.training.compute import ComputeSettings
 from pilewright.pipeline.training.run import retrain
+from pilewright.studies.predictor import Check
 from pilewright.studies.runs import RunFolder, RunRecord
-from pilewright.studies.stored import Check, StoredModel
+from pilewright.studies.stored import StoredModel
 from pilewright.tracking import registry
-from pilewright.tracking.registry import Version
+from pilewright.tracking.names import Version
 from pilewright.tracking.store import Store
 
 _TOLERANCE = 1e-9
@@ -20,7 +21,7 @@ _TOLERANCE = 1e-9
 
 @dataclass(frozen=True)
 class Reproduction:
-    """`changes` lists what is not as it was, whether or not that moved any number."""
+    """A run trained again. `changes` lists what differs, whether or not it moved a number."""
 
     version: Version
     matches: bool
@@ -31,7 +32,7 @@ class Reproduction:
 def reproduce(
     project: Project, store: Store, version: Version, compute: ComputeSettings
 ) -> Reproduction:
-    """Uses the recorded config, seed and data with the installed code, in a temporary folder."""
+    """Train a run's recorded settings and data with the installed code, in a temporary folder."""
     then = registry.download_results(store, version)
     data = restore_data(project, then.record, store.new_folder())
     now = retrain(then.record, data, store.new_folder(), compute=compute)

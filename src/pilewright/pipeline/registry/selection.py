@@ -6,12 +6,12 @@ from itertools import zip_longest
 from pilewright.errors import InputError
 from pilewright.studies.kinds import TASKS
 from pilewright.tracking import registry
-from pilewright.tracking.registry import Version
+from pilewright.tracking.names import Version
 from pilewright.tracking.store import Store
 
 
 def select_versions(store: Store, words: Sequence[str], default: Sequence[str]) -> list[Version]:
-    """Each word is a version, an alias, a run's name or id, or a task that the next ones are of.
+    """The versions that a command's words name. A task's name says whose the next ones are.
 
     A task with no such word after it stands for its `default` ones.
     """

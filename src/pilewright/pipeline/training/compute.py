@@ -7,27 +7,12 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import Thread
-from typing import Literal
-
-from pydantic import Field, model_validator
 
 from pilewright.errors import PilewrightError
+from pilewright.pipeline.project.config import ComputeSettings
 from pilewright.pipeline.project.provenance import code_hashes
-from pilewright.studies.settings import Settings
 
 _DIED = "A worker process died, perhaps for lack of memory; the same command resumes."
-
-
-class ComputeSettings(Settings):
-    backend: Literal["local", "dask"]
-    workers: int | None = Field(default=None, ge=1)
-    address: str | None = None
-
-    @model_validator(mode="after")
-    def _address_needs_dask(self) -> "ComputeSettings":
-        if self.address and self.backend != "dask":
-            raise ValueError("an address is a Dask scheduler's; choose compute=dask too")
-        return self
 
 
 def executor_for(compute: ComputeSettings) -> AbstractContextManager[Executor | None]:

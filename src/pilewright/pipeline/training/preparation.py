@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from pilewright.pipeline.project.provenance import md5
-from pilewright.studies.datasets import About, Dataset, data_files, table_files
-from pilewright.studies.task import get_task
+from pilewright.studies.datasets import Dataset, data_files, table_files
+from pilewright.studies.reading import read_dataset
+from pilewright.studies.stored import from_plain
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,11 @@ class Prepared:
     @classmethod
     def load(cls, folder: Path) -> "Prepared":
         facts = json.loads((folder / "facts.json").read_bytes())
-        about = {name: About(**stored) for name, stored in facts["dataset"].pop("about").items()}
-        dataset = Dataset(pd.read_parquet(folder / "table.parquet"), about, **facts["dataset"])
-        return cls(facts["task"], dataset, facts["files"])
+        facts["dataset"]["table"] = pd.read_parquet(folder / "table.parquet")
+        return from_plain(cls, facts)
 
 
 def prepare(task: str, data_folder: Path) -> Prepared:
-    dataset = get_task(task).load(table_files(data_folder))
+    dataset = read_dataset(task, table_files(data_folder))
     names = sorted(path.relative_to(data_folder).as_posix() for path in data_files(data_folder))
     return Prepared(task, dataset, {name: md5((data_folder / name).read_bytes()) for name in names})

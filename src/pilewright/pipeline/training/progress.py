@@ -3,33 +3,26 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from rich import progress
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TaskID,
-    TextColumn,
-    TimeElapsedColumn,
-)
 
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     """Gives `show(label, done, total)`, which keeps one bar for each label."""
-    bars: dict[str, TaskID] = {}
-    with Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
+    bars: dict[str, progress.TaskID] = {}
+    with progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
         console=Console(stderr=True),
         refresh_per_second=2,
-    ) as progress:
+    ) as display:
 
         def show(label: str, done: int, total: int) -> None:
             if label not in bars:
-                bars[label] = progress.add_task(label)
-            progress.update(bars[label], completed=done, total=total)
+                bars[label] = display.add_task(label)
+            display.update(bars[label], completed=done, total=total)
 
         yield show

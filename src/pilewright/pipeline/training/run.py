@@ -13,21 +13,21 @@ from threadpoolctl import threadpool_limits
 
 from pilewright.learning.trials import count_trials
 from pilewright.learning.workspace import Checkpoints, TrialLog, Workspace
-from pilewright.pipeline.project.config import recipe
+from pilewright.pipeline.project.config import ComputeSettings, recipe
 from pilewright.pipeline.project.provenance import code_hash, digest, git_commit, library_versions
-from pilewright.pipeline.training.compute import ComputeSettings, executor_for
+from pilewright.pipeline.training.compute import executor_for
 from pilewright.pipeline.training.preparation import Prepared, prepare
 from pilewright.pipeline.training.progress import progress_bars
 from pilewright.studies import findings
-from pilewright.studies.evaluation import HELD_OUT, predict_held_out, summarise
+from pilewright.studies.evaluation import HELD_OUT, Results, predict_held_out, score_predictions
 from pilewright.studies.runs import SECTIONS, MethodResult, RunFolder, RunRecord
 from pilewright.studies.stored import ModelCard, StoredModel
-from pilewright.studies.task import Results, get_task
+from pilewright.studies.task import get_task
 
 
 @dataclass
 class Training:
-    """These tests with this `Config.section`. Making one refuses a study that cannot be run."""
+    """One training: these tests with these settings. Making one refuses a study that cannot run."""
 
     tests: Prepared
     config: dict[str, Any]
@@ -37,12 +37,12 @@ class Training:
     def __post_init__(self) -> None:
         task = self.tests.task
         self.recipe = recipe(task, self.config)
-        self.plan = get_task(task).plan(self.tests.dataset, self.recipe)
+        self.plan = get_task(task).study().plan(self.tests.dataset, self.recipe)
         self.code_hash = code_hash(task)
 
     @property
     def fingerprint(self) -> str:
-        """Names the checkpoints, so that another config, data set or code never finds them."""
+        """A name for the checkpoints, which no other settings, data or code can share."""
         tests = self.tests
         parts = [self.config, self.experiment, tests.dataset.hash, tests.files, self.code_hash]
         return f"{tests.task}-{digest(parts)[:20]}"
@@ -52,7 +52,7 @@ class Training:
     ) -> RunFolder:
         """Write the run folder afresh. Its record comes last, and marks it as whole."""
         run, task, plan = RunFolder(out), self.tests.task, self.plan
-        settings, table = self.recipe, self.tests.dataset.table
+        settings, seen = self.recipe, self.plan.observations
         shutil.rmtree(out, ignore_errors=True)
         run.trials.mkdir(parents=True)
         log = TrialLog(run.trials)
@@ -60,16 +60,14 @@ class Training:
             saved = Checkpoints(checkpoints) if checkpoints else None
             work = Workspace(trials=log, executor=executor, checkpoints=saved, progress=progress)
             predictions = pd.concat(
-                predict_held_out(plan.methods, table, scheme, settings.evaluation.level, work)
+                predict_held_out(plan.methods, seen, scheme, settings.evaluation.level, work)
                 for scheme in plan.schemes
             ).reset_index(drop=True)
             predictions["group"] = plan.groups[predictions["row"]]
             learned = [method for method in plan.methods if method.kind == "learned"]
-            fitted = {
-                method.name: method.fit(table, work.within(method.name)) for method in learned
-            }
+            fitted = {method.name: method.fit(seen, work.within(method.name)) for method in learned}
             results = Results(self.tests.dataset, plan, predictions, fitted)
-            own_sections = get_task(task).explain(results, settings, work)
+            own_sections = get_task(task).study().explain(results, settings, work)
         log.flush()
 
         sections = [
@@ -90,8 +88,12 @@ class Training:
         return run
 
     def _record(self, predictions: pd.DataFrame, other: dict[str, float], trials: int) -> RunRecord:
-        scores = summarise(predictions[predictions["scheme"] == HELD_OUT])
+        scores = score_predictions(predictions[predictions["scheme"] == HELD_OUT])
         folds = [[test.tolist() for _, test in splits] for splits in self.plan.schemes[0].repeats]
+        methods = {}
+        for method in self.plan.methods:
+            own = {t: dict(row.dropna()) for t, row in scores.loc[method.name].iterrows()}
+            methods[method.name] = MethodResult(label=method.label, kind=method.kind, scores=own)
         return RunRecord(
             task=self.tests.task,
             experiment=self.experiment,
@@ -107,27 +109,19 @@ class Training:
             splits_hash=digest(folds),
             simulated=self.tests.dataset.simulated,
             method=self.plan.methods[0].name,
-            methods={
-                method.name: MethodResult(
-                    label=method.label,
-                    kind=method.kind,
-                    scores={t: dict(row.dropna()) for t, row in scores.loc[method.name].iterrows()},
-                )
-                for method in self.plan.methods
-            },
+            methods=methods,
             other_metrics=other,
             trials=trials,
         )
 
     def _card(self, record: RunRecord, method: str) -> ModelCard:
-        credits = (f"{a.credit} {a.terms}".strip() for a in self.tests.dataset.about.values())
         return ModelCard(
             task=record.task,
             method=method,
             label=record.methods[method].label,
             data_hash=record.data_hash,
             data_summary=record.data_summary,
-            credits=[credit for credit in credits if credit],
+            credits=[about.citation for about in self.tests.dataset.about.values() if about.credit],
             simulated=record.simulated,
             scores=record.methods[method].scores,
         )

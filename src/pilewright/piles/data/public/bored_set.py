@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pilewright.ground.soil import USCS
-from pilewright.piles.data.sections import CONCRETE_GPA
+from pilewright.piles.data.geometry import CONCRETE_GPA
 
 KPA_PER_BLOW = 6.0
 """Undrained strength over N: the upper end of Stroud's (1974) range of 4 to 6 kPa."""
@@ -30,33 +30,29 @@ def convert(files: Sequence[bytes]) -> tuple[pd.DataFrame, dict[str, int]]:
     clay_share = points["Cu_Ava"] / KPA_PER_BLOW / n_shaft
     from_strength = (points["Cu_Ava"] > 0) | (points["Cu_Base"] > 0)
     area = np.pi * diameter**2 / 4
-    table = pd.DataFrame(
-        {
-            "pile_id": [f"SB{number + 1:02}" for number in pile],
-            "site_id": [f"Selwal {d:g} x {z:g} m" for d, z in points[["D", "L"]].to_numpy()],
-            "installation": "bored",
-            "material": "concrete",
-            "diameter_m": diameter,
-            "perimeter_m": np.pi * diameter,
-            "base_area_m2": area,
-            "length_m": points["L"],
-            "free_length_m": 0.0,
-            "axial_rigidity_mn": 1000 * CONCRETE_GPA * area,
-            "n_shaft": n_shaft,
-            "n_base": points["N30_Base"] + points["Cu_Base"] / KPA_PER_BLOW,
-            "silt_fraction": clay_share * USCS["CL"].silt_fraction,
-            "clay_fraction": clay_share * USCS["CL"].clay_fraction,
-            "high_plasticity": 0.0,
-            "n_origin": np.where(from_strength, "strength", "spt"),
-            "settlement_mm": points["S_exp"],
-            "load_kn": points["Q"],
-        }
-    )
-    piles = pile.nunique()
-    return table, {
-        f"Piles with N partly from shear strength, as Cu / {KPA_PER_BLOW:g} kPa": pile[
-            from_strength
-        ].nunique(),
+    table = {
+        "pile_id": [f"SB{number + 1:02}" for number in pile],
+        "site_id": [f"Selwal {d:g} x {z:g} m" for d, z in points[["D", "L"]].to_numpy()],
+        "installation": "bored",
+        "material": "concrete",
+        "diameter_m": diameter,
+        "perimeter_m": np.pi * diameter,
+        "base_area_m2": area,
+        "length_m": points["L"],
+        "free_length_m": 0.0,
+        "axial_rigidity_mn": 1000 * CONCRETE_GPA * area,
+        "n_shaft": n_shaft,
+        "n_base": points["N30_Base"] + points["Cu_Base"] / KPA_PER_BLOW,
+        "silt_fraction": clay_share * USCS["CL"].silt_fraction,
+        "clay_fraction": clay_share * USCS["CL"].clay_fraction,
+        "high_plasticity": 0.0,
+        "n_origin": np.where(from_strength, "strength", "spt"),
+        "settlement_mm": points["S_exp"],
+        "load_kn": points["Q"],
+    }
+    piles, converted = pile.nunique(), pile[from_strength].nunique()
+    return pd.DataFrame(table), {
+        f"Piles with N partly from shear strength, as Cu / {KPA_PER_BLOW:g} kPa": converted,
         "Piles whose soil is clean sand and lean clay, in proportion to their shares of N": piles,
         f"Piles taken as bored, of {CONCRETE_GPA:g} GPa concrete, loaded at ground level": piles,
         "Piles grouped into sites by diameter and length, as the set names no sites": piles,

@@ -8,8 +8,8 @@ import pandas as pd
 from python_calamine import CalamineWorkbook
 
 from pilewright.ground import cone
-from pilewright.ground.soil import USCS
-from pilewright.piles.data.sections import equivalent_diameter_m
+from pilewright.ground.soil import FINES, USCS
+from pilewright.piles.data.geometry import equivalent_diameter_m
 
 SOIL_KN_M3, WATER_KN_M3, WATER_TABLE_M = 18.0, 9.81, 2.0
 _SOFT_CLAY_INDEX = 3.3
@@ -62,7 +62,7 @@ def convert(files: Sequence[bytes]) -> tuple[pd.DataFrame, Changes]:
 
 
 def _section(raw: pd.DataFrame, outlined: np.ndarray, changes: Changes) -> dict[str, np.ndarray]:
-    """The set has no diameters, only the toe's area A and a perimeter P.
+    """Each pile's section, from the only sizes in the set: the toe's area A and a perimeter P.
 
     A closed pile's width is 4 A / P, be it round, square or octagonal. An open pile's A is its
     wall's. Its P adds inside to outside, so the wall is 2 A / P thick, but for the `outlined`
@@ -104,7 +104,10 @@ def _section(raw: pd.DataFrame, outlined: np.ndarray, changes: Changes) -> dict[
 
 
 def _soil(raw: pd.DataFrame, changes: Changes) -> dict[str, np.ndarray]:
-    """Readings stand at the middle of each fifth of the shaft. The toe borrows the last sleeve."""
+    """Each pile's soil means, from cone readings at the middle of each fifth of its shaft.
+
+    The toe borrows the last reading's sleeve friction.
+    """
     depth = raw[["length_m"]].to_numpy() * [0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
     cone_kpa = 1000 * raw[[*_CONE, "qc_toe"]].to_numpy(dtype=float)
     sleeve_kpa = raw[[*_SLEEVE, "fs5"]].to_numpy(dtype=float)
@@ -127,5 +130,5 @@ def _soil(raw: pd.DataFrame, changes: Changes) -> dict[str, np.ndarray]:
     fines = [[USCS[symbol] for symbol in pile] for pile in cone.soil_class(index[:, :5])]
     return {"n_shaft": n[:, :5].mean(axis=1), "n_base": n[:, 5]} | {
         name: np.mean([[getattr(level, name) for level in pile] for pile in fines], axis=1)
-        for name in ("silt_fraction", "clay_fraction", "high_plasticity")
+        for name in FINES
     }

@@ -11,8 +11,7 @@ from urllib.request import urlopen
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import InputError, PilewrightError
-from pilewright.inputs.faults import Faults
+from pilewright.errors import Faults, InputError, PilewrightError
 from pilewright.inputs.text import MAX_BYTES, read_bytes
 from pilewright.piles.data.public import bored_set, cone_set
 from pilewright.studies.datasets import About
@@ -23,7 +22,7 @@ _HOST = "https://raw.githubusercontent.com"
 
 @dataclass(frozen=True)
 class Digest:
-    """Pins a file byte for byte."""
+    """A pin that holds a file byte for byte."""
 
     sha256: str
 
@@ -34,7 +33,7 @@ class Digest:
 
 @dataclass(frozen=True)
 class Shape:
-    """Pins a CSV file by its header, its row count and each column's sum, to 1 in a million."""
+    """A pin that holds a CSV file by its header, row count and column sums, to 1 in a million."""
 
     rows: int
     sums: dict[str, float]
@@ -56,7 +55,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class PublicSet:
-    """`files` lie under `url`, or in a copy of the sets under the folder `name`."""
+    """A public set of tests. Its `files` lie under `url`, or in a copy's folder `name`."""
 
     name: str
     url: str

@@ -4,15 +4,14 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from pydantic import Field
 
-from pilewright.learning.formulas import Unit
-from pilewright.learning.trainers import TrainerSettings, train
+from pilewright.learning.formulas import ProductUnit
+from pilewright.learning.trainers import train
 from pilewright.learning.workspace import Workspace
+from pilewright.piles.data.piles import LoadTests
 from pilewright.piles.mechanics.fleming import Fleming
-from pilewright.piles.models.fleming_units.model import UNITS, MechanicsCurve, quantities
-from pilewright.studies.settings import Settings
+from pilewright.piles.models.fleming_units.formula import CONSTANTS, quantities
+from pilewright.piles.models.settings import MechanicsSettings, ModelSettings
 
 _REACH = 4  # A weight stays within this many spreads of its textbook value.
 _ROBUST_LEVEL, _ROBUST_SHAPE = 0.3, 0.1  # Log errors past these count less than squared.
@@ -79,35 +78,26 @@ TERMS = {
 }
 
 
-class MechanicsSettings(Settings):
-    """`pull` weighs the textbook against the tests; `shape`, a curve's form against its level."""
-
-    pull: float = Field(gt=0)
-    shape: float = Field(ge=0)
-
-
 class MechanicsProblem:
-    """A robust loss on log load, in which each pile counts once, plus the pull to the textbook.
+    """The loss to minimise: robust in log load, with each pile counting once, plus a prior.
 
     The loss is pseudo-Huber, on each point's error and on its departure from its pile's mean
     error. A position holds each free weight's distance from its textbook value, in spreads. A
     weight whose quantity these tests never varied is not free.
     """
 
-    def __init__(
-        self, piles: pd.DataFrame, load_kn: np.ndarray, settings: MechanicsSettings
-    ) -> None:
-        pile = pd.factorize(piles["pile_id"])[0]
-        order = np.argsort(pile, kind="stable")
-        piles, self._log_load = piles.iloc[order], np.log(load_kn[order])
-        self._counts = np.bincount(pile)
-        self._settings, self._shares = settings, 1 / self._counts[pile[order]]
-        self._settlement_mm = piles["settlement_mm"].to_numpy(dtype=float)
-        x = quantities(piles)
+    def __init__(self, tests: LoadTests, settings: MechanicsSettings) -> None:
+        tests = tests[np.argsort(tests.pile, kind="stable")]
+        self._log_load, self._settlement_mm = np.log(tests.load_kn), tests.settlement_mm
+        self._counts = np.bincount(tests.pile)
+        self._settings, self._shares = settings, 1 / self._counts[tests.pile]
+        x = quantities(tests.piles)
         self._compliances = x["free_mm_per_kn"], x["embedded_mm_per_kn"]
 
-        self._terms = [term for unit in UNITS for term in TERMS[unit]]
-        self._unit_of = np.repeat(np.arange(len(UNITS)), [len(TERMS[unit]) for unit in UNITS])
+        self._terms = [term for unit in CONSTANTS for term in TERMS[unit]]
+        self._unit_of = np.repeat(
+            np.arange(len(CONSTANTS)), [len(TERMS[unit]) for unit in CONSTANTS]
+        )
         self._features = np.array([_feature(term.quantity, x) for term in self._terms])
         self._textbook, spread, low, high = np.array(
             [[term.textbook, term.spread, term.low, term.high] for term in self._terms]
@@ -132,27 +122,27 @@ class MechanicsProblem:
         return (level + self._settings.shape * shape) @ self._shares
 
     def linearise(self, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Reweighted least squares. d ln P / d weight = its feature × d ln P / d ln its unit."""
+        """Reweighted residuals and Jacobian: d ln P / d weight = feature × d ln P / d ln unit."""
         load, by_unit = self._fleming(position).gradient(self._settlement_mm)
         slopes = (by_unit.T[self._unit_of] * self._features / load)[self._free]
         rows = np.vstack([np.log(load) - self._log_load, slopes * self._spread[:, None]])
         within = self._within(rows)
         level = self._shares / np.hypot(1, rows[0] / _ROBUST_LEVEL)
         shape = self._shares / np.hypot(1, within[0] / _ROBUST_SHAPE) * self._settings.shape
-        pull = np.vstack([position, np.eye(len(position))]) * np.sqrt(self._settings.pull)
-        system = np.hstack([rows * np.sqrt(level), within * np.sqrt(shape), pull])
+        prior = np.vstack([position, np.eye(len(position))]) * np.sqrt(self._settings.pull)
+        system = np.hstack([rows * np.sqrt(level), within * np.sqrt(shape), prior])
         return system[0], system[1:].T
 
-    def curve(self, position: np.ndarray) -> MechanicsCurve:
+    def units(self, position: np.ndarray) -> dict[str, ProductUnit]:
         weights, units = iter(self._weights(position).tolist()), {}
-        for unit in UNITS:
+        for unit in CONSTANTS:
             found = {term.quantity: next(weights) for term in TERMS[unit]}
             size = math.exp(found.pop("size"))
             powers = {name: weight for name, weight in found.items() if name in ORDINARY}
             rates = {name: w for name, w in found.items() if w and name not in ORDINARY}
             ordinary = math.prod(ORDINARY[name] ** power for name, power in powers.items())
-            units[unit] = Unit(size / ordinary, powers, rates)
-        return MechanicsCurve(units)
+            units[unit] = ProductUnit(size / ordinary, powers, rates)
+        return units
 
     def _weights(self, positions: np.ndarray) -> np.ndarray:
         weights = np.tile(self._textbook, (*positions.shape[:-1], 1))
@@ -161,7 +151,7 @@ class MechanicsProblem:
 
     def _fleming(self, positions: np.ndarray) -> Fleming:
         weights = self._weights(positions)
-        owned = [self._unit_of == unit for unit in range(len(UNITS))]
+        owned = [self._unit_of == unit for unit in range(len(CONSTANTS))]
         constants = [np.exp(weights[..., own] @ self._features[own]) for own in owned]
         constants += self._compliances
         return Fleming(*constants)
@@ -188,15 +178,10 @@ def _huber(errors: np.ndarray, scale: float) -> np.ndarray:
     return 2 * scale * (np.sqrt(scale**2 + errors**2) - scale)
 
 
-def fit_mechanics(
-    piles: pd.DataFrame,
-    load_kn: np.ndarray,
-    settings: MechanicsSettings,
-    trainer: TrainerSettings,
-    rng: np.random.Generator,
-    workspace: Workspace | None = None,
-) -> MechanicsCurve:
-    """Train on the loading points of a checked pile table, starting from the textbook."""
-    problem = MechanicsProblem(piles, load_kn, settings)
+def fit_units(
+    tests: LoadTests, settings: ModelSettings, rng: np.random.Generator, workspace: Workspace
+) -> dict[str, ProductUnit]:
+    """Train the four units, starting from the textbook values."""
+    problem = MechanicsProblem(tests, settings.mechanics)
     textbook = np.zeros_like(problem.low)
-    return problem.curve(train(problem, trainer, rng, workspace, start=textbook).position)
+    return problem.units(train(problem, settings.trainer, rng, workspace, textbook).position)

@@ -1,15 +1,82 @@
-"""The default pile model as a formula in short symbols, for text and LaTeX."""
+"""The default pile model's formula: in NumPy, as spreadsheet steps, and in short symbols."""
 
 import re
 
-from pilewright.learning.formulas import Formula, Line, Unit
-from pilewright.piles.models.fleming_units.model import (
-    CURVE,
-    PREPARATION,
-    UNITS,
-    MechanicsCurve,
-    Step,
-)
+import numpy as np
+
+from pilewright.learning.formulas import CellFormula, Formula, Line, ProductUnit, Step
+from pilewright.piles.data.piles import Piles
+from pilewright.piles.mechanics.fleming import EFFECTIVE_COLUMN
+
+CONSTANTS = {
+    "shaft_limit_kn": "limit of the load on the shaft, kN",
+    "base_limit_kn": "limit of the load on the base, kN",
+    "shaft_half_mm": "movement at which the shaft carries half its limit, mm",
+    "base_half_mm": "movement at which the base carries half its limit, mm",
+}
+
+"""The four constants of Fleming's curve. One product unit gives each."""
+
+# Models of format 1 use the next two values and do not store them, so they may not change.
+BLOW_CAP = 50
+"""A higher blow count adds no resistance, as in Décourt and Quaresma (1978)."""
+
+_TAPER_BLOWS = 6
+"""Below this, where few tests lie, the shaft's count tapers so that friction all but vanishes."""
+
+
+def quantities(piles: Piles) -> dict[str, np.ndarray]:
+    """The piles' numbers, and all that the units and the curve derive from them."""
+    x = piles.numbers()
+    outline_m2 = np.maximum(np.pi * x["diameter_m"] ** 2 / 4, x["base_area_m2"])
+    fines = x["silt_fraction"] + x["clay_fraction"]
+    frictionless_m = x["free_length_m"] + x["length_m"] - x["friction_length_m"]
+    taper = np.minimum((x["n_shaft"] + 0.5) / (_TAPER_BLOWS + 0.5), 1)
+    return x | {
+        "shaft_blows": (np.minimum(x["n_shaft"], BLOW_CAP) + 3) * taper,
+        "base_blows": np.minimum(x["n_base"], BLOW_CAP) + 1,
+        "outline_m2": outline_m2,
+        "solid_share": x["base_area_m2"] / outline_m2,
+        "fines": fines,
+        "bored_coarse": x["bored"] * (1 - fines),
+        "steel": x["h_steel"] + x["steel_pipe"],
+        "wetness": x["bored_wet"] - x["bored_dry"],
+        "free_mm_per_kn": np.maximum(frictionless_m, 0) / x["axial_rigidity_mn"],
+        "embedded_mm_per_kn": x["friction_length_m"] / x["axial_rigidity_mn"],
+    }
+
+
+_TAPER = f"MIN((n_shaft + 0.5) / {_TAPER_BLOWS + 0.5}, 1)"
+_OUTLINE = f"MAX({np.pi / 4:.12f} * diameter_m^2, base_area_m2)"
+_FREE = "(free_length_m + length_m - friction_length_m) / axial_rigidity_mn"
+_EMBEDDED = "friction_length_m / axial_rigidity_mn"
+PREPARATION = [
+    Step("shaft_blows", "blow count for the shaft", f"(MIN(n_shaft, {BLOW_CAP}) + 3) * {_TAPER}"),
+    Step("base_blows", "blow count for the base", f"MIN(n_base, {BLOW_CAP}) + 1"),
+    Step("outline_m2", "area inside the outline of the base, square metres", _OUTLINE),
+    Step("solid_share", "share of that area that is pile", "base_area_m2 / outline_m2"),
+    Step("fines", "fraction of silt and clay", "silt_fraction + clay_fraction"),
+    Step("bored_coarse", "fraction of sand and gravel if bored, else 0", "bored * (1 - fines)"),
+    Step("steel", "1 for a steel pile, else 0", "h_steel + steel_pipe"),
+    Step("wetness", "1 if bored wet, -1 if bored dry, else 0", "bored_wet - bored_dry"),
+    Step("free_mm_per_kn", "shortening of the length with no friction, mm per kN", _FREE),
+    Step("embedded_mm_per_kn", "free shortening of the length with friction, mm per kN", _EMBEDDED),
+]
+"""`quantities`, as text."""
+
+CURVE = [
+    Step("shaft_kn", "load on the shaft, kN", "shaft_limit_kn * w_mm / (shaft_half_mm + w_mm)"),
+    Step("base_kn", "load on the base, kN", "base_limit_kn * w_mm / (base_half_mm + w_mm)"),
+    Step("load_kn", "load on the head, kN", "shaft_kn + base_kn"),
+    Step(
+        "settlement_mm",
+        "settlement of the head, mm",
+        f"w_mm + free_mm_per_kn * load_kn + embedded_mm_per_kn * ({EFFECTIVE_COLUMN:g} * load_kn"
+        f" + {1 - EFFECTIVE_COLUMN:g} * MAX(load_kn - shaft_limit_kn, 0))",
+    ),
+]
+"""Fleming's equations: the point of the curve at which a rigid pile would move by `w_mm`."""
+
 
 _INPUTS = {
     "diameter_m": ("D", "diameter or width, m"),
@@ -54,20 +121,33 @@ SYMBOLS = {name: symbol for name, (symbol, _) in _INPUTS.items()} | {
 _NAME = re.compile(r"[A-Za-z]\w*")
 
 
-def export(curve: MechanicsCurve) -> Formula:
+def in_cells(units: dict[str, ProductUnit]) -> CellFormula:
+    coefficients, steps = {}, list(PREPARATION)
+    for name, unit in units.items():
+        coefficients[f"{name}_coefficient"] = unit.coefficient
+        coefficients |= {f"{name}_power_of_{x}": power for x, power in unit.powers.items()}
+        coefficients |= {f"{name}_rate_of_{x}": rate for x, rate in unit.rates.items()}
+        factors = [f"{name}_coefficient", *(f"{x}^{name}_power_of_{x}" for x in unit.powers)]
+        if rates := " + ".join(f"{name}_rate_of_{x} * {x}" for x in unit.rates):
+            factors.append(f"EXP({rates})")
+        steps.append(Step(name, CONSTANTS[name], " * ".join(factors)))
+    return CellFormula(coefficients, steps, CURVE)
+
+
+def in_symbols(units: dict[str, ProductUnit]) -> Formula:
     meanings = {name: meaning for name, (_, meaning) in _INPUTS.items()}
-    meanings |= {step.name: step.label for step in (*curve.formula(), *CURVE)}
+    meanings |= {step.name: step.label for step in (*in_cells(units).steps, *CURVE)}
     return Formula(
         {SYMBOLS[name]: meaning for name, meaning in meanings.items()},
-        {SYMBOLS[name]: [_in_symbols(curve.units[name])] for name in UNITS},
+        {SYMBOLS[name]: [_renamed(units[name])] for name in CONSTANTS},
         [_line(step) for step in PREPARATION],
         [_line(step) for step in CURVE],
     )
 
 
-def _in_symbols(unit: Unit) -> Unit:
+def _renamed(unit: ProductUnit) -> ProductUnit:
     powers, rates = ({SYMBOLS[x]: w for x, w in each.items()} for each in (unit.powers, unit.rates))
-    return Unit(unit.coefficient, powers, rates)
+    return ProductUnit(unit.coefficient, powers, rates)
 
 
 def _line(step: Step) -> Line:

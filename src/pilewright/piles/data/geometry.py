@@ -1,10 +1,11 @@
-"""A pile's perimeter, base area and axial rigidity from its section and modulus."""
+"""A pile's geometry: its lengths, and its perimeter, base area and rigidity from its section."""
 
 import numpy as np
 
-from pilewright.inputs.tables import Table
+from pilewright.inputs.checking import InputTable
 
 CONCRETE_GPA, STEEL_GPA = 30.0, 200.0
+_DERIVED = ("base_area_m2", "axial_rigidity_mn")
 _SECTIONS = {
     "concrete": ("round", "square", "closed_pipe", "open_pipe"),
     "steel_pipe": ("round", "closed_pipe", "open_pipe"),
@@ -17,15 +18,28 @@ def equivalent_diameter_m(flange_width_m: np.ndarray, depth_m: np.ndarray) -> np
     return 2 * np.sqrt(flange_width_m * depth_m / np.pi)
 
 
-def assume(table: Table, rows: np.ndarray, sentence: str) -> None:
-    """Record, on each of these rows, a default that was used."""
-    if rows.any():
-        said = table["assumptions"]
-        table["assumptions"] = np.where(rows, np.where(said == "", "", said + " ") + sentence, said)
+def complete_geometry(table: InputTable) -> None:
+    """Check the section and lengths of each pile, and fill in what its row leaves blank."""
+    derive_section(table)
+    table.reject(
+        table["friction_length_m"] > table["length_m"] * (1 + 1e-9),
+        "friction_length_m",
+        "that is more than the embedded length; give the part of it that carries friction",
+    )
+    if "pile" in table.headers.get("length_m", "").lower():
+        table.reject(
+            table["free_length_m"] > 0,
+            "length_m",
+            "with a free length too, that may be the whole or the embedded length; "
+            "give the embedded length under that name",
+        )
+    table.fill("friction_length_m", table["length_m"])
+    unstated = table.fill("free_length_m", 0.0)
+    table.assume(unstated, "free_length_m", "The head is taken to be at ground level.")
 
 
-def derive_section(table: Table, *, base: bool = True) -> None:
-    """Fill what the rows leave blank. An open pipe or an H-pile bears on its material alone."""
+def derive_section(table: InputTable, *, base: bool = True) -> None:
+    """Derive areas and rigidity. An open pipe or an H-pile bears on its material alone."""
     _settle_shape(table)
     section, diameter = table["section"], table["diameter_m"]
     steel = (table["material"] == "steel_pipe") | (section == "h")
@@ -39,11 +53,8 @@ def derive_section(table: Table, *, base: bool = True) -> None:
         "wall_thickness_m",
         "only a pipe has a wall; give section as closed_pipe or open_pipe",
     )
-    table.reject(
-        table["section_area_m2"] > 1.05 * gross,
-        "section_area_m2",
-        "that is more than the pile's outline holds; check its unit",
-    )
+    reason = "that is more than the pile's outline holds; check its unit"
+    table.reject(table["section_area_m2"] > 1.05 * gross, "section_area_m2", reason)
 
     on_material = (section == "open_pipe") | (section == "h")
     needed = table.blank("axial_rigidity_mn") | (base & on_material & table.blank("base_area_m2"))
@@ -52,12 +63,10 @@ def derive_section(table: Table, *, base: bool = True) -> None:
         unknown & hollow & table.blank("wall_thickness_m"),
         "wall_thickness_m",
         "a pipe needs it, or else base_area_m2 and axial_rigidity_mn",
+        *_DERIVED,
     )
-    table.reject(
-        unknown & (section == "h"),
-        "section_area_m2",
-        "an H-pile needs its steel area, or else base_area_m2 and axial_rigidity_mn",
-    )
+    reason = "an H-pile needs its steel area, or else base_area_m2 and axial_rigidity_mn"
+    table.reject(unknown & (section == "h"), "section_area_m2", reason, *_DERIVED)
     table.fill("section_area_m2", np.where(hollow, np.pi * wall * (diameter - wall), gross))
     area = table["section_area_m2"]
 
@@ -66,17 +75,19 @@ def derive_section(table: Table, *, base: bool = True) -> None:
             hollow & ~np.isin(section, ("closed_pipe", "open_pipe")) & table.blank("base_area_m2"),
             "section",
             "say whether the pipe is a closed_pipe or an open_pipe, or give base_area_m2",
+            *_DERIVED,
         )
     table.fill("base_area_m2", np.where(on_material, area, gross))
     table.fill("perimeter_m", np.where(square, 4, np.pi) * diameter)
     modulus = np.where(steel, STEEL_GPA, CONCRETE_GPA)
     guessed = table.fill("pile_modulus_gpa", modulus, table.blank("axial_rigidity_mn"))
-    assume(table, guessed & steel, f"The steel's modulus is taken as {STEEL_GPA:g} GPa.")
-    assume(table, guessed & ~steel, f"The concrete's modulus is taken as {CONCRETE_GPA:g} GPa.")
+    for rows, material, gpa in ((steel, "steel", STEEL_GPA), (~steel, "concrete", CONCRETE_GPA)):
+        text = f"The {material}'s modulus is taken as {gpa:g} GPa."
+        table.assume(guessed & rows, "pile_modulus_gpa", text)
     table.fill("axial_rigidity_mn", 1000 * table["pile_modulus_gpa"] * area)
 
 
-def _settle_shape(table: Table) -> None:
+def _settle_shape(table: InputTable) -> None:
     material = table["material"]
     if table.has("section"):
         for name, sections in _SECTIONS.items():
@@ -87,12 +98,14 @@ def _settle_shape(table: Table) -> None:
             )
     table.fill("section", "h", material == "h_steel")
     solid = table.fill("section", "round", material == "concrete")
-    assume(table, solid & table.blank("base_area_m2"), "The section is taken as solid and round.")
+    solid &= table.blank("base_area_m2")
+    table.assume(solid, "section", "The section is taken as solid and round.")
     is_h = table["section"] == "h"
     sides = "flange_width_m", "section_depth_m"
     table.reject(
         table.blank("diameter_m") & ~(is_h & ~table.blank(sides[0]) & ~table.blank(sides[1])),
         "diameter_m",
         "give the diameter or width; for an H-pile, flange_width_m and section_depth_m will do",
+        *sides,
     )
     table.fill("diameter_m", equivalent_diameter_m(table[sides[0]], table[sides[1]]), is_h)

@@ -1,0 +1,37 @@
+"""What a fitted anchor model says about its answers, and about itself. It changes no number."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pilewright.errors import Note
+from pilewright.inputs.notes import row_notes
+from pilewright.studies.ranges import Span
+
+LIMITS = [
+    "It covers one steady vertical pull in sand: not clay, and not cyclic load.",
+    "The bundled tests are centrifuge models in one dry, dense silica sand, buried rather "
+    "than screwed in. A site's scatter is larger, so there is no resistance factor.",
+    "The breakout factor falls as stress rises, so scaling to a helix larger than any "
+    "tested errs on the unsafe side.",
+]
+_ASSUMED = Note("assumed", "No diameter given: for a 0.4 m helix in dry sand.", "helix_diameter_m")
+_UNMEASURED = Note(
+    "no_mobilisation", "This anchor is outside the range of the tests that measured mobilisation."
+)
+_WORDS = {"helix_diameter_m": ("diameter", "m"), "unit_weight_kn_m3": ("unit weight", "kN/m³")}
+
+
+def answer_notes(cases: pd.DataFrame, unmeasured: np.ndarray, scaled: Sequence[Span]) -> np.ndarray:
+    """Each case's notes. `scaled` are the spans past which the mechanics carry an answer."""
+    marked = {_ASSUMED: cases["assumed_conditions"], _UNMEASURED: unmeasured}
+    for span in scaled:
+        quantity, unit = _WORDS[span.name]
+        text = (
+            f"No test has this {quantity} (tested: {span.describe()} {unit}); "
+            "the result is scaled, and its interval does not cover the scaling."
+        )
+        tested = cases[span.name].between(span.low - span.below, span.high + span.above)
+        marked[Note("scaled", text, span.name)] = ~tested
+    return row_notes(len(cases), marked)

@@ -1,0 +1,53 @@
+"""The readings of many files as one data set to train on."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pilewright.errors import Note
+from pilewright.inputs.notes import count_notes, worded
+from pilewright.piles.data.measured import is_loading, tell_apart
+from pilewright.studies.datasets import Dataset
+
+_UNLOADING = Note("unloading", "Unloading and reloading readings, not learned")
+_AT_REST = Note("no_movement", "Readings with no load or no settlement, not learned")
+_NO_SITE = Note(
+    "no_site", "Piles with no site_id, each its own group, which makes held-out scores optimistic"
+)
+
+
+def combine(parts: Sequence[pd.DataFrame], stems: Sequence[str]) -> Dataset:
+    """The loading points of some files, with piles kept apart and sites brought together."""
+    names = [f"{stem} {k}" if stems.count(stem) > 1 else stem for k, stem in enumerate(stems, 1)]
+    readings = pd.concat(tell_apart(parts, names), ignore_index=True)
+    points = _group_by_site(readings)[is_loading(readings)].drop(columns="phase")
+    return Dataset(worded(points, "assumptions").reset_index(drop=True), notes=describe(readings))
+
+
+def count(readings: pd.DataFrame) -> dict[str, int]:
+    return {
+        "piles": readings["pile_id"].nunique(),
+        "site_groups": _group_by_site(readings)["site_id"].nunique(),
+        "loading_points": int(is_loading(readings).sum()),
+    }
+
+
+def describe(readings: pd.DataFrame) -> list[Note]:
+    """Notes that count what training leaves out of some readings, and what it assumes."""
+    piles, loading = readings.drop_duplicates("pile_id"), readings["phase"] == "loading"
+    marked = {_UNLOADING: ~loading, _AT_REST: loading & ~is_loading(readings)}
+    notes = count_notes(marked | {_NO_SITE: piles["site_id"] == ""})
+    for note, times in Counter(note for row in piles["assumptions"] for note in row).items():
+        text = f"{note.text.removesuffix('.')}: {times} of {len(piles)} piles."
+        notes.append(Note(note.code, text, note.field))
+    return notes
+
+
+def _group_by_site(readings: pd.DataFrame) -> pd.DataFrame:
+    """Give every reading a site. Letter case does not part sites, and a pile with none is one."""
+    sites = readings["site_id"]
+    unknown = sites == ""
+    spelt = sites.groupby(sites.str.casefold()).transform("first")
+    own = "pile " + readings["pile_id"]
+    return readings.assign(site_id=spelt.mask(unknown, own), site_unknown=unknown)

@@ -1,0 +1,121 @@
+"""Checked piles, points on their curves, and load tests: what every pile model works on."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from pilewright.ground.profile import SoilMeans
+from pilewright.inputs.checking import Batch
+from pilewright.piles.data.columns import MEASURES
+
+KINDS = ("driven", "bored")
+"""The two classes of installation. Wet, dry and flight-auger boring all count as bored."""
+
+
+@dataclass(frozen=True, eq=False)
+class Piles(Batch):
+    """Checked piles in their soil. `pile_id` and `site_id` are "" where they were not given."""
+
+    pile_id: np.ndarray
+    site_id: np.ndarray
+    installation: np.ndarray
+    material: np.ndarray
+    diameter_m: np.ndarray
+    flange_width_m: np.ndarray
+    length_m: np.ndarray
+    free_length_m: np.ndarray
+    perimeter_m: np.ndarray
+    base_area_m2: np.ndarray
+    axial_rigidity_mn: np.ndarray
+    soil: SoilMeans
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Piles":
+        """The piles of a table that has passed its checks. Nothing is checked again."""
+        names = table.reindex(columns=["pile_id", "site_id"]).astype("str").fillna("")
+        table = table.assign(**names, flange_width_m=table.get("flange_width_m", np.nan))
+        soil = SoilMeans(*(table[field.name].to_numpy() for field in fields(SoilMeans)))
+        return cls(**{f.name: table[f.name].to_numpy() for f in fields(cls)[:-1]}, soil=soil)
+
+    @cached_property
+    def kind(self) -> np.ndarray:
+        """Each pile's entry of `KINDS`."""
+        return np.where(self.installation == "driven", *KINDS)
+
+    def numbers(self) -> dict[str, np.ndarray]:
+        """The piles as numbers, by column name, with a flag of 0 or 1 for each category."""
+        known = vars(self) | vars(self.soil)
+        flags = {"bored": self.kind == "bored"}
+        flags |= {name: self.installation == name for name in ("bored_wet", "bored_dry")}
+        flags |= {name: self.material == name for name in ("h_steel", "steel_pipe")}
+        return {name: (known | flags)[name].astype(float) for name in (*MEASURES, *flags)}
+
+    @cached_property
+    def identity(self) -> np.ndarray:
+        """A number that rows share if they are of the same pile, in this batch or in another.
+
+        Such rows have the same site, name and kind, and the same diameter and length to the
+        millimetre. With no name to go by, they must also agree in all their `numbers`.
+        """
+        described = pd.util.hash_pandas_object(pd.DataFrame(self.numbers()), index=False)
+        sizes = self.diameter_m.round(3), self.length_m.round(3)
+        unnamed = np.where(self.pile_id == "", described, 0)
+        parts = dict(enumerate([self.site_id, self.pile_id, self.kind, *sizes, unnamed]))
+        return pd.util.hash_pandas_object(pd.DataFrame(parts), index=False).to_numpy()
+
+    def davisson_terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The width (a flange's, if given), whole length and rigidity of Davisson's line."""
+        width_m = np.where(np.isnan(self.flange_width_m), self.diameter_m, self.flange_width_m)
+        return width_m, self.length_m + self.free_length_m, self.axial_rigidity_mn
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Batch):
+    """Points on load-settlement curves: in each row, a pile and a settlement of its head."""
+
+    piles: Piles
+    settlement_mm: np.ndarray
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> Self:
+        readings = (table[field.name].to_numpy(dtype=float) for field in fields(cls)[1:])
+        return cls(Piles.of(table), *readings)
+
+
+@dataclass(frozen=True, eq=False)
+class LoadTests(Points):
+    """Points at which the load was measured."""
+
+    load_kn: np.ndarray
+
+    @cached_property
+    def pile(self) -> np.ndarray:
+        """Each point's pile, numbered from 0 in order of appearance."""
+        return pd.factorize(self.piles.identity)[0]
+
+    @property
+    def has_curve(self) -> np.ndarray:
+        """A mask of the points whose pile has two or more."""
+        return np.bincount(self.pile)[self.pile] > 1
+
+    def first_half(self) -> np.ndarray:
+        """A mask of the earlier half of each pile's points, rounded down."""
+        loads = pd.Series(self.load_kn).groupby(self.pile)
+        return (loads.rank(method="first") <= loads.transform("size") // 2).to_numpy()
+
+    def for_fitting(self) -> "LoadTests":
+        """The points with a load and a settlement, in one order however they were given.
+
+        Piles are named by their rank in that order, and a pile with no site becomes its own.
+        """
+        piles = self.piles
+        columns = pd.DataFrame(piles.numbers()).assign(site=piles.site_id, name=piles.pile_id)
+        rank = columns.groupby(list(columns)).ngroup().groupby(self.pile).transform("min")
+        names = np.array([f"pile {number}" for number in rank], dtype=object)
+        sites = np.where(piles.site_id == "", names, piles.site_id)
+        tests = replace(self, piles=replace(piles, pile_id=names, site_id=sites))
+        tests = tests[np.lexsort((self.settlement_mm, self.load_kn, names.astype(str)))]
+        return tests[(tests.load_kn > 0) & (tests.settlement_mm > 0)]

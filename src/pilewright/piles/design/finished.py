@@ -1,0 +1,127 @@
+"""A finished pile design, with the details that its sheet and its workbook show."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pilewright.errors import Note
+from pilewright.learning.formulas import CellFormula
+from pilewright.piles.data.ground import Ground
+from pilewright.piles.data.piles import LoadTests, Points
+from pilewright.piles.design.answers import Calculator
+from pilewright.piles.design.schedule import Schedule
+from pilewright.piles.fitted.capacity import CRITERIA
+from pilewright.piles.mechanics import criteria
+from pilewright.piles.models.published import CLASSICAL
+from pilewright.studies.design import Design, Result
+from pilewright.studies.predictor import Estimate
+
+LIVE_PILES, LIVE_POINTS = 100, 1000
+_METHOD = Note(
+    "soil_means",
+    "N along the shaft, and the fines, are means by length over the soil that carries friction. "
+    "N at the base is the mean from 1 diameter above the tip to 3 below it.",
+)
+
+
+@dataclass(frozen=True)
+class PileDetail:
+    """One pile's whole curve, up to the later of its two capacities, beside other methods."""
+
+    settlement_mm: np.ndarray
+    load_kn: Estimate
+    classical_kn: dict[str, np.ndarray]
+    """Each classical method's curve, by its label."""
+    classical_limits_kn: dict[str, list[float | None]]
+    """Each one's limit on shaft and on base, then its capacity by each of `CRITERIA`."""
+    own_test: LoadTests | None
+
+
+@dataclass(frozen=True)
+class LiveModel:
+    """The model as a spreadsheet's formula, with the piles and points to evaluate it at."""
+
+    formula: CellFormula
+    inputs: pd.DataFrame
+    """A row for each different set of inputs, under the index of its first pile."""
+    points: pd.DataFrame
+    """Each point's row of `inputs` as `which`, its `settlement_mm`, and the model's `load_kn`."""
+
+
+@dataclass(frozen=True, eq=False)
+class PileDesign(Design):
+    """The design of some piles. `tests` are the load tests that updated it, if any."""
+
+    schedule: Schedule
+    tests: LoadTests | None
+    _calculator: Calculator
+
+    note_columns = ("range_note", "notes", "flags", "assumptions")
+
+    @classmethod
+    def of(
+        cls, schedule: Schedule, tests: LoadTests | None, calculator: Calculator
+    ) -> "PileDesign":
+        model, updated = calculator.model, calculator
+        if tests is not None:
+            model = replace(model, predictor=calculator.predictor.with_load_tests(tests))
+            updated = replace(calculator, model=model)
+        table, curves = updated.results(schedule), None
+        if not schedule.by_point:
+            answered = table["capacity_10pct_kn"].notna().to_numpy()
+            curves = updated.curves(schedule.piles[answered], table.index[answered])
+        limits = model.predictor.limits()
+        return cls(model, table, schedule.notes, curves, limits, schedule, tests, updated)
+
+    @cached_property
+    def by_pile(self) -> "PileDesign":
+        """The design of each different pile, without the settlements that its rows asked for."""
+        if not self.schedule.by_point:
+            return self
+        return PileDesign.of(self.schedule.without_points(), self.tests, self._calculator)
+
+    def ground(self, pile: Result) -> Ground | None:
+        ground = self.schedule.grounds[pile.position]
+        return ground if isinstance(ground, Ground) else None
+
+    def assumptions(self, pile: Result) -> list[Note]:
+        """All that was assumed for a pile: its own defaults, then those of its log."""
+        ground = self.ground(pile)
+        of_log = (
+            [*(n for hole in ground.holes for n in hole.assumptions), _METHOD] if ground else []
+        )
+        return [*pile.notes["assumptions"], *dict.fromkeys(of_log)]
+
+    def detail(self, pile: Result) -> PileDetail:
+        last_mm = max(pile[f"capacity_{name}_settlement_mm"] for name in CRITERIA)
+        at_mm = 1.001 * last_mm * np.linspace(0, 1, 81) ** 2
+        points = Points(self.schedule.piles[[pile.position] * len(at_mm)], at_mm)
+        loads, one = self._calculator.loads(points, pd.RangeIndex(len(at_mm))), points.piles[:1]
+        curves, limits = {}, {}
+        for method in CLASSICAL.values():
+            load_kn = curves[method.label] = method.load_kn(points)
+            capacities = (
+                criteria.ten_percent(load_kn, at_mm, pile["diameter_m"]),
+                criteria.davisson(load_kn, at_mm, *np.ravel(one.davisson_terms())),
+            )
+            shaft_and_base = [limit[0] for limit in vars(method.resistance(one)).values()]
+            limits[method.label] = shaft_and_base + [c.load_kn if c else None for c in capacities]
+        own = self.tests and self.tests[self.tests.piles.identity == one.identity[0]]
+        predicted = Estimate(loads["load_kn"], loads["load_kn_low"], loads["load_kn_high"])
+        return PileDetail(at_mm, predicted, curves, limits, own or None)
+
+    def live_model(self) -> LiveModel | None:
+        """The first piles and points, for a model that has cells. Load tests do not enter it."""
+        model = self._calculator.predictor.model
+        if not (formula := model.cells()):
+            return None
+        table = self.results if self.curves is None else self.curves
+        table = table.loc[table["load_kn"].notna(), ["settlement_mm"]][:LIVE_POINTS]
+        piles = self.schedule.piles[self.table.index.get_indexer(table.index)]
+        inputs = pd.DataFrame(piles.numbers(), table.index)
+        table["which"] = inputs.groupby(list(inputs), sort=False).ngroup().to_numpy()
+        table["load_kn"] = model.load_kn(Points(piles, table["settlement_mm"].to_numpy()))
+        inputs = inputs.drop_duplicates()[:LIVE_PILES]
+        return LiveModel(formula, inputs, table[table["which"] < LIVE_PILES])

@@ -1,0 +1,86 @@
+"""An engineer's piles, checked and put in their ground, before any model is asked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pilewright.errors import Note
+from pilewright.ground.logs import HOLE, Hole
+from pilewright.inputs.tables import Source, read_table
+from pilewright.piles.data import columns
+from pilewright.piles.data.cases import completed_frame
+from pilewright.piles.data.geometry import complete_geometry
+from pilewright.piles.data.ground import Ground
+from pilewright.piles.data.piles import Piles
+from pilewright.piles.data.soil import attach_soil
+from pilewright.studies.design import unused_columns
+
+_ASKED = (columns.SETTLEMENT, columns.WORKING_LOAD, columns.LOAD)
+_COLUMNS = (
+    *(columns.PILE_ID, columns.SITE_ID, HOLE),
+    *(replace(column, required=False) for column in _ASKED),
+    *columns.PILE,
+)
+_OF_ONE_PILE = tuple(replace(c, required=False) if c.name == "material" else c for c in _COLUMNS)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The piles to design, one to a row of `inputs`."""
+
+    inputs: pd.DataFrame
+    grounds: list[Ground | Note | None]
+    """Each row's ground in the log, or the log's reason to refuse it, or None with no log."""
+    notes: tuple[Note, ...]
+
+    @cached_property
+    def piles(self) -> Piles:
+        """The checked piles. All are taken to share a site, so none is named."""
+        return Piles.of(self.inputs.assign(site_id=""))
+
+    @property
+    def answerable(self) -> np.ndarray:
+        return np.array([not isinstance(ground, Note) for ground in self.grounds], dtype=bool)
+
+    @property
+    def by_point(self) -> bool:
+        """Whether each row asks for the load at a settlement of its own."""
+        return "settlement_mm" in self.inputs
+
+    def without_points(self) -> "Schedule":
+        """The schedule without its settlements, and without the rows that they alone set apart."""
+        if not self.by_point:
+            return self
+        repeated = self.inputs.filter(["pile_id", "hole", *columns.COMPLETED]).duplicated()
+        kept = np.flatnonzero(~repeated)
+        inputs = self.inputs.iloc[kept].drop(columns="settlement_mm")
+        return Schedule(inputs, [self.grounds[row] for row in kept], self.notes)
+
+
+def read_schedule(cases: Source, holes: Sequence[Hole], hole: str | None) -> Schedule:
+    """Check the piles, and attach their soil. One pile given as a dict is concrete by default."""
+    table = read_table(cases, _OF_ONE_PILE if isinstance(cases, Mapping) else _COLUMNS)
+    unstated = table.fill("material", "concrete")
+    table.assume(unstated, "material", "The pile is taken to be of concrete.")
+    complete_geometry(table)
+    grounds = attach_soil(table, holes, hole)
+    if by_point := not table.blank("settlement_mm").all():
+        reason = "give one in every row, or in none"
+        table.reject(table.blank("settlement_mm"), "settlement_mm", reason)
+    refusals = [ground for ground in grounds if isinstance(ground, Note)]
+    if len(refusals) == len(table):
+        for row, refusal in enumerate(refusals):
+            table.add_fault(refusal.code, refusal.text, [row])
+
+    inputs = completed_frame(table, ["hole"] if holes else [])
+    unused = {"hole": not holes, "working_load_kn": by_point}
+    unused["load_kn"] = by_point or table.has("working_load_kn")
+    if not by_point:
+        inputs = inputs.drop(columns="settlement_mm", errors="ignore")
+    if not unused["load_kn"]:
+        inputs = inputs.rename(columns={"load_kn": "working_load_kn"})
+    names = [name for name in unused if unused[name] and table.has(name)] + table.ignored
+    return Schedule(inputs, grounds, unused_columns(names, table.file))

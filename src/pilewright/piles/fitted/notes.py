@@ -1,0 +1,75 @@
+"""What a fitted pile model says about its answers, and about itself. It changes no number."""
+
+import numpy as np
+
+from pilewright.errors import Note
+from pilewright.piles.data.piles import Piles
+from pilewright.piles.fitted.calibration import LEAST_SITES, Calibration
+from pilewright.piles.fitted.capacity import CRITERIA, LEAST_PILES
+from pilewright.piles.fitted.tested_range import PileRange
+from pilewright.piles.fitted.update import Shifts
+
+NO_WETNESS = Note(
+    "no_wetness", "The tests cannot tell wet from dry boring, so the model gives it no effect."
+)
+NO_PLASTICITY = Note(
+    "no_plasticity", "The tests do not differ in plasticity, so the model gives it no effect."
+)
+_FINES = Note(
+    "unusual_fines", "No tested pile of this installation stood in soil with these fines."
+)
+_WIDENED = Note(
+    "converted_from_cone",
+    "The tests of this installation had cone soundings and no SPT, so the interval and any "
+    "resistance factor allow for the conversion's scatter.",
+)
+_FEW_SITES = Note(
+    "few_sites",
+    f"Fewer than {LEAST_SITES} sites were tested, so the interval is only a rough guide.",
+)
+_OWN_TEST = Note("own_test", "Updated from this pile's own load test.")
+_SITE_TESTS = Note("site_tests", "Updated from load tests on other piles of the site.")
+_NOT_UPDATED = Note("not_updated", "Not updated: no load test is of this installation.")
+
+
+def training_notes(
+    piles: Piles, known: PileRange, calibration: Calibration
+) -> dict[Note, np.ndarray]:
+    """Notes on what the training tests cannot tell, each with a mask of the piles concerned."""
+    wet_or_dry = (piles.kind == "bored") & (piles.installation != "bored")
+    return {
+        NO_WETNESS: wet_or_dry & (not known.wetness_varied),
+        NO_PLASTICITY: (piles.soil.high_plasticity > 0) & (not known.plasticity_varied),
+        _FINES: known.unusual_fines(piles),
+        _WIDENED: known.lacks_spt(piles),
+        _FEW_SITES: np.full(len(piles), calibration.sites < LEAST_SITES),
+    }
+
+
+def update_notes(shifts: Shifts) -> dict[Note, np.ndarray]:
+    by_others = shifts.informed & ~shifts.tested
+    return {_OWN_TEST: shifts.tested, _SITE_TESTS: by_others, _NOT_UPDATED: ~shifts.informed}
+
+
+def limits(known: PileRange, calibration: Calibration) -> list[str]:
+    """Sentences on what any model that is fitted to these tests cannot tell."""
+    holds = {NO_WETNESS: not known.wetness_varied, NO_PLASTICITY: not known.plasticity_varied}
+    holds[_FEW_SITES] = calibration.sites < LEAST_SITES
+    found = [
+        "The model covers one pile under steady compression in fairly uniform soil: not "
+        "groups, downdrag, rock, uplift or cyclic load.",
+        "The tests measured only the load on the head, so the shares of shaft and base are "
+        "the model's reading of the curve.",
+        *(note.text for note in holds if holds[note]),
+    ]
+    for kind, tested in known.tested.items():
+        if tested.from_cone:
+            found.append(f"No {kind} pile had an SPT log: N was converted from cone tests.")
+        for criterion, label in CRITERIA.items():
+            bias = calibration.capacities[criterion].get(kind)
+            if not bias or bias.piles < LEAST_PILES:
+                found.append(
+                    f"Fewer than {LEAST_PILES} {kind} piles reached capacity by {label}, so "
+                    "it is extrapolated and has no resistance factor."
+                )
+    return found

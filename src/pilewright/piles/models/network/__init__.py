@@ -1,1 +1,0 @@
-"""The pile paper's product-unit network."""

@@ -1,0 +1,64 @@
+"""What every learned pile model must do. `catalogue.MODELS` lists those that do."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+
+import numpy as np
+
+from pilewright.errors import Note
+from pilewright.learning.formulas import CellFormula, Formula
+from pilewright.piles.data.piles import LoadTests, Piles, Points
+
+if TYPE_CHECKING:
+    from pilewright.learning.workspace import Workspace
+    from pilewright.piles.models.settings import ModelSettings
+
+Response = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+"""Piles' curves: from a settlement in mm for each, to the loads in kN on its shaft and its base."""
+
+
+class PileModel(Protocol):
+    """A fitted model of piles' load-settlement curves. Subclass it for the optional methods.
+
+    A model answers with NumPy alone, so `fit` imports whatever else training needs.
+    """
+
+    name: ClassVar[str]
+    """The name under which it is stored, and chosen by `pile.model`."""
+    label: ClassVar[str]
+    limits: ClassVar[tuple[str, ...]] = ()
+    """Sentences on what its form cannot tell."""
+
+    @classmethod
+    def fit(
+        cls,
+        tests: LoadTests,
+        settings: "ModelSettings",
+        rng: np.random.Generator,
+        workspace: "Workspace",
+    ) -> Self:
+        """Fit the model to load tests, recording any swarm's trials in the workspace."""
+
+    def response(self, piles: Piles) -> Response:
+        """The curves of these piles. Each must start at zero and rise."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The model as JSON values and NumPy arrays."""
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self: ...
+
+    def load_kn(self, points: Points) -> np.ndarray:
+        return np.add(*self.response(points.piles)(points.settlement_mm))
+
+    def notes(self, piles: Piles) -> dict[Note, np.ndarray]:
+        """Optional: notes on its answers, each with a mask of the piles that it is about."""
+        return {}
+
+    def formula(self) -> Formula | None:
+        """Optional: the fitted formula, for the report."""
+        return None
+
+    def cells(self) -> CellFormula | None:
+        """Optional: the formula as live cells for the workbook, from `Piles.numbers`."""
+        return None

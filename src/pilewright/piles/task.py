@@ -1,0 +1,34 @@
+"""The pile task, as the rest of Pilewright sees it."""
+
+from pilewright.piles.data import dataset, measured
+from pilewright.piles.data.cases import POINT_COLUMNS
+from pilewright.piles.fitted.predictor import PilePredictor
+from pilewright.piles.models.simulation import simulated_dataset
+from pilewright.studies.task import Study, Task
+
+
+def _settings() -> type:
+    from pilewright.piles.settings import PileSettings
+
+    return PileSettings
+
+
+def _study() -> Study:
+    from pilewright.piles import study
+
+    return study
+
+
+TASK = Task(
+    inputs=POINT_COLUMNS,
+    test_columns=measured.TEST_COLUMNS,
+    read_tests=measured.read_tests,
+    count=dataset.count,
+    describe=dataset.describe,
+    combine=dataset.combine,
+    read_predictor=PilePredictor.from_dict,
+    settings=_settings,
+    study=_study,
+    is_whole=measured.is_whole,
+    simulate=simulated_dataset,
+)

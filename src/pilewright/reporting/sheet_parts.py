@@ -1,0 +1,43 @@
+"""What the calculation sheet shows of one foundation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pilewright.errors import Note
+from pilewright.studies.sections import Table
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Part:
+    """One foundation's part. With no answer it has only its `title`, `status` and `verdict`.
+
+    `comparisons` are other methods and measured tests, and `logs` what was read of the ground.
+    """
+
+    title: str
+    status: str
+    verdict: str
+    results: Table | None = None
+    inputs: Table | None = None
+    beside_inputs: Picture | None = None
+    below_inputs: Picture | None = None
+    flags: Sequence[Note | str] = ()
+    comparisons: Sequence[Table] = ()
+    logs: Sequence[Table] = ()
+    assumptions: Sequence[Note | str] = ()
+
+
+def nearest(
+    tests: pd.DataFrame, case: Mapping[str, float], scales: Mapping[str, float], count: int = 5
+) -> pd.DataFrame:
+    """The closest rows, with each named column's difference measured against its scale."""
+    distance = sum(((tests[name] - case[name]) / scale) ** 2 for name, scale in scales.items())
+    return tests.loc[pd.Series(distance).nsmallest(count).index]

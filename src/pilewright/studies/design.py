@@ -1,0 +1,82 @@
+"""A finished design: an engineer's cases with their answers, ready to be presented."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from pilewright.errors import Note
+from pilewright.inputs.notes import worded
+from pilewright.studies.predictor import Estimate
+from pilewright.studies.stored import StoredModel
+
+
+@dataclass(frozen=True)
+class Result:
+    """One case of a design. `result[column]` is an input or an answer, as in `Design.results`."""
+
+    position: int
+    row: Hashable
+    """The case's row in its file, or its label in its DataFrame."""
+    values: dict[str, Any]
+    notes: dict[str, tuple[Note, ...]]
+    """The case's notes, by the column of `Design.results` that words them."""
+
+    def __getitem__(self, column: str) -> Any:
+        return self.values[column]
+
+    def has(self, column: str) -> bool:
+        """Whether the case has a value in this column."""
+        return bool(pd.notna(value := self.values.get(column)) and value != "")
+
+    def estimate(self, column: str) -> Estimate:
+        return Estimate(*(self[column + end] for end in ("", "_low", "_high")))
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Cases with their answers. Iterating over it gives a `Result` for each case."""
+
+    model: StoredModel
+    table: pd.DataFrame
+    """`results`, with its notes still as data."""
+    general_notes: tuple[Note, ...]
+    curves: pd.DataFrame | None
+    """Points of each case's curve, under the case's index in `results`."""
+    limits: list[str]
+    """What the model cannot tell."""
+
+    note_columns: ClassVar[tuple[str, ...]] = ("range_note", "notes")
+
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """One row for each case, with its inputs and answers in SI units."""
+        return worded(self.table, *self.note_columns)
+
+    @cached_property
+    def notes(self) -> list[Note]:
+        """Every note: the general ones, then those of each case with its `row`."""
+        cases = self.table[list(self.note_columns)].itertuples()
+        own = [replace(note, row=row) for row, *kinds in cases for kind in kinds for note in kind]
+        return [*self.general_notes, *own]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __iter__(self) -> Iterator[Result]:
+        for position, values in enumerate(self.results.to_dict("records")):
+            notes = {name: self.table[name].iloc[position] for name in self.note_columns}
+            yield Result(position, self.table.index[position], values, notes)
+
+
+def join_answers(inputs: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """Inputs beside their answers. An input with an answer's name gets `given_` before it."""
+    given = {name: f"given_{name}" for name in inputs if name in answers}
+    return inputs.rename(columns=given).join(answers)
+
+
+def unused_columns(names: Sequence[str], file: str) -> tuple[Note, ...]:
+    text = f"Not used in the prediction: {', '.join(names)}."
+    return (Note("unused_columns", text, file=file),) if names else ()

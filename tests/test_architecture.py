@@ -1,0 +1,57 @@
+"""What docs/architecture.md says of the code."""
+
+import ast
+import re
+import shutil
+import sys
+from collections import Counter
+
+from tests.commands import ROOT, choose_experiment, run
+from tests.predictions import IN_SAND
+
+PAGE = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+SOURCE = ROOT / "src" / "pilewright"
+
+
+def test_every_module_that_the_page_names_exists():
+    named = re.findall(r"`([\w/]+\.py)`", PAGE)
+    paths = [path.as_posix() for path in (*SOURCE.rglob("*.py"), *ROOT.glob("tests/**/*.py"))]
+    missing = {name for name in named if not any(path.endswith(f"/{name}") for path in paths)}
+    assert len(named) > 30
+    assert missing == {"piles/models/power_law.py"}
+
+
+def test_no_two_classes_share_a_name():
+    trees = (ast.parse(path.read_text("utf-8")) for path in SOURCE.rglob("*.py"))
+    names = Counter(n.name for tree in trees for n in tree.body if isinstance(n, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_the_recipe_for_a_pile_model_gives_one_that_is_registered_and_used(tmp_path):
+    shutil.copytree(SOURCE, tmp_path / "src" / "pilewright")
+    shutil.copytree(ROOT / "conf", tmp_path / "conf")
+    for name in ("dvc.yaml", ".dvcignore", ".gitattributes", ".gitignore"):
+        shutil.copy(ROOT / name, tmp_path)
+    models = tmp_path / "src" / "pilewright" / "piles" / "models"
+    [code] = re.findall(r"^```python\n(.*?)^```", PAGE, re.M | re.S)
+    (models / "power_law.py").write_text(code)
+    listed = (
+        (models / "catalogue.py").read_text().replace("PaperNetwork)", "PaperNetwork, PowerLaw)")
+    )
+    imported = "from pilewright.piles.models.power_law import PowerLaw\n"
+    (models / "catalogue.py").write_text(listed.replace("from ", imported + "from ", 1))
+
+    def pilewright(*words, cwd=tmp_path / "mine"):
+        main = "from pilewright.cli.main import main; main()"
+        return run(
+            sys.executable, "-c", main, *words, cwd=cwd, env={"PYTHONPATH": str(models.parents[2])}
+        )
+
+    pilewright("init", "mine", cwd=tmp_path)
+    choose_experiment(tmp_path / "mine", "smoke")
+    assert "is pile version 1" in pilewright("train", "pile", "pile.model=power_law").stdout
+    files = "--out", "a.xlsx", "--sheet", "a.html"
+    assert (
+        "version 1; Power law"
+        in pilewright("predict", "pile", *IN_SAND, "--model", "1", *files).stdout
+    )
