@@ -11,6 +11,7 @@ from pilewright.anchors.influence import TARGET_LABELS, influence_section
 from pilewright.anchors.models import AnchorRegressor, FixedTrees, geometries, require_geometries
 from pilewright.anchors.protocol import TABLE_5, protocol_section
 from pilewright.anchors.settings import AnchorSettings
+from pilewright.anchors.table import test_names
 from pilewright.learning.splits import group_folds
 from pilewright.learning.workspace import Workspace
 from pilewright.studies import evaluation
@@ -47,7 +48,8 @@ def plan(dataset: Dataset, recipe: Recipe[AnchorSettings]) -> Plan:
 
     # An anchor test names no site, so its source stands for one.
     schemes += evaluation.source_schemes(table["source"], table["source"], trainable)
-    observations = Observations(table.drop(columns=list(TARGETS)), table[list(TARGETS)])
+    inputs = table.drop(columns=list(TARGETS))
+    observations = Observations(inputs, table[list(TARGETS)], test_names(table))
     summary = f"{len(table)} tests of {len(set(groups))} geometries"
     return Plan(observations, _methods(recipe), schemes, groups, TARGET_LABELS, _METRICS, summary)
 

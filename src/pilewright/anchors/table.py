@@ -57,6 +57,14 @@ def combine(parts: Sequence[pd.DataFrame], names: Sequence[str]) -> Dataset:
     return Dataset(tests, notes=describe(tests))
 
 
+def test_names(tests: pd.DataFrame) -> np.ndarray:
+    """A name for each test: its id and source. One with no id of its own goes by its place."""
+    ids, sources = tests["test_id"], tests["source"]
+    place = "no. " + (tests.groupby("source").cumcount() + 1).astype("str")
+    own = (ids != "") & ~tests.duplicated(["test_id", "source"])
+    return (ids.where(own, (ids + " " + place).str.strip()) + " of " + sources).to_numpy()
+
+
 def count(tests: pd.DataFrame) -> dict[str, int]:
     return {"tests": len(tests), "geometries": len(tests[_GEOMETRY].drop_duplicates())}
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pilewright.errors import InputError
+from pilewright.learning.metrics import quantile
 
 _SHARES = np.linspace(0, 1, 101)
 
@@ -19,8 +20,11 @@ class ErrorBand:
     groups: int
 
     @classmethod
-    def from_errors(cls, log_errors: np.ndarray, groups: ArrayLike) -> "ErrorBand":
-        percentiles = np.quantile(np.abs(log_errors), _SHARES).tolist()
+    def from_errors(
+        cls, log_errors: np.ndarray, groups: ArrayLike, weights: np.ndarray | None = None
+    ) -> "ErrorBand":
+        weights = np.ones(len(log_errors)) if weights is None else weights
+        percentiles = quantile(np.abs(log_errors), _SHARES, weights).tolist()
         return cls(percentiles, len(set(np.asarray(groups).tolist())))
 
     def half_width(self, level: float) -> float:

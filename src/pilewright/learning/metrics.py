@@ -1,6 +1,9 @@
 """Scores of predictions `p` against measurements `y`, both positive."""
 
+from functools import partial
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 LABELS = {
     "evs": "EVS",
@@ -25,30 +28,52 @@ def log_errors(y: np.ndarray, p: np.ndarray) -> np.ndarray:
     return np.log(y / np.maximum(p, y / 1000))
 
 
-def score(y: np.ndarray, p: np.ndarray) -> dict[str, float]:
+def shares(cases: ArrayLike) -> np.ndarray:
+    """A weight for each row, such that the rows of each case together weigh 1."""
+    _, case, rows = np.unique(np.asarray(cases), return_inverse=True, return_counts=True)
+    return 1 / rows[case]
+
+
+def quantile(values: np.ndarray, q: ArrayLike, weights: np.ndarray) -> np.ndarray:
+    """Weighted quantiles: the mean of the sorted values over a window that weighs 1.
+
+    With weights of 1 this is NumPy's default. Sharing a weight among copies changes nothing.
+    """
+    order = np.argsort(values, kind="stable")
+    reach, area = (np.append(0, np.cumsum(each[order])) for each in (weights, weights * values))
+    window = min(1, reach[-1])
+    start = np.multiply(q, reach[-1] - window)
+    return (np.interp(start + window, reach, area) - np.interp(start, reach, area)) / window
+
+
+def score(y: np.ndarray, p: np.ndarray, weights: np.ndarray | None = None) -> dict[str, float]:
     """Every metric of `LABELS` but coverage. Those that these points leave undefined are absent.
 
     EVS to P30 are Eq 7-12 of the anchor paper; R-RMSE and Id are Eq 6-7 of the pile paper.
-    Percentages are of the measured value, and a20 and P30 include their boundary.
+    Percentages are of the measured value, and a20 and P30 include their boundary. A weight is the
+    share of one case that a point stands for.
     """
+    weights = np.ones(len(y)) if weights is None else weights
+    mean, cases = partial(np.average, weights=weights), weights.sum()
     error = np.abs(y - p)
     relative = error / y
     ratio = np.exp(log_errors(y, p))
-    y_off, p_off = y - y.mean(), p - p.mean()
+    y_off, p_off = y - mean(y), p - mean(p)
     with np.errstate(divide="ignore", invalid="ignore"):
+        variance = mean((ratio - mean(ratio)) ** 2) * cases / np.round(cases - 1, 9)
         scores = {
-            "evs": 1 - np.var(y - p) / np.var(y),
-            "mse": np.mean(error**2),
-            "mae": np.mean(error),
-            "r": np.sum(y_off * p_off) / np.sqrt(np.sum(y_off**2) * np.sum(p_off**2)),
-            "a20": np.mean(relative <= 0.2 + 1e-12),
-            "p30": np.mean(relative <= 0.3 + 1e-12),
-            "r_rmse": np.sqrt(np.mean(error**2) / np.mean(y**2)),
-            "id": 1 - error.sum() / np.sum(np.abs(y_off) + np.abs(p - y.mean())),
-            "mean_error_pct": 100 * np.mean(relative),
-            "median_error_pct": 100 * np.median(relative),
-            "log_error": np.mean(np.abs(np.log(ratio))),
-            "bias": ratio.mean(),
-            "cov": ratio.std(ddof=1) / ratio.mean() if len(y) > 1 else np.nan,
+            "evs": 1 - mean((y_off - p_off) ** 2) / mean(y_off**2),
+            "mse": mean(error**2),
+            "mae": mean(error),
+            "r": mean(y_off * p_off) / np.sqrt(mean(y_off**2) * mean(p_off**2)),
+            "a20": mean(relative <= 0.2 + 1e-12),
+            "p30": mean(relative <= 0.3 + 1e-12),
+            "r_rmse": np.sqrt(mean(error**2) / mean(y**2)),
+            "id": 1 - mean(error) / mean(np.abs(y_off) + np.abs(p - mean(y))),
+            "mean_error_pct": 100 * mean(relative),
+            "median_error_pct": 100 * quantile(relative, 0.5, weights),
+            "log_error": mean(np.abs(np.log(ratio))),
+            "bias": mean(ratio),
+            "cov": np.sqrt(variance) / mean(ratio),
         }
     return {name: float(value) for name, value in scores.items() if np.isfinite(value)}

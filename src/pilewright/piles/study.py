@@ -49,7 +49,10 @@ def plan(dataset: Dataset, recipe: Recipe[PileSettings]) -> Plan:
         f"{table['pile_id'].nunique()} {piles} at {sites.nunique()} sites, "
         f"with {len(table)} loading points"
     )
-    observations, methods = Observations(Points.of(table), table[list(_TARGETS)]), _methods(recipe)
+    observations = Observations(
+        Points.of(table), table[list(_TARGETS)], table["pile_id"].to_numpy()
+    )
+    methods = _methods(recipe)
     return Plan(observations, methods, schemes, sites.to_numpy(), _TARGETS, _METRICS, summary)
 
 

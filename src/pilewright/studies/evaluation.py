@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
-from pilewright.learning.metrics import score
+from pilewright.learning.metrics import score, shares
 from pilewright.learning.splits import Split
 from pilewright.learning.workspace import Workspace
 from pilewright.studies.datasets import Dataset
@@ -25,11 +25,12 @@ class Observations:
     inputs: Any
     measured: pd.DataFrame
     """A column for each target, blank where it was not measured."""
+    cases: np.ndarray
+    """The name of the test that each row belongs to. A pile's test has a row for each reading."""
 
     def __getitem__(self, rows: np.ndarray) -> "Observations":
-        return Observations(
-            getattr(self.inputs, "iloc", self.inputs)[rows], self.measured.iloc[rows]
-        )
+        inputs = getattr(self.inputs, "iloc", self.inputs)[rows]
+        return Observations(inputs, self.measured.iloc[rows], self.cases[rows])
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,8 @@ def predict_held_out(
 ) -> pd.DataFrame:
     """Predict each fold from the others: a row for each method, repeat, test and target.
 
-    Columns: `scheme`, `method`, `repeat`, `fold`, `row` (its position in the table), `target`,
-    `measured`, `predicted`, and `low` and `high`, which are blank for a method with no interval.
+    Columns: `scheme`, `method`, `repeat`, `fold`, `row` (its position in the table), `case`,
+    `target`, `measured`, `predicted`, and `low` and `high`, which are blank with no interval.
     """
     labels, jobs = [], []
     for method in methods:
@@ -125,6 +126,7 @@ def _predict_fold(
     held = observations[test]
     targets = list(method.targets)
     rows = pd.DataFrame({"row": np.repeat(test, len(targets)), "target": targets * len(test)})
+    rows["case"] = np.repeat(held.cases, len(targets))
     rows["measured"] = held.measured[targets].to_numpy(dtype=float).ravel()
     rows = rows.assign(predicted=np.ravel(model.predict(held.inputs)), low=np.nan, high=np.nan)
     if hasattr(model, "predict_interval"):
@@ -135,7 +137,10 @@ def _predict_fold(
 def score_predictions(
     predictions: pd.DataFrame, by: Sequence[str] = ("method", "target")
 ) -> pd.DataFrame:
-    """Metrics indexed by `by`: pooled over each repeat's folds, then averaged over the repeats."""
+    """Metrics indexed by `by`: pooled over each repeat's folds, then averaged over the repeats.
+
+    Each `case` counts once, however many rows it has.
+    """
     keys = [*by, "repeat"]
     rows = [
         dict(zip(keys, key, strict=True)) | _score_rows(part)
@@ -145,9 +150,11 @@ def score_predictions(
 
 
 def _score_rows(rows: pd.DataFrame) -> dict[str, float]:
-    scores = score(rows["measured"].to_numpy(), rows["predicted"].to_numpy())
+    weights = shares(pd.factorize(rows["case"])[0])
+    scores = score(rows["measured"].to_numpy(), rows["predicted"].to_numpy(), weights)
     if rows["low"].notna().all():
-        scores["coverage"] = rows["measured"].between(rows["low"], rows["high"]).mean()
+        inside = rows["measured"].between(rows["low"], rows["high"])
+        scores["coverage"] = float(np.average(inside, weights=weights))
     return scores
 
 

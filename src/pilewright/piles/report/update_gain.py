@@ -17,7 +17,7 @@ from pilewright.studies.evaluation import Scheme, score_predictions
 from pilewright.studies.sections import Section, Table
 from pilewright.studies.settings import Recipe
 
-_CASES = {
+_GIVEN = {
     "own_before": "Second half of each curve, with no test",
     "own_after": "The same, given the curve's first half",
     "site_before": "Whole curves at sites of several piles, with no test",
@@ -39,22 +39,23 @@ def update_section(
     if not folds:
         return Section(title, ["No pile has two readings or a neighbour, so no gain is measured."])
     rows = pd.concat(folds, ignore_index=True)
-    scores = score_predictions(rows, ["case"]).reindex(index=list(_CASES), columns=_METRICS)
+    scores = score_predictions(rows, ["given"]).reindex(index=list(_GIVEN), columns=_METRICS)
     scores = scores.dropna(how="all")
     shown = scores.rename(columns=LABELS)
-    shown.insert(0, "Piles", rows.groupby("case")["pile_id"].nunique())
-    shown["Median high / low"] = (rows["high"] / rows["low"]).groupby(rows["case"]).median()
+    shown.insert(0, "Piles", rows.groupby("given")["case"].nunique())
+    widths = (rows["high"] / rows["low"]).groupby([rows["given"], rows["case"]]).median()
+    shown["Median high / low"] = widths.groupby("given").median()
     text = (
         "On the same held-out sites, refitting in each fold without the swarm. Other piles "
         "count if they share the site and the installation. Where a site is only a stand-in, such "
         "as a publication, they tell less than true neighbours would."
     )
     metrics = {
-        f"update.{case}.{metric}": float(scores.loc[case, metric])
-        for case in scores.index
+        f"update.{given}.{metric}": float(scores.loc[given, metric])
+        for given in scores.index
         for metric in ("median_error_pct", "coverage")
     }
-    frame = shown.rename(index=_CASES).reset_index(names="Predicted")
+    frame = shown.rename(index=_GIVEN).reset_index(names="Predicted")
     return Section(title, [text], [Table.of("Before and after a test", frame)], metrics=metrics)
 
 
@@ -65,13 +66,13 @@ def _predict_fold(
     estimator = PileRegressor(without_swarm(recipe.task), recipe.seed)
     before = estimator.fit(training, training.load_kn, workspace).predictor_
 
-    def compare(case: str, update: Update, points: LoadTests) -> None:
+    def compare(given: str, update: Update, points: LoadTests) -> None:
         for when, predictor in (("before", before), ("after", replace(before, update=update))):
             forecast = predictor.forecast(points.piles, recipe.evaluation.level)
             predicted, low, high = forecast.load_kn(points.settlement_mm)
-            rows = {"pile_id": points.piles.pile_id, "measured": points.load_kn}
+            rows = {"case": points.piles.pile_id, "measured": points.load_kn}
             rows |= {"predicted": predicted, "low": low, "high": high}
-            found.append(pd.DataFrame(rows).assign(case=f"{case}_{when}", repeat=repeat))
+            found.append(pd.DataFrame(rows).assign(given=f"{given}_{when}", repeat=repeat))
 
     for name, kind in sorted(set(zip(held.piles.site_id, held.piles.kind, strict=True))):
         site = held[(held.piles.site_id == name) & (held.piles.kind == kind)]
