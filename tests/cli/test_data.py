@@ -30,7 +30,7 @@ def _inside(project, monkeypatch):
 
 
 def read(task, files):
-    return read_dataset(task, files).table
+    return read_dataset(task, files, keep_made_up=True).table
 
 
 def data(*args):

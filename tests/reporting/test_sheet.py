@@ -1,7 +1,7 @@
 import html
 import re
-import shutil
 
+import pandas as pd
 import pytest
 
 from pilewright.errors import InputError
@@ -11,7 +11,9 @@ from tests.predictions import BORED, EXAMPLES, IN_SAND, predict, results
 
 def test_a_pile_sheet_is_whole_and_keeps_text_as_text(project, monkeypatch):
     monkeypatch.chdir(project.root)
-    shutil.copy(EXAMPLES / "pile_tests.csv", project.data("pile"))
+    piles = pd.read_csv(EXAMPLES / "pile_tests.csv").assign(source="site tests")
+    piles["Load (kN)"] *= 1.1  # no longer the examples, which are never shown as measured
+    piles.to_csv(project.data("pile") / "piles.csv", index=False)
     name, log, path = r"<b>$\frac$</b>", project.root / "log.ags", project.root / "sheet.html"
     text = (EXAMPLES / "site.ags").read_text()
     log.write_text(text.replace("BH1", name).replace("Firm grey", "<script>Firm"))

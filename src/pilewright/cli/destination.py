@@ -76,7 +76,8 @@ class Destination:
 
         task, project = design.model.card.task, Project.find()
         files = table_files(project.data(task)) if project else []
-        measured = read_dataset(task, files).table if files else None
+        tests = read_dataset(task, files) if files else None
+        measured = tests.table if tests and not tests.simulated else None
         return sheet(design, measured, self.units, [path.name for path in self.inputs if path])
 
     def _content(self, design: "Design", suffix: str) -> bytes:

@@ -8,22 +8,19 @@ from pilewright.errors import Fault, Faults, InputError, Note, place_name
 from pilewright.inputs.sheets import read_sheets
 from pilewright.studies.datasets import CheckedTests, Dataset, read_about
 from pilewright.studies.kinds import task_folder
+from pilewright.studies.made_up import made_up_notes, made_up_rows
 from pilewright.studies.task import get_task
 
 REPEATED_TEST = "repeated_test"
 
 
-def read_dataset(name: str, files: Sequence[Path]) -> Dataset:
+def read_dataset(name: str, files: Sequence[Path], *, keep_made_up: bool = False) -> Dataset:
     """The tests of some files, with their credit and notes on all that was assumed or left out.
 
-    A test with the numbers of an earlier one is left out, or it could be scored on itself.
+    A test with the numbers of an earlier one is left out, or it could be scored on itself. So are
+    the made-up examples, unless they are kept to follow a run that learned from them.
     """
     task, faults, checked = get_task(name), Faults(), []
-    if not files:
-        if task.simulate:
-            return task.simulate()
-        remedy = "run `dvc pull` or `pilewright data add`"
-        raise InputError(f"data/{task_folder(name)} holds no tests; {remedy}.")
     for path in files:
         with faults.gather():
             checked.append(task.read_tests(read_sheets(path, task.test_columns), path.stem))
@@ -32,11 +29,20 @@ def read_dataset(name: str, files: Sequence[Path]) -> Dataset:
     parts, notes = [], []
     for path, tests, repeats in zip(files, checked, find_repeats(checked), strict=True):
         copies = [test for test, fault in repeats.items() if fault.code == REPEATED_TEST]
-        parts.append(tests.rows[~tests.fingerprints["test"].isin(copies).to_numpy()])
-        notes += tests.unused(path.name)
+        left_out = tests.fingerprints["test"].isin(copies).to_numpy()
+        if not keep_made_up:
+            left_out = left_out | made_up_rows(name, tests)
+        parts.append(tests.rows[~left_out])
+        notes += tests.unused(path.name) + made_up_notes(name, tests, path.name)
         if copies:
             text = f"{task_folder(name).capitalize()} of {path.name} left out as repeats"
             notes.append(Note(REPEATED_TEST, f"{text}: {len(copies)}.", file=path.name))
+    if all(part.empty for part in parts):
+        if not task.simulate:
+            remedy = "run `dvc pull` or `pilewright data add`"
+            raise InputError(f"data/{task_folder(name)} holds no measured tests; {remedy}.")
+        simulated = task.simulate()
+        return replace(simulated, notes=notes + simulated.notes)
     dataset = task.combine(parts, [path.stem for path in files])
     bundled = {path.name: task.bundled[path.name] for path in files if path.name in task.bundled}
     return replace(dataset, about=bundled | read_about(files), notes=notes + dataset.notes)

@@ -21,6 +21,7 @@ from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.seed import seed_data
 from pilewright.studies.datasets import About, CheckedTests, table_files, write_table
 from pilewright.studies.kinds import TASKS
+from pilewright.studies.made_up import made_up_notes
 from pilewright.studies.reading import find_repeats
 from pilewright.studies.task import get_task
 
@@ -39,7 +40,8 @@ class CheckedFile:
 
     @property
     def notes(self) -> list[Note]:
-        return self.tests.unused(self.file.name) + get_task(self.task).describe(self.tests.rows)
+        name, described = self.file.name, get_task(self.task).describe(self.tests.rows)
+        return made_up_notes(self.task, self.tests, name) + self.tests.unused(name) + described
 
 
 def read_files(
