@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from pilewright.cli.terminal import as_typed
 from pilewright.errors import Fault, InputError, Note
 from pilewright.inputs.units import UNITS, parse_quantity, shown, unit_of
 
@@ -104,7 +105,7 @@ def _option(column: str, text: str) -> Any:
 def _read(column: str, text: str, units: str) -> Any:
     """An option's value, with a quantity in the column's own unit."""
     if not (unit := unit_of(column)):
-        return text
+        return as_typed(text) if isinstance(text, str) else text
     value, symbol = parse_quantity(text, unit, _flag(column)), shown(column, units).symbol
     if symbol != UNITS[unit].symbol and not re.search(r"[^\d\s.,+-]", text):
         raise InputError(

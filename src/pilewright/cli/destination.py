@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from pilewright.cli.output import note, print_json, show
+from pilewright.cli.terminal import as_typed
 from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project
 
@@ -52,7 +53,7 @@ class Destination:
         """Print the design and write its files. Both files are made before either is written."""
         for general in design.general_notes:
             note(general.text)
-        files = {self.sheet: self._page(design).encode()} if self.sheet else {}
+        files = {self.sheet: as_typed(self._page(design)).encode()} if self.sheet else {}
         files |= {self.out: self._content(design, self.out.suffix.lower())} if self.out else {}
         for path, content in files.items():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pilewright.cli.terminal import as_printed
 from pilewright.studies.kinds import task_folder
 
 if TYPE_CHECKING:
@@ -48,9 +49,9 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
         console.width = 10_000
     table = Grid(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for name in header:
-        table.add_column(name, overflow="fold")
+        table.add_column(as_printed(name), overflow="fold")
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*(as_printed(str(cell)) for cell in row))
     console.print(title, style="bold")
     console.print(table, "")
 
