@@ -87,6 +87,7 @@ gates:
   - smoke
 tracking:
   uri: null
+  use_environment: true
 compute:
   backend: local
   workers: null

@@ -5,7 +5,7 @@ defaults:
   - search: default
   - evaluation: default
   - gates: default
-  - tracking: local
+  - tracking: default
   - compute: local
   - _self_
   - experiment: default

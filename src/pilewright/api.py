@@ -33,13 +33,16 @@ def build_model(task: str, overrides: Sequence[str] = ()) -> Any:
     return study.build_model(recipe(task, compose(Project.find(), overrides).section(task)))
 
 
-def load_model(task: str, version: ModelChoice = None) -> StoredModel:
+def load_model(
+    task: str, version: ModelChoice = None, *, overrides: Sequence[str] = ()
+) -> StoredModel:
     """The model in use: the project's champion, or else the packaged reference model.
 
     `version` picks a registered version, alias or run, "reference" or a model's folder instead.
-    The model's `predict(cases)` gives intervals, and no number outside the tested range.
+    `overrides` choose the store, as ["tracking=team"] does. The model's `predict(cases)` gives
+    intervals, and no number outside the tested range.
     """
-    return model_in_use(task, version)
+    return model_in_use(task, version, overrides)
 
 
 def design_piles(
@@ -51,6 +54,7 @@ def design_piles(
     load_tests: Source | None = None,
     factor_of_safety: float | None = None,
     model: ModelChoice = None,
+    overrides: Sequence[str] = (),
     extrapolate: bool = False,
     units: Literal["si", "us"] = "si",
 ) -> PileDesign:
@@ -67,14 +71,19 @@ def design_piles(
         raise InputError(text, field="hole")
     holes = read_boreholes([Path(path) for path in paths], energy_ratio_pct)
     schedule, tests = read_schedule(cases, holes, hole), None
-    calculator = Calculator(model_in_use("pile", model), extrapolate, factor_of_safety, units)
+    chosen = model_in_use("pile", model, overrides)
+    calculator = Calculator(chosen, extrapolate, factor_of_safety, units)
     if load_tests is not None:
         tests = read_site_tests(load_tests, schedule, calculator.predictor.model, holes, hole)
     return PileDesign.of(schedule, tests, calculator)
 
 
 def design_anchors(
-    cases: Source, *, model: ModelChoice = None, extrapolate: bool = False
+    cases: Source,
+    *,
+    model: ModelChoice = None,
+    overrides: Sequence[str] = (),
+    extrapolate: bool = False,
 ) -> AnchorDesign:
     """Design helical anchors in uplift. The arguments are as those of `design_piles`."""
-    return AnchorDesign.of(model_in_use("anchor", model), read_cases(cases), extrapolate)
+    return AnchorDesign.of(model_in_use("anchor", model, overrides), read_cases(cases), extrapolate)

@@ -4,7 +4,6 @@ import pytest
 
 from pilewright.errors import PilewrightError
 from pilewright.tracking.address import parse_address
-from pilewright.tracking.settings import TrackingSettings
 
 
 def test_a_login_in_the_url_moves_to_the_environment(monkeypatch):
@@ -25,10 +24,4 @@ def test_a_login_in_the_url_moves_to_the_environment(monkeypatch):
 def test_an_unusable_address_is_refused_without_being_repeated(uri):
     with pytest.raises(PilewrightError) as raised:
         parse_address(uri)
-    assert "secret" not in str(raised.value)
-
-
-def test_the_config_may_not_hold_a_login():
-    with pytest.raises(PilewrightError, match="MLFLOW_TRACKING_PASSWORD") as raised:
-        TrackingSettings(uri="https://ana:secret@lab.example")
     assert "secret" not in str(raised.value)

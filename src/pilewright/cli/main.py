@@ -1,12 +1,20 @@
 """The `pilewright` command."""
 
+import os
 import sys
+from collections.abc import Iterator
+from itertools import pairwise
 
 import typer
 
 from pilewright.cli import data, ground, predict, registry, servers, train
 from pilewright.cli.output import note
+from pilewright.cli.terminal import accept_any_text
 from pilewright.errors import PilewrightError
+from pilewright.pipeline.project.logins import refuse_logins
+
+_FREE_OPTIONS = ("--to", "--database", "--url", "--from", "--reason")
+"""Options that take a login out of their value themselves, or whose value is free text."""
 
 app = typer.Typer(
     help="Prediction models for helical anchors and piles, learned from load tests.",
@@ -20,8 +28,18 @@ for commands in (predict, ground, train, registry, servers):
 app.add_typer(data.app, name="data")
 
 
+def _settings_among(words: list[str]) -> Iterator[str]:
+    """The words that may be overrides or addresses, but for the values of `_FREE_OPTIONS`."""
+    for before, word in pairwise(["", *words]):
+        free = before in _FREE_OPTIONS or word.partition("=")[0] in _FREE_OPTIONS
+        if not free and ("=" in word or "://" in word) and not os.path.lexists(word):
+            yield word
+
+
 def main() -> None:
+    accept_any_text()
     try:
+        refuse_logins(_settings_among(sys.argv[1:]))  # or a usage error would repeat them
         app()
     except (PilewrightError, OSError) as error:
         note(f"Error: {error}")

@@ -10,12 +10,19 @@ from pilewright.cli import cases
 from pilewright.cli.destination import Destination
 from pilewright.cli.output import AsJson, Model, note
 from pilewright.errors import InputError
+from pilewright.pipeline.project.logins import key_of
 
 app = typer.Typer()
 predict = typer.Typer(help="Predict an anchor's uplift or a pile's curve.", no_args_is_help=True)
 app.add_typer(predict, name="predict")
 
-File = Annotated[Path | None, typer.Argument(help="A table of cases, in place of the options.")]
+Words = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[FILE] [tracking=team]",
+        help="A table of cases, in place of the options; the store whose champion answers.",
+    ),
+]
 Out = Annotated[Path | None, typer.Option(help="Write the results as .csv, .json or .xlsx.")]
 SheetFile = Annotated[Path | None, typer.Option(help="Write a calculation sheet as .html.")]
 Extrapolate = Annotated[
@@ -26,7 +33,7 @@ Extrapolate = Annotated[
 @predict.command()
 @cases.with_case(cases.ANCHOR_OPTIONS)
 def anchor(
-    file: File = None,
+    words: Words = None,
     *,
     case: dict[str, Any],
     out: Out = None,
@@ -37,15 +44,18 @@ def anchor(
     as_json: AsJson = False,
 ) -> None:
     """Ultimate uplift capacity and mobilisation distance of helical anchors in sand."""
+    file, overrides = _file_and_overrides(words or [])
     destination = Destination(units, as_json, out, sheet, [file])
-    design = pilewright.design_anchors(_source(file, case), model=model, extrapolate=extrapolate)
+    design = pilewright.design_anchors(
+        _source(file, case), model=model, overrides=overrides, extrapolate=extrapolate
+    )
     destination.present(design)
 
 
 @predict.command()
 @cases.with_case(cases.PILE_OPTIONS)
 def pile(
-    file: File = None,
+    words: Words = None,
     *,
     case: dict[str, Any],
     borehole: Annotated[
@@ -69,6 +79,7 @@ def pile(
     as_json: AsJson = False,
 ) -> None:
     """Load-settlement curve, capacities and settlement of piles in compression."""
+    file, overrides = _file_and_overrides(words or [])
     destination = Destination(units, as_json, out, sheet, [file, *(borehole or ()), load_test])
     design = pilewright.design_piles(
         _source(file, case),
@@ -78,12 +89,22 @@ def pile(
         load_tests=load_test,
         factor_of_safety=factor_of_safety,
         model=model,
+        overrides=overrides,
         extrapolate=extrapolate,
         units=units,
     )
     if load_test and case and "pile_id" not in case and (tested := design.tests.piles.pile_id[0]):
         note(f"The test is taken to be on another pile. If not, give --pile-id {tested}.")
     destination.present(design)
+
+
+def _file_and_overrides(words: list[str]) -> tuple[Path | None, list[str]]:
+    """A word such as key=value is an override, unless a file has that name."""
+    overrides = [word for word in words if key_of(word) and not Path(word).exists()]
+    files = [word for word in words if word not in overrides]
+    if len(files) > 1:
+        raise InputError(f"Give one file of cases, not {' and '.join(files)}.")
+    return Path(files[0]) if files else None, overrides
 
 
 def _source(file: Path | None, case: dict[str, Any]) -> Path | dict[str, Any]:

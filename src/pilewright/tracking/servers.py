@@ -124,7 +124,8 @@ def _become_server(database: str, host: str, port: int, options: list[str]) -> N
         "MLFLOW_LOGGING_LEVEL": "ERROR",
         "PYTHONWARNINGS": "ignore",
     }
-    environment.pop("MLFLOW_TRACKING_URI", None)
+    for elsewhere in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "MLFLOW_REGISTRY_STORE_URI"):
+        environment.pop(elsewhere, None)
     command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", database]
     command += ["--host", host, "--port", str(port), "--workers", "1", *options]
     command += ["--uvicorn-opts", "--log-level warning"]

@@ -9,13 +9,21 @@ import yaml
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
+from hydra.errors import HydraException, OverrideParseException
+from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import Field, ValidationError, create_model, model_validator
 
 from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project, template_folder
+from pilewright.pipeline.project.logins import (
+    as_overrides,
+    holds_login,
+    key_of,
+    refuse_logins,
+    without_logins,
+)
 from pilewright.studies.kinds import TASKS
 from pilewright.studies.settings import EvaluationSettings, Recipe, SearchSettings, Settings
 from pilewright.studies.task import get_task
@@ -75,6 +83,7 @@ def recipe(task: str, section: dict[str, Any]) -> Recipe[Any]:
 
 def compose_values(project: Project | None, overrides: Sequence[str] = ()) -> dict[str, Any]:
     """The project's `conf/`, or else the package's, with overrides applied but not checked."""
+    refuse_logins(overrides)
     folder = (project.root if project else template_folder()) / "conf"
     # Hydra allows one search path at a time, and the caller may be a Hydra application itself.
     callers = GlobalHydra.instance().hydra
@@ -82,17 +91,45 @@ def compose_values(project: Project | None, overrides: Sequence[str] = ()) -> di
     try:
         with hydra.initialize_config_dir(str(folder.resolve()), version_base=None):
             composed = hydra.compose("config", list(overrides))
+            named_store = _names_a_store(overrides)
         values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    except OverrideParseException as error:
+        raise _unreadable(error.override) from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         # Hydra ends with its search path, and advises adding a key that would then be refused.
         reason = str(error).split("Config search path")[0].split("To append")[0]
+        reason = "\n".join(line for line in reason.splitlines() if not holds_login(line))
         raise InputError(f"The settings cannot be composed: {reason.strip()}") from None
     finally:
         GlobalHydra.instance().hydra = callers
+    if named_store and isinstance(values.get("tracking"), dict):
+        values["tracking"]["use_environment"] = False
     return values
 
 
+def _names_a_store(overrides: Sequence[str]) -> bool:
+    """Whether an override gives the store's address, or it or an experiment chooses `local`.
+
+    Such a choice comes before the environment, also where `conf/` has no `use_environment`.
+    """
+    keys = set(map(key_of, overrides))
+    if "tracking.use_environment" in keys or "tracking.uri" in keys:
+        return "tracking.use_environment" not in keys
+    loader = GlobalHydra.instance().config_loader()
+    defaults = loader.compute_defaults_list("config", list(overrides), RunMode.RUN)
+    return defaults.overrides.override_choices.get("tracking") == "local"
+
+
+def _unreadable(override: str) -> InputError:
+    """The error for an override that Hydra cannot parse. Its value might be a secret."""
+    return InputError(
+        f"The override {key_of(override) or 'with no plain key'} cannot be read; write it as "
+        "key=value, and put a value that holds a bracket, `=` or an accent in quotes."
+    )
+
+
 def check(values: dict[str, Any]) -> Config:
+    refuse_logins(as_overrides(values))
     sections: dict[str, Any] = {task: get_task(task).settings() for task in TASKS}
     try:
         return create_model("Config", __base__=Config, **sections)(**values)
@@ -117,7 +154,11 @@ def compose(project: Project | None, overrides: Sequence[str] = ()) -> Config:
 
 
 def read_params(path: Path) -> Config:
-    return check(yaml.safe_load(path.read_bytes()))
+    """The settings in `params.yaml`. A login that another program wrote there is taken out."""
+    values = yaml.safe_load(path.read_bytes())
+    if (safe := without_logins(values)) != values:
+        path.write_text(yaml.safe_dump(safe, sort_keys=False), encoding="utf-8", newline="\n")
+    return check(values)
 
 
 def write_params(project: Project) -> None:
@@ -128,8 +169,11 @@ def write_params(project: Project) -> None:
 
 def sweep(overrides: Sequence[str]) -> list[list[str]]:
     """One list of overrides for each combination: `seed=1,2` gives `seed=1` and `seed=2`."""
+    refuse_logins(overrides)
     try:
         parsed = OverridesParser.create().parse_overrides(list(overrides))
         return BasicSweeper.split_arguments(parsed, None)[0]
+    except OverrideParseException as error:
+        raise _unreadable(error.override) from None
     except HydraException as error:
-        raise InputError(f"An override cannot be read; write it as key=value. {error}") from None
+        raise InputError(f"The overrides cannot be swept: {error}") from None

@@ -3,33 +3,53 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.logins import key_of, refuse_logins
 from pilewright.tracking.address import Address, parse_address
+
+if TYPE_CHECKING:
+    from pilewright.tracking.settings import TrackingSettings
 
 
 def local_address(project: Project) -> Path:
     return project.mlruns / "mlflow.db"
 
 
-def chosen_address(project: Project, uri: str | None) -> Address:
-    """MLFLOW_TRACKING_URI, else the config's `uri`, else the project's own store."""
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or uri
-    return parse_address(uri) if uri else local_address(project)
+def chosen_address(project: Project, tracking: "TrackingSettings") -> Address:
+    """MLFLOW_TRACKING_URI if the settings allow it, else their `uri`, else the project's store."""
+    return _named_address(tracking) or local_address(project)
 
 
-def has_store() -> bool:
-    return bool(os.environ.get("MLFLOW_TRACKING_URI") or Project.find())
+def _named_address(tracking: "TrackingSettings") -> Address | None:
+    uri = (tracking.use_environment and os.environ.get("MLFLOW_TRACKING_URI")) or tracking.uri
+    return parse_address(uri) if uri else None
+
+
+def find_address(overrides: Sequence[str] = ()) -> Address | None:
+    """The store of the working folder. Outside a project, there is one only if it is named."""
+    refuse_logins(overrides)
+    if stray := [word for word in overrides if "=" not in word]:
+        raise InputError(f"{stray[0]!r} is not a setting such as tracking=team; see --help.")
+    project, variable = Project.find(), os.environ.get("MLFLOW_TRACKING_URI")
+    if not project and not overrides:
+        return parse_address(variable) if variable else None
+    from pilewright.pipeline.project.config import compose  # Hydra is slow to import
+
+    tracking = compose(project, overrides).tracking
+    if project:
+        return chosen_address(project, tracking)
+    given = "tracking.uri" in map(key_of, overrides) or (tracking.use_environment and variable)
+    if tracking.uri and not given:
+        raise InputError(
+            f"{Path.cwd()} is not in a Pilewright project, whose conf/ would name the team's "
+            "server; give tracking.uri=URL, or set MLFLOW_TRACKING_URI."
+        )
+    return _named_address(tracking)
 
 
 def current_address(overrides: Sequence[str] = ()) -> Address:
-    """The store of the working folder. With MLFLOW_TRACKING_URI, no project is needed."""
-    if stray := [word for word in overrides if "=" not in word]:
-        raise InputError(f"{stray[0]!r} is not a setting such as tracking=team; see --help.")
-    if (uri := os.environ.get("MLFLOW_TRACKING_URI")) and not overrides:
-        return parse_address(uri)
-    from pilewright.pipeline.project.config import compose  # Hydra is slow to import
-
-    project = Project.require()
-    return chosen_address(project, compose(project, overrides).tracking.uri)
+    """The store of the working folder, which must have one."""
+    return find_address(overrides) or local_address(Project.require())

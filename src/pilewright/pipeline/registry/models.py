@@ -5,7 +5,8 @@ from pathlib import Path
 
 from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project
-from pilewright.pipeline.project.stores import current_address, has_store, local_address
+from pilewright.pipeline.project.logins import key_of, refuse_logins
+from pilewright.pipeline.project.stores import current_address, find_address, local_address
 from pilewright.studies.kinds import task_folder
 from pilewright.studies.stored import StoredModel, reference_folder
 from pilewright.tracking import embedded
@@ -24,9 +25,10 @@ def model_in_use(
     that cannot be reached is an error, because another model would give other numbers.
     """
     task_folder(task)
+    _check_overrides(overrides)
     if choice is None:
-        tracked = overrides or has_store()
-        champion = _registered(current_address(overrides), task, CHAMPION) if tracked else None
+        address = find_address(overrides)
+        champion = _registered(address, task, CHAMPION) if address else None
         if champion and champion.card.simulated:
             raise InputError(
                 f"The {task} {champion.origin} learned from simulated data; promote another, "
@@ -48,6 +50,19 @@ def model_in_use(
         f"The store at {address} has no {task} model {choice!r}; give a version or alias that "
         f"`pilewright history {task}` lists, `reference`, or a model's folder."
     )
+
+
+def _check_overrides(overrides: Sequence[str]) -> None:
+    """Refuse a setting that cannot choose a store, since it would change nothing."""
+    if isinstance(overrides, str):
+        raise InputError('Give the overrides as a list, such as ["tracking=team"].')
+    refuse_logins(overrides)
+    for word in overrides:
+        if key_of(word).partition(".")[0] not in ("tracking", "experiment"):
+            raise InputError(
+                f"{key_of(word) or word!r} does not choose a store, as tracking=team does, and a "
+                "trained model has no other settings; see --help."
+            )
 
 
 def _is_folder(choice: str) -> bool:

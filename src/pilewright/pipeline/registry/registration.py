@@ -50,7 +50,7 @@ class Registration:
 
 def check_store(project: Project, config: Config) -> None:
     """Fail now, rather than after training, if a server is down or will not take the run."""
-    address = chosen_address(project, config.tracking.uri)
+    address = chosen_address(project, config.tracking)
     if not isinstance(address, Path):
         with open_store(address) as store:
             check_writable(store)
@@ -58,7 +58,7 @@ def check_store(project: Project, config: Config) -> None:
 
 def register(project: Project, config: Config, folder: RunFolder) -> Registration:
     """Deliver a run to the store, with any whose delivery was cut short, and try the gates."""
-    address, task = chosen_address(project, config.tracking.uri), folder.record.task
+    address, task = chosen_address(project, config.tracking), folder.record.task
     server = None if isinstance(address, Path) else address
     outbox = Outbox.of(project.state, address)
     outbox.put(folder)
