@@ -10,7 +10,7 @@ import optuna
 from scipy.stats import wilcoxon
 from workloads import arrays, real_tests, search_settings, verdict
 
-from pilewright.anchors.models import geometries
+from pilewright.anchors.geometries import geometries
 from pilewright.learning.splits import repeated_group_folds
 from pilewright.learning.workspace import Workspace
 from pilewright.studies.trees import FoldLoss, tune_trees

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from workloads import Stopwatch, arrays, load_kernel, real_tests, search_settings, verdict
 
-from pilewright.anchors.models import geometries
+from pilewright.anchors.geometries import geometries
 from pilewright.learning.workspace import Checkpoints, TrialLog, Workspace
 from pilewright.studies.trees import tune_trees
 

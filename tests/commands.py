@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+CASES = ROOT / "tests" / "cases"
+"""Small made-up files, each of which stands for a kind of fault."""
 
 
 def environment(extra=None):

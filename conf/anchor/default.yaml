@@ -1,8 +1,10 @@
 model: mechanics # the model to register: mechanics or paper
+robust: true # the mechanics model sets gross errors aside, and smooths and shrinks its trees
 
 holdout: # whole geometries
   folds: null # null leaves out each of up to 30 geometries alone, and assigns more to 10 folds
   repeats: 1
+  tolerance: 0.04 # shapes whose S/D and H/D differ by less than this share are one geometry
 calibration_folds: 10 # inside each fit, for its interval
 
 protocol: # the paper's own, run when evaluation.paper_protocol is true

@@ -1,4 +1,5 @@
 model: mechanics # the model to register: mechanics or paper
+robust: true # gross errors are set aside, and each pile counts once in the interval
 
 trainer: # of both models
   method: bp_pso_2 # or bp, pso, bp_pso_1; each gets what these cycles may cost
@@ -30,5 +31,6 @@ trees: # the GBDT-PSO baseline
 holdout: # folds of whole sites
   folds: 5
   repeats: 3
+  tolerance: 0.04 # piles with no site that differ by less than this share are one group
 
 protocol_seeds: 9 # for the paper's comparison of trainers, when evaluation.paper_protocol is true

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 import pilewright
 from pilewright.anchors.forms import CAPACITY, CONDITIONS, INPUTS, MOBILISATION, TARGETS
-from pilewright.anchors.models import geometries
+from pilewright.anchors.geometries import geometries
 from pilewright.anchors.task import TASK
 from pilewright.errors import InputError
 from pilewright.studies.stored import StoredModel
@@ -35,7 +35,10 @@ def overfitted(anchor_tests):
     """Deep trees on wild scatter, whose steps run against the trend."""
     scatter = np.random.default_rng(0).lognormal(0, 1, len(anchor_tests))
     wild = anchor_tests.assign(**{CAPACITY: anchor_tests[CAPACITY] * scatter})
-    return fit(wild, "search.ranges.min_samples_leaf=[1,1]", "search.ranges.learning_rate=[1,1]")
+    model = fit(wild, "search.ranges.min_samples_leaf=[1,1]", "search.ranges.learning_rate=[1,1]")
+    forms = model.predictor_.forms
+    forms[CAPACITY] = replace(forms[CAPACITY], tree_weight=1.0)
+    return model
 
 
 def test_the_bundled_tests_have_the_papers_statistics(anchor_tests):
@@ -57,12 +60,43 @@ def test_capacity_is_positive_and_never_falls_with_depth(overfitted, n, spacing,
     assert (np.diff(capacity) >= 0).all()
 
 
+@given(st.integers(1, 4), st.floats(1, 3), st.floats(1, 6))
+def test_capacity_neither_falls_nor_jumps_with_density(overfitted, n, spacing, cover):
+    spacing *= n > 1
+    densities = np.arange(60, 100, 0.05)
+    cases = anchors(*[(n, spacing, (n - 1) * spacing + cover, each) for each in densities])
+    steps = np.diff(np.log(overfitted.predict(cases)[:, 0]))
+    assert steps.min() >= -1e-12
+    assert steps.max() < 0.02
+
+
+@pytest.mark.parametrize("factor", [10, 0.1])
+@pytest.mark.parametrize("row", [0, 11, 22, 32])
+def test_one_load_ten_times_off_moves_no_prediction_by_15_percent(model, anchor_tests, row, factor):
+    slipped = anchor_tests.copy()
+    slipped.loc[row, CAPACITY] *= factor
+    assert fit(slipped).predict(anchor_tests) == pytest.approx(
+        model.predict(anchor_tests), rel=0.15
+    )
+
+
+def test_trees_get_weight_only_for_what_they_teach(model, anchor_tests):
+    assert model.predictor_.forms[CAPACITY].tree_weight == 0
+
+    # The trend has no term in spacing, so only the trees can learn this.
+    rng = np.random.default_rng(0)
+    tests = anchors(*zip([2] * 80, *rng.uniform([1, 6, 85], [4, 12, 95], (80, 3)).T, strict=True))
+    tests[list(TARGETS)] = model.predict(tests)
+    tests[CAPACITY] *= np.where(tests["spacing_ratio"] > 2.5, 1.5, 1)
+    assert fit(tests).predictor_.forms[CAPACITY].tree_weight > 0.5
+
+
 def test_the_physical_check_notices_a_capacity_that_falls(model):
     form = model.predictor_.forms[CAPACITY]
     falling = replace(form, weights=[-3.0, 0.0], knots=[12.0])
     broken = replace(model.predictor_, forms=model.predictor_.forms | {CAPACITY: falling})
-    assert [check.passed for check in model.predictor_.physical_checks()] == [True, True]
-    assert [check.passed for check in broken.physical_checks()] == [True, False]
+    assert [check.passed for check in model.predictor_.physical_checks()] == [True] * 4
+    assert [check.passed for check in broken.physical_checks()] == [True, False, True, True]
 
 
 def test_two_diameters_pool_through_the_breakout_factor(model, anchor_tests):

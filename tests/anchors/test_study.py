@@ -1,4 +1,7 @@
+import shutil
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from pilewright.anchors import study
@@ -7,8 +10,13 @@ from pilewright.anchors.protocol import protocol_section
 from pilewright.errors import InputError
 from pilewright.learning.workspace import Workspace
 from pilewright.pipeline.project.config import compose, recipe
+from pilewright.pipeline.training.preparation import prepare
+from pilewright.pipeline.training.run import Training
+from pilewright.reporting.pages import write_report
 from pilewright.studies.datasets import Dataset
 from pilewright.studies.evaluation import Results, predict_held_out, score_predictions
+from pilewright.studies.stored import StoredModel
+from tests.commands import CASES
 
 
 def settings(*overrides):
@@ -22,7 +30,7 @@ def test_by_default_each_geometry_is_left_out_alone(anchor_tests):
 
 
 def test_many_geometries_are_assigned_to_ten_folds(anchor_tests):
-    table = anchor_tests.assign(embedment_ratio=12 + np.arange(33))
+    table = anchor_tests.assign(embedment_ratio=12 * 1.1 ** np.arange(33))
     assert len(study.plan(Dataset(table), settings()).schemes[0].repeats[0]) == 10
 
 
@@ -83,3 +91,47 @@ def test_the_papers_protocol_tunes_on_r_and_shows_the_published_figures(anchor_t
     assert len(scores) == 2 * 3 * 2
     assert -1 <= scores.min() < -0.5
     assert 0.5 < section.metrics[f"protocol.{CAPACITY}.whole_r"] <= 1
+
+
+def test_near_repeats_stay_on_one_side_of_every_split(anchor_tests):
+    again = anchor_tests.assign(embedment_ratio=anchor_tests["embedment_ratio"] + 0.03)
+    plan = study.plan(Dataset(pd.concat([anchor_tests, again], ignore_index=True)), settings())
+    for _, test in plan.schemes[0].repeats[0]:
+        assert set(test[test < 33]) == set(test[test >= 33] - 33)
+
+
+@pytest.mark.parametrize("with_mobilisation", [0, 3, 33])
+def test_any_number_of_tests_with_a_capacity_alone_train(project, with_mobilisation):
+    [bundled] = project.data("anchor").iterdir()
+    tests = pd.read_csv(bundled)
+    tests.loc[with_mobilisation:, MOBILISATION] = np.nan
+    tests.to_csv(bundled, index=False)
+    shutil.copy(CASES / "capacity_only_160.csv", project.data("anchor"))
+    prepared = prepare("anchor", project.data("anchor"))
+    run = Training(prepared, compose(project).section("anchor"), "smoke").run(project.root / "run")
+    write_report(run)
+    model = StoredModel.load(run.model())
+    answer = model.predict(model.predictor.example()).iloc[0]
+    learned = with_mobilisation == 33
+    assert answer[CAPACITY] > 0
+    assert (answer[MOBILISATION] > 0) == learned
+    assert ("Mobilisation is left out" in " ".join(run.sections()[0].text)) != learned
+
+
+def test_the_worst_tests_are_named_and_a_slip_is_marked(project):
+    [bundled] = project.data("anchor").iterdir()
+    tests = pd.read_csv(bundled)
+    tests.loc[tests["test_id"] == "T7", CAPACITY] *= 10
+    tests.to_csv(bundled, index=False)
+    prepared = prepare("anchor", project.data("anchor"))
+    run = Training(prepared, compose(project).section("anchor"), "smoke").run(project.root / "run")
+    [(first, second, *_)] = [s.tables[0].rows for s in run.sections() if s.headline]
+    assert first[0] == "T7 of hao2019_centrifuge"
+    assert float(first[4]) == pytest.approx(10, rel=0.2)
+    assert ("CHECK" in first[5], second[5]) == (True, "")
+
+
+def test_the_default_model_misses_an_unseen_geometry_by_under_7_and_8_percent(anchor_tests):
+    plan = study.plan(Dataset(anchor_tests), settings("search.inner.iterations=1"))
+    rows = predict_held_out(plan.methods[:1], plan.observations, plan.schemes[0], 0.9, Workspace())
+    assert (score_predictions(rows)["mean_error_pct"] < [7, 8]).all()

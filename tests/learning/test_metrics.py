@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from pilewright.learning.metrics import score
+from pilewright.learning.metrics import quantile, score, shares
 
 
 def test_scores_match_a_hand_calculation():
@@ -30,3 +32,10 @@ def test_a20_includes_its_boundary():
 
 def test_undefined_scores_are_left_out():
     assert not {"r", "evs", "cov"} & set(score(np.array([2.0]), np.array([3.0])))
+
+
+@given(st.lists(st.floats(0, 10), min_size=1, max_size=20), st.floats(0, 1), st.integers(1, 50))
+def test_a_quantile_is_numpys_however_one_value_is_shared_out(values, q, copies):
+    cases = np.append(np.arange(len(values)), np.zeros(copies, dtype=int))
+    found = quantile(np.array(values)[cases], q, shares(cases))
+    assert found == pytest.approx(np.quantile(values, q), abs=1e-9)

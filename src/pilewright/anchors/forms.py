@@ -1,4 +1,4 @@
-"""The two fitted forms of an anchor's capacity or mobilisation, evaluated with NumPy."""
+"""The fitted forms of an anchor's capacity or mobilisation, evaluated with NumPy."""
 
 from dataclasses import dataclass
 
@@ -55,20 +55,70 @@ class CorrectedTrend:
     trees: TreeEnsemble
 
     def predict(self, cases: pd.DataFrame) -> np.ndarray:
-        known, terms = trend_terms(self.target, cases, self.knots[-1])
-        return np.exp(known + self.intercept + terms @ self.weights + self._remainder(cases))
+        return np.exp(self.log_trend(cases) + self.remainder(cases))
 
-    def _remainder(self, cases: pd.DataFrame) -> np.ndarray:
+    def log_trend(self, cases: pd.DataFrame) -> np.ndarray:
+        known, terms = trend_terms(self.target, cases, self.knots[-1])
+        return known + self.intercept + terms @ self.weights
+
+    def remainder(self, cases: pd.DataFrame) -> np.ndarray:
         inputs, log_knots = cases[INPUTS].to_numpy(dtype=float), np.log(self.knots)
         at_knots = np.repeat(inputs[:, None], len(self.knots), axis=1)
         at_knots[..., _DEPTH] = self.knots
         values = self.trees.predict(at_knots.reshape(-1, len(INPUTS))).reshape(at_knots.shape[:2])
-        if self.target == CAPACITY:
-            rise = (LEAST_GROWTH + self.weights[0]) * log_knots
-            values = np.minimum.accumulate((values + rise)[:, ::-1], axis=1)[:, ::-1] - rise
-        place = np.interp(np.log(inputs[:, _DEPTH]), log_knots, np.arange(len(log_knots)))
-        nearness = np.maximum(1 - np.abs(place[:, None] - np.arange(len(log_knots))), 0)
-        return (values * nearness).sum(axis=1)
+        return (self._rising(values) * _shares(np.log(inputs[:, _DEPTH]), log_knots)).sum(axis=1)
+
+    def _rising(self, values: np.ndarray) -> np.ndarray:
+        """The trees' values at the knots, along the last axis, lowered until no capacity falls."""
+        if self.target != CAPACITY:
+            return values
+        rise = (LEAST_GROWTH + self.weights[0]) * np.log(self.knots)
+        return _lower_envelope(values + rise, axis=-1) - rise
+
+
+@dataclass(frozen=True)
+class SmoothedTrend(CorrectedTrend):
+    """A corrected trend with no step in any input, and with its trees shrunk by `tree_weight`.
+
+    The trees are read on a grid of `spacings`, `densities` and depths, and interpolated linearly.
+    For capacity, looser sand never gets a higher value than denser sand.
+    """
+
+    spacings: list[float]
+    densities: list[float]
+    tree_weight: float
+
+    def remainder(self, cases: pd.DataFrame) -> np.ndarray:
+        if not self.tree_weight:
+            return np.zeros(len(cases))
+        count, spacing, depth, density = cases[INPUTS].to_numpy(dtype=float).T
+        by_spacing, by_density = _shares(spacing, self.spacings), _shares(density, self.densities)
+        by_depth, values = _shares(np.log(depth), np.log(self.knots)), np.zeros(len(cases))
+        for helices in np.unique(count):
+            rows = count == helices
+            for knot in np.flatnonzero(by_spacing[rows].any(axis=0)):
+                grid = self._grid(helices, self.spacings[knot] if helices > 1 else 0)
+                on_grid = (by_depth[rows] @ grid * by_density[rows]).sum(axis=1)
+                values[rows] += by_spacing[rows, knot] * on_grid
+        return self.tree_weight * values
+
+    def _grid(self, helices: float, spacing: float) -> np.ndarray:
+        """The trees' values at each depth and density of the grid."""
+        axes = np.meshgrid([helices], [spacing], self.knots, self.densities, indexing="ij")
+        values = self.trees.predict(np.column_stack([axis.ravel() for axis in axes]))
+        values = self._rising(values.reshape(len(self.knots), -1).T).T
+        return _lower_envelope(values, axis=1) if self.target == CAPACITY else values
+
+
+def _shares(values: np.ndarray, knots: np.ndarray | list[float]) -> np.ndarray:
+    """Each knot's share in a linear interpolation at each value: (values, knots)."""
+    places = np.arange(len(knots))
+    return np.maximum(1 - np.abs(np.interp(values, knots, places)[:, None] - places), 0)
+
+
+def _lower_envelope(values: np.ndarray, axis: int) -> np.ndarray:
+    """The highest values that never fall along an axis, and nowhere pass the given ones."""
+    return np.flip(np.minimum.accumulate(np.flip(values, axis), axis=axis), axis)
 
 
 @dataclass(frozen=True)
@@ -84,4 +134,4 @@ class PlainTrees:
         return np.maximum(raw, self.floor)
 
 
-Form = CorrectedTrend | PlainTrees
+Form = SmoothedTrend | CorrectedTrend | PlainTrees

@@ -31,7 +31,7 @@ def influence_section(results: Results, rng: np.random.Generator) -> Section:
     shuffled = results.dataset.table.sample(frac=1, random_state=rng)
     fitted = {m.label: results.fitted[m.name] for m in results.plan.methods if m.kind == "learned"}
     dependence, shares, settings = [], [], []
-    for target, title in TARGET_LABELS.items():
+    for target, title in results.plan.targets.items():
         table = shuffled.dropna(subset=target)
         tests = table.head(_SAMPLE)
         forms = {label: model.predictor_.forms[target] for label, model in fitted.items()}
@@ -49,7 +49,9 @@ def influence_section(results: Results, rng: np.random.Generator) -> Section:
         ]
         shares.append(Panel(title, "", "Share of importance", bars))
         settings += [
-            {"Model": label, "Target": title} | model.best_params_[target]
+            {"Model": label, "Target": title}
+            | model.best_params_[target]
+            | {"weight of the trees": getattr(forms[label], "tree_weight", 1.0)}
             for label, model in fitted.items()
         ]
     winners = pd.DataFrame(settings).drop(columns="random_state")
@@ -57,7 +59,8 @@ def influence_section(results: Results, rng: np.random.Generator) -> Section:
     text = (
         "These are the models fitted to all the tests. Each input is varied alone, which makes "
         "some anchors that could not be built. Read the curves as the models' behaviour, not as "
-        "design charts: their vertical scales differ."
+        "design charts: their vertical scales differ. The default model's trees have the weight "
+        "that held-out tests support: at 0 they taught nothing, and the trend answers alone."
     )
     charts = [Chart("partial_dependence", "Partial dependence", dependence, columns=4)]
     charts.append(Chart("importance", "Importance: the effect of shuffling an input", shares))

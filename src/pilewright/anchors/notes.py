@@ -20,12 +20,18 @@ _ASSUMED = Note("assumed", "No diameter given: for a 0.4 m helix in dry sand.", 
 _UNMEASURED = Note(
     "no_mobilisation", "This anchor is outside the range of the tests that measured mobilisation."
 )
+_UNLEARNED = Note(
+    "no_mobilisation", "Too few of this model's tests measured mobilisation to give it."
+)
 _WORDS = {"helix_diameter_m": ("diameter", "m"), "unit_weight_kn_m3": ("unit weight", "kN/m³")}
 
 
-def answer_notes(cases: pd.DataFrame, unmeasured: np.ndarray, scaled: Sequence[Span]) -> np.ndarray:
+def answer_notes(
+    cases: pd.DataFrame, unmeasured: np.ndarray, scaled: Sequence[Span], has_mobilisation: bool
+) -> np.ndarray:
     """Each case's notes. `scaled` are the spans past which the mechanics carry an answer."""
     marked = {_ASSUMED: cases["assumed_conditions"], _UNMEASURED: unmeasured}
+    marked[_UNLEARNED] = not has_mobilisation
     for span in scaled:
         quantity, unit = _WORDS[span.name]
         text = (

@@ -13,6 +13,7 @@ from pilewright.anchors.forms import (
     CONDITIONS,
     INPUTS,
     MOBILISATION,
+    TARGETS,
     Form,
 )
 from pilewright.anchors.notes import LIMITS, answer_notes
@@ -33,6 +34,9 @@ _MARGINS = {
     "helix_diameter_m": (0.01, 0),
     "unit_weight_kn_m3": (0.02, 0),
 }
+_STEPS = 201
+_STEEPEST = 0.2
+"""Of log capacity, for one point of relative density. The classical methods stay under 0.03."""
 
 
 def _quantities(cases: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -58,7 +62,7 @@ class AnchorPredictor:
     """A fitted anchor model: a form and an error band for each target, and the tested range.
 
     `support` counts the tests by number of helices. `mobilisation_spans` are those of the tests
-    that measured mobilisation, or empty if all did.
+    that measured mobilisation, or empty if all did. With too few of them it has no form.
     """
 
     model: str
@@ -75,11 +79,12 @@ class AnchorPredictor:
 
     def answer_checked(self, cases: pd.DataFrame, level: float, extrapolate: bool) -> Answers:
         numbers: dict[str, np.ndarray] = {}
-        for target, form in self.forms.items():
-            predicted = form.predict(cases)
-            numbers |= Estimate(predicted, *self.bands[target].around(predicted, level)).columns(
-                target
-            )
+        for target in TARGETS:
+            estimate = Estimate(*np.full((3, len(cases)), np.nan))
+            if target in self.forms:
+                predicted = self.forms[target].predict(cases)
+                estimate = Estimate(predicted, *self.bands[target].around(predicted, level))
+            numbers |= estimate.columns(target)
 
         quantities, checked = _quantities(cases), self._checked(self.spans)
         unmeasured = check_range(quantities, self._checked(self.mobilisation_spans))[0] == OUTSIDE
@@ -89,7 +94,8 @@ class AnchorPredictor:
             numbers[f"mobilisation_mm{end}"] = numbers[MOBILISATION + end] * diameter_mm
         support = {int(count): tests for count, tests in self.support.items()}
         tests = cases["helix_count"].map(support).fillna(0).to_numpy(dtype=int)
-        notes = answer_notes(cases, unmeasured, [s for s in self.spans if s not in checked])
+        scaled = [span for span in self.spans if span not in checked]
+        notes = answer_notes(cases, unmeasured, scaled, MOBILISATION in self.forms)
         return Answers(numbers, *check_range(quantities, checked), tests, notes).guarded(
             extrapolate
         )
@@ -107,34 +113,38 @@ class AnchorPredictor:
         span = next((span for span in self.spans if span.name == name), Span(name, 0, 0, 0, 0))
         return np.linspace(span.low, span.high, count)
 
-    def _grid(self, **steps: int) -> pd.DataFrame:
-        """Every combination, with depth changing fastest. Unnamed inputs stay at their lowest."""
-        names = [*INPUTS[:2], INPUTS[3], *CONDITIONS, "phi_cv_deg", "embedment_ratio"]
+    def _grid(self, fastest: str, **steps: int) -> pd.DataFrame:
+        """Every combination of the inputs' steps. Unnamed inputs stay at their lowest."""
+        names = sorted([*INPUTS, *CONDITIONS, "phi_cv_deg"], key=lambda name: name == fastest)
         values = product(*(self._values(name, steps.get(name, 1)) for name in names))
         cases = pd.DataFrame(values, columns=names).round({"helix_count": 0})
         cases["spacing_ratio"] *= cases["helix_count"] > 1
         return cases
 
     def physical_checks(self) -> list[Check]:
-        depths = 101
-        cases = self._grid(
-            helix_count=4, spacing_ratio=4, relative_density_pct=4, embedment_ratio=depths
-        )
-        numbers = {target: form.predict(cases) for target, form in self.forms.items()}
-        least = float(np.min(list(numbers.values())))
-        capacity = numbers[CAPACITY].reshape(-1, depths)
-        fall = float(np.max(1 - capacity / np.maximum.accumulate(capacity, axis=1)))
-        return [
-            Check("predictions are positive", least > 0, f"the smallest is {least:.3g}"),
-            Check(
-                "capacity never falls with depth", fall < 1e-9, f"the largest fall is {fall:.1%}"
-            ),
-        ]
+        by_depth = self._along("embedment_ratio", across="relative_density_pct")
+        by_density = self._along("relative_density_pct", across="embedment_ratio")
+        least = float(np.min(list(by_depth.values())))
+        checks = [Check("predictions are positive", least > 0, f"the smallest is {least:.3g}")]
+        for name, capacity in (("depth", by_depth[CAPACITY]), ("density", by_density[CAPACITY])):
+            fall = float(np.max(1 - capacity / np.maximum.accumulate(capacity, axis=1)))
+            detail = f"the largest fall is {fall:.1%}"
+            checks.append(Check(f"capacity never falls with {name}", fall < 1e-9, detail))
+        step = float(np.diff(self._values("relative_density_pct", _STEPS))[0]) or 1
+        rate = float(np.max(np.abs(np.diff(np.log(by_density[CAPACITY]))))) / step
+        detail = f"the steepest change is {rate:.1%} a point"
+        return [*checks, Check("capacity never jumps with density", rate < _STEEPEST, detail)]
+
+    def _along(self, name: str, across: str) -> dict[str, np.ndarray]:
+        """Each target on lines through the tested range: (lines, steps of the input `name`)."""
+        cases = self._grid(name, helix_count=4, spacing_ratio=4, **{across: 4, name: _STEPS})
+        return {t: form.predict(cases).reshape(-1, _STEPS) for t, form in self.forms.items()}
 
     def example(self) -> pd.DataFrame:
         """Two tested cases. At a corner of the range, the stress or top helix may be untested."""
         narrowest = replace(self, spans=self.mobilisation_spans or self.spans)
-        cases = narrowest._grid(embedment_ratio=9, **dict.fromkeys([*INPUTS[:2], *CONDITIONS], 3))
+        steps = dict.fromkeys([*INPUTS[:2], *CONDITIONS], 3)
+        cases = narrowest._grid("embedment_ratio", embedment_ratio=9, **steps)
         status, _ = check_range(_quantities(cases), narrowest.spans)
         return cases[status != OUTSIDE].head(2).reset_index(drop=True)
 

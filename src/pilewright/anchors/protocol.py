@@ -60,6 +60,8 @@ def protocol_section(
     metrics: dict[str, float] = {}
     for column, (target, title) in enumerate(TARGET_LABELS.items(), start=1):
         tests = table.dropna(subset=target)
+        if tests.empty:
+            continue
         X, y = tests[INPUTS].to_numpy(dtype=float), tests[target].to_numpy(dtype=float)
         rng = np.random.default_rng(recipe.evaluation.seed)
         rows = np.arange(len(y))

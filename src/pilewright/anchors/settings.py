@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from pilewright.anchors.geometries import TOLERANCE
 from pilewright.studies.settings import Budget, Settings
 
 
@@ -16,10 +17,12 @@ class PaperProtocol(Settings):
 class GeometryHoldout(Settings):
     folds: int | None = Field(ge=2)
     repeats: int = Field(ge=1)
+    tolerance: float = Field(default=TOLERANCE, ge=0, le=0.2)
 
 
 class AnchorSettings(Settings):
     model: Literal["mechanics", "paper"]
+    robust: bool = True
     holdout: GeometryHoldout
     calibration_folds: int = Field(ge=2)
     protocol: PaperProtocol

@@ -1,17 +1,18 @@
 """The anchor study: what is compared, and on which held-out tests."""
 
-import math
 from functools import partial
 
 import numpy as np
 
 from pilewright.anchors import classical
-from pilewright.anchors.forms import CAPACITY, TARGETS
+from pilewright.anchors.forms import CAPACITY, MOBILISATION, TARGETS
+from pilewright.anchors.geometries import geometries, require_geometries
 from pilewright.anchors.influence import TARGET_LABELS, influence_section
-from pilewright.anchors.models import AnchorRegressor, FixedTrees, geometries, require_geometries
+from pilewright.anchors.models import AnchorRegressor, FixedTrees
 from pilewright.anchors.protocol import TABLE_5, protocol_section
 from pilewright.anchors.settings import AnchorSettings
 from pilewright.anchors.table import test_names
+from pilewright.errors import Note
 from pilewright.learning.splits import group_folds
 from pilewright.learning.workspace import Workspace
 from pilewright.studies import evaluation
@@ -26,32 +27,47 @@ _METRICS = ["evs", "mse", "mae", "r", "a20", "p30", "mean_error_pct", "bias", "c
 
 def build_model(recipe: Recipe[AnchorSettings]) -> AnchorRegressor:
     task = recipe.task
-    return AnchorRegressor(task.model, recipe.search, task.calibration_folds, recipe.seed)
+    given = task.model, recipe.search, task.calibration_folds, recipe.seed
+    return AnchorRegressor(*given, task.robust, task.holdout.tolerance)
 
 
 def plan(dataset: Dataset, recipe: Recipe[AnchorSettings]) -> Plan:
-    table, holdout = dataset.table, recipe.task.holdout
-    groups = geometries(table)
-    measured = {target: table[target].notna().to_numpy() for target in TARGETS}
+    table, holdout, needed = dataset.table, recipe.task.holdout, recipe.search.folds
+    groups = geometries(table, holdout.tolerance)
+    count = len(set(groups))
+    require_geometries(count, needed + 1)
     # A small table cannot spare a whole fold, and a large one cannot afford a fold each.
-    folds = holdout.folds or (len(set(groups)) if len(set(groups)) <= 30 else 10)
-    # The search's folds must still fit once the largest fold is held out.
-    held = math.ceil(len(set(groups)) / folds)
-    for target, rows in measured.items():
-        require_geometries(target, groups[rows], recipe.search.folds + held)
+    folds = holdout.folds or (count if count <= 30 else 10)
     rng = np.random.default_rng(recipe.evaluation.seed)
     repeats = [group_folds(groups, folds, rng) for _ in range(holdout.repeats)]
+
+    def found(target: str, rows: np.ndarray) -> int:
+        """The geometries among some rows that measured a target."""
+        return len(set(geometries(table.iloc[rows].dropna(subset=target), holdout.tolerance)))
+
+    # The search's folds must still fit once any fold is held out.
+    least = {t: min(found(t, train) for each in repeats for train, _ in each) for t in TARGETS}
+    require_geometries(count, needed + count - least[CAPACITY])
+    targets, measured, notes = dict(TARGET_LABELS), table[list(TARGETS)], []
+    summary = f"{len(table)} tests of {count} geometries"
+    if least[MOBILISATION] < needed:
+        text = (
+            f"Mobilisation is left out: {measured[MOBILISATION].count()} tests give it, and once "
+            f"some are held out, fewer than {needed} geometries remain to learn it from."
+        )
+        notes.append(Note("target_left_out", text, MOBILISATION))
+        del targets[MOBILISATION]
+        measured, summary = measured.assign(**{MOBILISATION: np.nan}), f"{summary}, capacity only"
+
     schemes = [Scheme(HELD_OUT, "Geometries held out", repeats)]
-
-    def trainable(rows: np.ndarray) -> bool:
-        return all(len(set(groups[rows & m])) >= recipe.search.folds for m in measured.values())
-
     # An anchor test names no site, so its source stands for one.
-    schemes += evaluation.source_schemes(table["source"], table["source"], trainable)
-    inputs = table.drop(columns=list(TARGETS))
-    observations = Observations(inputs, table[list(TARGETS)], test_names(table))
-    summary = f"{len(table)} tests of {len(set(groups))} geometries"
-    return Plan(observations, _methods(recipe), schemes, groups, TARGET_LABELS, _METRICS, summary)
+    schemes += evaluation.source_schemes(
+        table["source"],
+        table["source"],
+        lambda rows: all(found(t, rows) >= needed for t in targets),
+    )
+    observations = Observations(table.drop(columns=list(TARGETS)), measured, test_names(table))
+    return Plan(observations, _methods(recipe), schemes, groups, targets, _METRICS, summary, notes)
 
 
 def _methods(recipe: Recipe[AnchorSettings]) -> list[Method]:
@@ -75,5 +91,6 @@ def explain(
 ) -> list[Section]:
     sections = [influence_section(results, np.random.default_rng(recipe.seed))]
     if recipe.evaluation.paper_protocol:
-        sections.append(protocol_section(results.dataset.table, recipe, workspace))
+        tests = results.dataset.table.assign(**results.plan.observations.measured)
+        sections.append(protocol_section(tests, recipe, workspace))
     return sections

@@ -3,6 +3,7 @@
 from pilewright.anchors import table
 from pilewright.anchors.columns import INPUT_COLUMNS, TEST_COLUMNS
 from pilewright.anchors.predictor import AnchorPredictor
+from pilewright.anchors.screening import gross_errors_of
 from pilewright.studies.datasets import About
 from pilewright.studies.stored import from_plain
 from pilewright.studies.task import Study, Task
@@ -29,6 +30,8 @@ TASK = Task(
     count=table.count,
     describe=table.describe,
     combine=table.combine,
+    name_tests=table.test_names,
+    gross_errors=gross_errors_of,
     read_predictor=lambda stored: from_plain(AnchorPredictor, stored),
     settings=_settings,
     study=_study,

@@ -7,6 +7,30 @@ from numpy.typing import ArrayLike
 from pilewright.errors import InputError
 
 Split = tuple[np.ndarray, np.ndarray]
+_LONGEST_CHAIN = 4
+
+
+def near_groups(points: np.ndarray, gap: float) -> np.ndarray:
+    """A number for each point (rows, axes), shared by those that no wider `gap` parts on any axis.
+
+    Points can form a chain of small steps, which would leave nothing to hold out. So a group that
+    spans more than `_LONGEST_CHAIN` gaps is cut, at the widest gap of its middle half.
+    """
+    groups, waiting = np.zeros(len(points), dtype=int), [np.arange(len(points))]
+    while waiting and len(points):
+        rows = waiting.pop()
+        ordered = np.sort(points[rows], axis=0)
+        gaps, spans = np.diff(ordered, axis=0), np.ptp(ordered, axis=0)
+        if not (gaps > gap).any():
+            middle = np.abs(ordered[1:] - ordered[0] - spans / 2) <= spans / 4 + gap
+            gaps *= middle & (spans > _LONGEST_CHAIN * gap)
+        if not gaps.any():
+            groups[rows] = rows[0]
+            continue
+        place, axis = np.unravel_index(np.argmax(gaps), gaps.shape)
+        below = points[rows, axis] <= ordered[place, axis]
+        waiting += [rows[below], rows[~below]]
+    return groups
 
 
 def group_folds(groups: ArrayLike, folds: int, rng: np.random.Generator) -> list[Split]:

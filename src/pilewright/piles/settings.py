@@ -25,7 +25,10 @@ class TreeBaseline(Settings):
 
 
 class PileSettings(ModelSettings):
+    """The model to register, how it is fitted, and how it is scored."""
+
     model: Literal[tuple(MODELS)]  # type: ignore[valid-type]
+    robust: bool = True
     calibration: CalibrationSettings
     trees: TreeBaseline
     holdout: Holdout

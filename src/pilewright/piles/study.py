@@ -5,6 +5,7 @@ import numpy as np
 from pilewright.errors import InputError
 from pilewright.learning.splits import group_folds
 from pilewright.learning.workspace import Workspace
+from pilewright.piles.data.dataset import site_groups, test_names
 from pilewright.piles.data.piles import LoadTests, Points
 from pilewright.piles.fitted.estimators import PileRegressor, PileTrees
 from pilewright.piles.models.catalogue import MODELS
@@ -31,7 +32,8 @@ def build_model(recipe: Recipe[PileSettings]) -> PileRegressor:
 
 def plan(dataset: Dataset, recipe: Recipe[PileSettings]) -> Plan:
     table, holdout = dataset.table, recipe.task.holdout
-    sites, needed = table["site_id"], max(holdout.folds, 2 * _LEAST_TRAINING_SITES - 2)
+    sites = site_groups(table, holdout.tolerance)
+    needed = max(holdout.folds, 2 * _LEAST_TRAINING_SITES - 2)
     if sites.nunique() < needed:
         raise InputError(
             f"The pile tests come from {sites.nunique()} sites ({', '.join(sorted(set(sites)))}), "
@@ -49,9 +51,8 @@ def plan(dataset: Dataset, recipe: Recipe[PileSettings]) -> Plan:
         f"{table['pile_id'].nunique()} {piles} at {sites.nunique()} sites, "
         f"with {len(table)} loading points"
     )
-    observations = Observations(
-        Points.of(table), table[list(_TARGETS)], table["pile_id"].to_numpy()
-    )
+    points = Points.of(table.assign(site_id=sites))
+    observations = Observations(points, table[list(_TARGETS)], test_names(table))
     methods = _methods(recipe)
     return Plan(observations, methods, schemes, sites.to_numpy(), _TARGETS, _METRICS, summary)
 
@@ -73,7 +74,10 @@ def _methods(recipe: Recipe[PileSettings]) -> list[Method]:
 
 
 def explain(results: Results, recipe: Recipe[PileSettings], workspace: Workspace) -> list[Section]:
-    tests, task = LoadTests.of(results.dataset.table), recipe.task
+    tests, task = (
+        LoadTests.of(results.dataset.table.assign(site_id=results.plan.groups)),
+        recipe.task,
+    )
     sections = [
         findings.breakdown_section(results),
         findings.curves_section(results, recipe.evaluation.level),

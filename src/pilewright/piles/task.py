@@ -3,6 +3,7 @@
 from pilewright.piles.data import dataset, measured
 from pilewright.piles.data.cases import POINT_COLUMNS
 from pilewright.piles.fitted.predictor import PilePredictor
+from pilewright.piles.fitted.screening import gross_errors_of
 from pilewright.piles.models.simulation import simulated_dataset
 from pilewright.studies.task import Study, Task
 
@@ -26,6 +27,8 @@ TASK = Task(
     count=dataset.count,
     describe=dataset.describe,
     combine=dataset.combine,
+    name_tests=dataset.test_names,
+    gross_errors=gross_errors_of,
     read_predictor=PilePredictor.from_dict,
     settings=_settings,
     study=_study,

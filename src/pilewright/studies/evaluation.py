@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from pilewright.errors import Note
 from pilewright.learning.metrics import score, shares
 from pilewright.learning.splits import Split
 from pilewright.learning.workspace import Workspace
@@ -165,6 +166,7 @@ class Plan:
     The first method is the one to register, and the first scheme is `HELD_OUT`. `groups` names
     each observation's site or geometry, `targets` maps columns to labels, and `metrics` lists
     those that the report shows. `summary` counts the data: "33 tests of 22 geometries".
+    `notes` say what the study leaves out.
     """
 
     observations: Observations
@@ -174,6 +176,7 @@ class Plan:
     targets: dict[str, str]
     metrics: Sequence[str]
     summary: str
+    notes: Sequence[Note] = ()
 
 
 @dataclass(frozen=True)

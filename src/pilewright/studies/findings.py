@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pilewright.learning.metrics import LABELS
+from pilewright.learning.metrics import LABELS, log_errors
 from pilewright.learning.trials import convergence, count_trials
 from pilewright.studies.datasets import Dataset
 from pilewright.studies.evaluation import HELD_OUT, Plan, Results, score_predictions
 from pilewright.studies.sections import Chart, Panel, Section, Series, Style, Table
+
+_WORST, _MOST_WORST = 5, 20
 
 
 def score_section(results: Results, level: float) -> Section:
@@ -56,6 +58,33 @@ def _error_charts(predictions: pd.DataFrame, plan: Plan) -> list[Chart]:
     ]
 
 
+def worst_section(results: Results, gross_errors: pd.DataFrame) -> Section:
+    """The tests that the model to register missed by most, and any that stand apart."""
+    rows, plan = results.predictions, results.plan
+    rows = rows[(rows["scheme"] == HELD_OUT) & (rows["method"] == plan.methods[0].name)]
+    rows = rows.groupby(["target", "case", "row"], as_index=False)[["measured", "predicted"]].mean()
+    rows["error"] = np.abs(log_errors(rows["measured"], rows["predicted"]))
+    column = gross_errors.columns.get_indexer(rows["target"])
+    rows["apart"] = gross_errors.to_numpy()[rows["row"], column] != 0
+    rows["rank"] = rows.groupby(["target", "case"])["error"].transform("mean")
+    worst = rows.sort_values(["apart", "rank", "error"], ascending=False).drop_duplicates("case")
+    worst = worst.head(min(_WORST + worst["apart"].sum(), _MOST_WORST))
+    table = {
+        "Test": worst["case"],
+        "Target": worst["target"].map(plan.targets),
+        "Measured": worst["measured"],
+        "Predicted": worst["predicted"],
+        "y/p": worst["measured"] / worst["predicted"],
+        "": np.where(worst["apart"], "far from all other tests: CHECK it", ""),
+    }
+    text = (
+        "Tests are ranked by their mean error, and a curve is shown at its worst point. By default "
+        "the model does not learn from a value that is far from all others, but is scored on it."
+    )
+    tables = [Table.of("The worst held-out tests", pd.DataFrame(table))]
+    return Section("The worst tests", [text], tables, headline=not results.dataset.simulated)
+
+
 def data_section(dataset: Dataset, plan: Plan) -> Section:
     credits = [f"{name}: {about.citation}" for name, about in dataset.about.items() if about.credit]
     tables = []
@@ -64,7 +93,8 @@ def data_section(dataset: Dataset, plan: Plan) -> Section:
             tables.append(
                 Table(f"Corrections and conversions in {name}", ["Change", "Count"], rows)
             )
-    return Section("Data", [f"{plan.summary}.", *map(str, dataset.notes), *credits], tables)
+    notes = map(str, [*dataset.notes, *plan.notes])
+    return Section("Data", [f"{plan.summary}.", *notes, *credits], tables)
 
 
 def convergence_section(trials: Path) -> Section:

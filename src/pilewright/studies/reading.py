@@ -20,7 +20,7 @@ def read_dataset(name: str, files: Sequence[Path], *, keep_made_up: bool = False
     A test with the numbers of an earlier one is left out, or it could be scored on itself. So are
     the made-up examples, unless they are kept to follow a run that learned from them.
     """
-    task, faults, checked = get_task(name), Faults(), []
+    task, about, faults, checked = get_task(name), read_about(files), Faults(), []
     for path in files:
         with faults.gather():
             checked.append(task.read_tests(read_sheets(path, task.test_columns), path.stem))
@@ -45,7 +45,7 @@ def read_dataset(name: str, files: Sequence[Path], *, keep_made_up: bool = False
         return replace(simulated, notes=notes + simulated.notes)
     dataset = task.combine(parts, [path.stem for path in files])
     bundled = {path.name: task.bundled[path.name] for path in files if path.name in task.bundled}
-    return replace(dataset, about=bundled | read_about(files), notes=notes + dataset.notes)
+    return replace(dataset, about=bundled | about, notes=notes + dataset.notes)
 
 
 def find_repeats(files: Sequence[CheckedTests]) -> list[dict[object, Fault]]:

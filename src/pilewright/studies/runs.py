@@ -13,7 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 from pilewright.errors import require_format
 from pilewright.studies.sections import Section
 
-FORMAT = 1
+FORMAT = 2
 SECTIONS = TypeAdapter(list[Section])
 
 
@@ -26,6 +26,8 @@ class MethodResult(BaseModel):
 
 
 class RunRecord(BaseModel):
+    """The facts of one training: its settings, data and code, and every method's scores."""
+
     format: int = FORMAT
     task: str
     experiment: str
@@ -51,12 +53,17 @@ class RunRecord(BaseModel):
 
 @dataclass(frozen=True)
 class RunFolder:
+    """The files of one training."""
+
     path: Path
 
     @cached_property
     def record(self) -> RunRecord:
         stored = json.loads(self.record_file.read_bytes())
         require_format(stored.get("format"), FORMAT, f"The run in {self.path}")
+        if stored["format"] == 1:  # It lacks two settings, whose defaults are not what it used.
+            settings = stored["config"][stored["task"]]
+            settings["robust"], settings["holdout"]["tolerance"] = False, 0.0
         return RunRecord(**stored)
 
     @property

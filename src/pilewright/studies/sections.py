@@ -51,6 +51,8 @@ class Chart:
 
 @dataclass(frozen=True)
 class Table:
+    """A captioned table whose cells are already text."""
+
     caption: str
     header: list[str]
     rows: list[list[str]]

@@ -64,6 +64,8 @@ class Holdout(Settings):
 
     folds: int = Field(ge=2)
     repeats: int = Field(ge=1)
+    tolerance: float = Field(default=0.04, ge=0, le=0.2)
+    """The share by which tests may differ and still be near-repeats, which stay in one group."""
 
 
 class EvaluationSettings(Settings):

@@ -16,7 +16,7 @@ from pilewright.studies.kinds import task_folder
 from pilewright.studies.predictor import LEVEL, Answers, Predictor
 from pilewright.studies.task import get_task
 
-FORMAT = 1
+FORMAT = 2
 _SIMULATED = Note("simulated", "SIMULATED: this model never saw a measured test.")
 
 
@@ -37,6 +37,8 @@ class ModelCard:
 
 @dataclass(frozen=True)
 class StoredModel:
+    """A fitted model with its card, as `load_model` gives it."""
+
     card: ModelCard
     predictor: Predictor
     origin: str = ""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
 import pandas as pd
 
 from pilewright.errors import Note
@@ -51,6 +52,10 @@ class Task:
     """Says what training will assume for those rows, and what it will leave out."""
     combine: Callable[[Sequence[pd.DataFrame], Sequence[str]], Dataset]
     """Makes one data set from the rows of several files, given those files' names."""
+    name_tests: Callable[[pd.DataFrame], np.ndarray]
+    """Names the test of each row of a data set."""
+    gross_errors: Callable[[pd.DataFrame], pd.DataFrame]
+    """By row and target, the log of the factor by which a value stands apart, or 0."""
     read_predictor: Callable[[dict[str, Any]], Predictor]
     settings: Callable[[], type[Settings]]
     """Imports the type of the task's section of `conf/`, which a prediction does not need."""

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from pilewright.errors import Note
 from pilewright.inputs.notes import count_notes, worded
+from pilewright.learning.splits import near_groups
 from pilewright.piles.data.measured import is_loading, tell_apart
 from pilewright.studies.datasets import Dataset
 
@@ -23,6 +25,24 @@ def combine(parts: Sequence[pd.DataFrame], stems: Sequence[str]) -> Dataset:
     readings = pd.concat(tell_apart(parts, names), ignore_index=True)
     points = _group_by_site(readings)[is_loading(readings)].drop(columns="phase")
     return Dataset(worded(points, "assumptions").reset_index(drop=True), notes=describe(readings))
+
+
+def test_names(points: pd.DataFrame) -> np.ndarray:
+    return points["pile_id"].to_numpy()
+
+
+def site_groups(points: pd.DataFrame, tolerance: float) -> pd.Series:
+    """Each point's site. Piles with none share a group if they are near-repeats from one source.
+
+    Such piles differ in diameter, length and blow counts by no more than the share `tolerance`.
+    """
+    sites = points["site_id"].copy()
+    if tolerance and "site_unknown" in points:
+        for _, rows in points[points["site_unknown"]].groupby(["source", "installation"]):
+            sizes = rows[["diameter_m", "length_m", "n_shaft", "n_base"]] + [0, 0, 10, 10]
+            groups = near_groups(np.log(sizes.to_numpy()), tolerance)
+            sites[rows.index] = rows["site_id"].groupby(groups).transform("min")
+    return sites
 
 
 def count(readings: pd.DataFrame) -> dict[str, int]:

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pilewright.learning.intervals import ErrorBand
-from pilewright.learning.metrics import log_errors
+from pilewright.learning.metrics import log_errors, shares
 from pilewright.piles.data.piles import KINDS, LoadTests, Piles
 from pilewright.piles.fitted.capacity import CRITERIA, CapacityBias, capacity_ratios, total
 from pilewright.piles.fitted.update import Update
@@ -42,19 +42,24 @@ class Calibration:
     sites: int
 
     @classmethod
-    def of(cls, tests: LoadTests, held_out: Sequence[tuple[PileModel, Any]]) -> "Calibration":
-        """Calibrate on some models, each with the rows of `tests` that it was not fitted to."""
+    def of(
+        cls, tests: LoadTests, held_out: Sequence[tuple[PileModel, Any]], by_pile: bool = True
+    ) -> "Calibration":
+        """Calibrate on some models, each with the rows of `tests` that it was not fitted to.
+
+        Each pile counts once if `by_pile`, and otherwise each reading does.
+        """
         folds = [(model, tests[rows]) for model, rows in held_out]
         errors = np.concatenate([log_errors(t.load_kn, model.load_kn(t)) for model, t in folds])
         piles = tests.piles[np.concatenate([rows for _, rows in held_out])]
-        bands = {"pooled": _sides(errors, piles.identity)}
+        bands = {"pooled": _sides(errors, piles.identity, by_pile)}
         for kind in KINDS:
             rows = piles.kind == kind
             if len(set(piles.site_id[rows])) >= LEAST_SITES:
-                bands[kind] = _sides(errors[rows], piles.identity[rows])
+                bands[kind] = _sides(errors[rows], piles.identity[rows], by_pile)
         if updated := [found for fold in folds for found in _updated_errors(*fold)]:
             late = pd.concat(updated)
-            bands["updated"] = _sides(late.to_numpy(), late.index)
+            bands["updated"] = _sides(late.to_numpy(), late.index, by_pile)
         capacities = {}
         for criterion in CRITERIA:
             ratios = pd.concat([capacity_ratios(*fold, criterion) for fold in folds])
@@ -81,10 +86,11 @@ class Calibration:
         return np.maximum(measured, usual_scatter * normal_half_width(level))
 
 
-def _sides(errors: np.ndarray, piles: ArrayLike) -> list[ErrorBand]:
+def _sides(errors: np.ndarray, piles: ArrayLike, by_pile: bool) -> list[ErrorBand]:
     """One band for the errors below the prediction, and one for those above, which are larger."""
-    sides = errors[errors < 0], errors[errors > 0]
-    return [ErrorBand.from_errors(side if len(side) else errors, piles) for side in sides]
+    weights = shares(piles) if by_pile else np.ones(len(errors))
+    sides = (side | (not side.any()) for side in (errors < 0, errors > 0))
+    return [ErrorBand.from_errors(errors[side], piles, weights[side]) for side in sides]
 
 
 def _updated_errors(model: PileModel, tests: LoadTests) -> list[pd.Series]:

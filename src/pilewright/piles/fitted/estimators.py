@@ -18,6 +18,7 @@ from pilewright.piles.data.cases import check_points
 from pilewright.piles.data.piles import LoadTests, Points
 from pilewright.piles.fitted.calibration import Calibration
 from pilewright.piles.fitted.predictor import PilePredictor
+from pilewright.piles.fitted.screening import gross_load_errors
 from pilewright.piles.fitted.tested_range import PileRange
 from pilewright.piles.models.catalogue import MODELS
 from pilewright.piles.models.network import features
@@ -49,7 +50,8 @@ class PileRegressor(RegressorMixin, BaseEstimator):
     """The pile model that `settings.model` names, with an interval.
 
     The interval comes from further fits that each hold out some sites. They start afresh, and not
-    from the weights that saw those sites.
+    from the weights that saw those sites. If `settings.robust`, gross errors are set aside, and
+    each pile counts once in the interval.
     """
 
     def __init__(self, settings: PileSettings, seed: int = 0) -> None:
@@ -57,7 +59,10 @@ class PileRegressor(RegressorMixin, BaseEstimator):
         self.seed = seed
 
     def fit(self, X: Inputs, y: ArrayLike, workspace: Workspace | None = None) -> Self:
-        tests, workspace = _load_tests(X, y), workspace or Workspace()
+        given, workspace = _load_tests(X, y), workspace or Workspace()
+        off = gross_load_errors(given) if self.settings.robust else np.zeros(len(given))
+        if not len(tests := given[off == 0]):
+            raise InputError("The loads of each curve contradict each other; check them.")
         splits, quick = self._calibration_splits(tests), without_swarm(self.settings)
         jobs = [(workspace, partial(_train, tests, self.settings, self.seed))]
         for fold, (train, _) in enumerate(splits):
@@ -65,8 +70,10 @@ class PileRegressor(RegressorMixin, BaseEstimator):
             jobs.append((within, partial(_train, tests[train], quick, self.seed)))
         model, *others = workspace.run(f"Fit {workspace.search}", jobs)
         held_out = [(other, rows) for other, (_, rows) in zip(others, splits, strict=True)]
-        calibration = Calibration.of(tests, held_out or [(model, np.arange(len(tests)))])
-        self.predictor_ = PilePredictor(model, calibration, PileRange.of(tests))
+        held_out = held_out or [(model, np.arange(len(tests)))]
+        calibration = Calibration.of(tests, held_out, by_pile=self.settings.robust)
+        # A pile far below the model, if it is true, must not vouch for piles like it.
+        self.predictor_ = PilePredictor(model, calibration, PileRange.of(given[off >= 0]))
         return self
 
     def predict(self, X: Inputs) -> np.ndarray:

@@ -16,7 +16,7 @@ from pilewright.learning.workspace import Checkpoints, TrialLog, Workspace
 from pilewright.pipeline.project.config import ComputeSettings, recipe
 from pilewright.pipeline.project.provenance import code_hash, digest, git_commit, library_versions
 from pilewright.pipeline.training.compute import executor_for
-from pilewright.pipeline.training.preparation import Prepared, prepare
+from pilewright.pipeline.training.preparation import Prepared, prepare_as_recorded
 from pilewright.pipeline.training.progress import progress_bars
 from pilewright.studies import findings
 from pilewright.studies.evaluation import HELD_OUT, Results, predict_held_out, score_predictions
@@ -73,6 +73,7 @@ class Training:
         sections = [
             findings.data_section(results.dataset, plan),
             findings.score_section(results, settings.evaluation.level),
+            findings.worst_section(results, get_task(task).gross_errors(results.dataset.table)),
             *own_sections,
             findings.convergence_section(run.trials),
         ]
@@ -140,6 +141,8 @@ def retrain(
         evaluation = folds_of.config["evaluation"] | {"paper_protocol": False}
         own = config[task] | {"holdout": folds_of.config[task]["holdout"]}
         config = config | {"evaluation": evaluation, task: own}
-    training = Training(prepare(task, data_folder), config, record.experiment, record.overrides)
+    training = Training(
+        prepare_as_recorded(record, data_folder), config, record.experiment, record.overrides
+    )
     with executor_for(compute or ComputeSettings(backend="local")) as executor:
         return training.run(out, executor)
