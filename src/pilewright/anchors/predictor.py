@@ -108,6 +108,12 @@ class AnchorPredictor:
         spans = {"anchors": self.spans, "mobilisation": self.mobilisation_spans}
         return {kind: self._checked(own) for kind, own in spans.items() if own}
 
+    def scope(self) -> dict[str, list[Span]]:
+        spans = {"capacities": self.spans, "mobilisations": self.mobilisation_spans or self.spans}
+        return {
+            kind: self._checked(spans[kind]) for kind, _ in zip(spans, self.forms, strict=False)
+        }
+
     def _values(self, name: str, count: int) -> np.ndarray:
         """Even steps over a quantity's tested range. Single helices have no spacing."""
         span = next((span for span in self.spans if span.name == name), Span(name, 0, 0, 0, 0))

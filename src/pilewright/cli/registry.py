@@ -59,7 +59,7 @@ def compare(
     words, overrides = _split(runs)
     with _store(overrides) as store:
         versions = select_versions(store, words, default=[CHAMPION, CHALLENGER])
-        result = comparison.compare(store, versions, metric)
+        result = comparison.compare(store, versions, metric, Project.find())
     _show(result, as_json, print_comparison)
 
 

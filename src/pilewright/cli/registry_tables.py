@@ -7,7 +7,7 @@ import typer
 
 from pilewright.cli.output import print_table
 from pilewright.learning.metrics import LABELS
-from pilewright.pipeline.registry.comparison import ComparedRun, Comparison, Difference
+from pilewright.pipeline.registry.comparison import ComparedRun, Comparison
 from pilewright.pipeline.registry.promotion import Promotion
 from pilewright.pipeline.registry.reproduction import Reproduction
 from pilewright.studies.predictor import Check
@@ -33,36 +33,51 @@ def print_comparison(result: Comparison) -> None:
         *([name, *("–" if v is None else v for v in row)] for name, row in result.changes.items()),
     ]
     print_table("The runs, and what differs", ["", *header], rows)
-    _print_scores("Held-out scores", [run for run in runs if not run.unpaired])
+    _print_scores("Held-out scores, each on its own tests", runs)
     paired = [
-        [run.version.number, found.target, found, found.groups, _verdict(found)]
+        [
+            run.version.number,
+            d.target,
+            f"{d.tests} {d.on}",
+            d.groups,
+            f"{d.error:.3g}",
+            f"{d.base_error:.3g}",
+            d,
+            verdict,
+        ]
         for run in runs
-        for found in run.differences
+        for d, verdict in zip(run.differences, run.verdicts, strict=True)
     ]
     if paired:
+        errors = ["Error", f"Version {first.number}'s", "Difference (95% interval)"]
         print_table(
             f"{LABELS[result.metric]}, less that of version {first.number}",
-            ["Version", "Target", "Difference (95% interval)", "Groups", "Verdict"],
+            ["Version", "Target", "Tests", "Groups", *errors, "Verdict"],
             paired,
+        )
+    if any(found.on == "new" for run in runs for found in run.differences):
+        typer.echo(
+            f"On new tests, version {first.number} answers as it is, and the other held out."
         )
     for run in runs:
         if run.unpaired:
-            _print_scores(f"Not comparable with version {first.number}: {run.unpaired}", [run])
+            typer.echo(f"Version {run.version.number} cannot be paired with it. {run.unpaired}")
+        _print_lost(f"Version {run.version.number} would not answer:", run.lost)
+
+
+def _print_lost(title: str, lost: Sequence[str]) -> None:
+    if lost:
+        typer.echo("\n  - ".join([title, *lost]))
 
 
 def _print_scores(title: str, runs: Sequence[ComparedRun]) -> None:
     rows = []
-    for target, run in product(runs[0].scores, runs):
+    targets = dict.fromkeys(target for run in runs for target in run.scores)
+    for target, run in product(targets, runs):
         if scores := run.scores.get(target):
             shown = [f"{scores[name]:.3g}" if name in scores else "–" for name in _SCORES]
             rows.append([target, run.version.number, *shown])
     print_table(title, ["Target", "Version", *(LABELS[name] for name in _SCORES)], rows)
-
-
-def _verdict(difference: Difference) -> str:
-    if difference.high < 0:
-        return "better"
-    return "worse" if difference.low > 0 else "no clear difference"
 
 
 def _print_checks(title: str, checks: Sequence[Check]) -> None:
@@ -73,6 +88,8 @@ def _print_checks(title: str, checks: Sequence[Check]) -> None:
 def print_promotion(result: Promotion) -> None:
     if result.gates:
         _print_checks(f"Gates for {result.task} version {result.version}", result.gates)
+    verb = "would lose" if result.outcome == "refused" else "lose"
+    _print_lost(f"With version {result.version}, these {verb} their answer:", result.lost)
     if result.outcome != "refused":
         state = {"promoted": "now", "forced": "now, by force,", "unchanged": "already"}
         typer.echo(
@@ -90,7 +107,7 @@ def print_history(task: str, history: History, versions: Sequence[Version]) -> N
             f"{_ACTIONS[event.action]}{replaced}. {event.reason}".strip()
         )
         for gate in event.gates:
-            typer.echo(f"  {'pass' if gate.passed else 'FAIL'}  {gate.name}: {gate.detail}")
+            typer.echo(f"  {gate}")
     if history.champion is None:
         typer.echo("There is no champion, so predictions use the reference model.")
     elif history.recorded != history.champion:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.config import compose
 from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.registry.pairing import REFERENCE_ERRORS, keyed_ratios
 from pilewright.pipeline.training.compute import executor_for
 from pilewright.pipeline.training.preparation import prepare
 from pilewright.pipeline.training.run import Training
@@ -19,7 +20,7 @@ from pilewright.studies.stored import reference_folder
 
 
 def rebuild(project: Project, task: str) -> None:
-    """Train with the package's stock settings, and keep the model with its held-out scores."""
+    """Train with the package's stock settings, and keep the model with its held-out errors."""
     config, tests = compose(None), prepare(task, project.data(task))
     credited = {name for name, about in tests.dataset.about.items() if about.credit}
     tables = {name for name in tests.files if not name.endswith(".json")}
@@ -32,6 +33,11 @@ def rebuild(project: Project, task: str) -> None:
     with TemporaryDirectory() as scratch, executor_for(config.compute) as executor:
         run = training.run(Path(scratch) / "run", executor)
         shutil.copytree(run.model(), reference_folder(task), dirs_exist_ok=True)
+        ratios, path = (
+            keyed_ratios(run, tests.dataset.table),
+            reference_folder(task) / REFERENCE_ERRORS,
+        )
+        ratios.to_csv(path, index=False, float_format="%.5g", lineterminator="\n")
 
 
 if __name__ == "__main__":

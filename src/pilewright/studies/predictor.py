@@ -56,6 +56,9 @@ class Check:
     passed: bool
     detail: str
 
+    def __str__(self) -> str:
+        return f"{'pass' if self.passed else 'FAIL'}  {self.name}: {self.detail}"
+
 
 class Predictor(Protocol):
     """A fitted model of one task. It needs only NumPy and pandas to answer."""
@@ -67,6 +70,9 @@ class Predictor(Protocol):
 
     def tested_range(self) -> dict[str, list[Span]]:
         """The spans of the range check, by the kind of case that they apply to."""
+
+    def scope(self) -> dict[str, list[Span]]:
+        """Each kind of case that gets an answer, in words, with the spans that limit it."""
 
     def physical_checks(self) -> list[Check]:
         """Whether the model behaves as the mechanics demand, over its tested range."""

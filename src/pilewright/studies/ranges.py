@@ -28,6 +28,11 @@ class Span:
         low, high = float(np.min(values)), float(np.max(values))
         return cls(name, low, high, share * abs(low) + slack, share * abs(high) + slack)
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest value that get an answer."""
+        return max(self.low - self.below, 0), self.high + self.above
+
     def describe(self) -> str:
         low, high = f"{self.low:.4g}", f"{self.high:.4g}"
         return low if low == high else f"{low} to {high}"
@@ -50,3 +55,21 @@ def check_range(
             text = f"{span.name} is {values[row]:.4g}, {where} the tested {span.describe()}."
             notes[row] += (Note(code, text, span.name),)
     return np.array([INSIDE, MARGIN, OUTSIDE], dtype=object)[severity], notes
+
+
+def lost_cases(
+    before: Mapping[str, Sequence[Span]], now: Mapping[str, Sequence[Span]]
+) -> list[str]:
+    """In words, the cases that one model answers and another does not, from each one's spans."""
+    lost = [f"all {kind}" for kind in before if kind not in now]
+    kinds: dict[str, list[str]] = {}
+    for kind in (kind for kind in before if kind in now):
+        was = {span.name: span for span in before[kind]}
+        for span in now[kind]:
+            if not (old := was.get(span.name)):
+                kinds.setdefault(f"{span.name} other than {span.describe()}", []).append(kind)
+                continue
+            for low, high in ((old.limits[0], span.limits[0]), (span.limits[1], old.limits[1])):
+                if high - low > 1e-6 * high:
+                    kinds.setdefault(f"{span.name} from {low:.3g} to {high:.3g}", []).append(kind)
+    return lost + [f"{' and '.join(some)} with {which}" for which, some in kinds.items()]

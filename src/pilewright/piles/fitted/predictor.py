@@ -143,6 +143,13 @@ class PilePredictor:
     def tested_range(self) -> dict[str, list[Span]]:
         return {kind: tested.spans for kind, tested in self.range.tested.items()}
 
+    def scope(self) -> dict[str, list[Span]]:
+        return {
+            f"{kind} {material} piles": tested.spans
+            for kind, tested in self.range.tested.items()
+            for material in tested.piles
+        }
+
     def physical_checks(self) -> list[Check]:
         return behaviour.physical_checks(self.model, self.range)
 

@@ -49,6 +49,7 @@ class GateSettings(Settings):
 
     metric: ErrorMetric
     tolerance: float = Field(ge=0)
+    margin: float = Field(default=0.1, ge=0)
     coverage_below: float = Field(ge=0, le=1)
     coverage_above: float = Field(ge=0, le=1)
     never_automatic: list[str]

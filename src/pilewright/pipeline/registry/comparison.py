@@ -1,91 +1,37 @@
-"""Runs side by side: what differs between them, and the paired difference in held-out error."""
+"""Runs side by side: what differs between them, and which is better."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from pilewright.errors import InputError
-from pilewright.learning.metrics import log_errors
+from pilewright.errors import InputError, PilewrightError
 from pilewright.pipeline.project.config import ErrorMetric
-from pilewright.studies.evaluation import HELD_OUT
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.registry.pairing import Difference, Rival, paired_differences
+from pilewright.studies.ranges import lost_cases
 from pilewright.studies.runs import RunFolder, RunRecord
 from pilewright.tracking import registry
 from pilewright.tracking.descriptions import flat_settings
 from pilewright.tracking.names import Version
 from pilewright.tracking.store import Store
 
-_RESAMPLES = 4000
-
-
-@dataclass(frozen=True)
-class Difference:
-    """The paired difference `error` - `base_error`, with its 95% interval. Negative is better."""
-
-    target: str
-    error: float
-    base_error: float
-    low: float
-    high: float
-    groups: int
-
-    def __str__(self) -> str:
-        return f"{self.error - self.base_error:+.3g} ({self.low:+.3g} to {self.high:+.3g})"
-
-
-def why_unpaired(first: RunRecord, second: RunRecord) -> str:
-    """Why two runs' scores cannot be ranked, or nothing if they can."""
-    if first.data_hash != second.data_hash:
-        return "different data"
-    return "different folds" if first.splits_hash != second.splits_hash else ""
-
-
-def paired_differences(
-    run: RunFolder, base: RunFolder, metric: ErrorMetric, rng: np.random.Generator
-) -> list[Difference]:
-    """The difference in held-out error between two runs, for each target that both predict.
-
-    The interval is a percentile bootstrap (Efron 1979) that draws whole groups, because the
-    errors within a site or a geometry are not independent.
-    """
-    keys = ["target", "group", "repeat", "row"]
-    pairs = _errors(run, metric).merge(_errors(base, metric), on=keys, suffixes=("", "_base"))
-    differences = []
-    for target, rows in pairs.groupby("target", sort=False):
-        by_group = (rows["error"] - rows["error_base"]).groupby(rows["group"])
-        totals, counts = by_group.sum().to_numpy(), by_group.size().to_numpy()
-        drawn = rng.integers(len(totals), size=(_RESAMPLES, len(totals)))
-        low, high = np.quantile(totals[drawn].sum(1) / counts[drawn].sum(1), [0.025, 0.975])
-        means = (rows[name].mean(skipna=False) for name in ("error", "error_base"))
-        error, base_error, low, high = map(float, (*means, low, high))
-        differences.append(Difference(str(target), error, base_error, low, high, len(totals)))
-    return differences
-
-
-def _errors(run: RunFolder, metric: ErrorMetric) -> pd.DataFrame:
-    """Each held-out prediction's error, whose mean is the metric."""
-    rows = run.predictions()
-    rows = rows[(rows["scheme"] == HELD_OUT) & (rows["method"] == run.record.method)]
-    measured, predicted = rows["measured"].to_numpy(), rows["predicted"].to_numpy()
-    errors = {
-        "log_error": log_errors(measured, predicted),
-        "mean_error_pct": 100 * (predicted - measured) / measured,
-        "mae": predicted - measured,
-    }
-    return rows.assign(error=np.abs(errors[metric]))
+_NEGLIGIBLE = 1e-6
 
 
 @dataclass(frozen=True)
 class ComparedRun:
-    """One run of a comparison, with its `differences` from the first unless it is `unpaired`."""
+    """One run of a comparison, with its `differences` from the first and a verdict on each.
+
+    `unpaired` says why there are none. `lost` lists the cases that only the first would answer.
+    """
 
     version: Version
     data: str
     scores: dict[str, dict[str, float]]
-    unpaired: str
-    differences: list[Difference]
+    unpaired: str = ""
+    differences: list[Difference] = field(default_factory=list)
+    verdicts: list[str] = field(default_factory=list)
+    lost: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -97,24 +43,64 @@ class Comparison:
     changes: dict[str, list[Any]]
 
 
-def compare(store: Store, versions: Sequence[Version], metric: ErrorMetric) -> Comparison:
+def registered_rival(store: Store, version: Version) -> Rival:
+    model, run = registry.download_model(store, version), registry.download_results(store, version)
+    return Rival(f"version {version.number}", model, run)
+
+
+def compare(
+    store: Store, versions: Sequence[Version], metric: ErrorMetric, project: Project | None
+) -> Comparison:
     if len(versions) < 2 or len({version.task for version in versions}) > 1:
         raise InputError(
             "Name two or more runs of one task, as in `pilewright compare anchor 1 2`."
         )
-    folders = [registry.download_results(store, version) for version in versions]
-    runs, base = [], folders[0]
-    for version, folder in zip(versions, folders, strict=True):
-        record = folder.record
-        unpaired, differences = why_unpaired(record, base.record), []
-        if folder is not base and not unpaired:
-            differences = paired_differences(folder, base, metric, np.random.default_rng(0))
+    base, runs, records = registered_rival(store, versions[0]), [], list[RunRecord]()
+    for version in versions:
+        run, paired = registry.download_results(store, version), dict[str, Any]()
+        record = run.record
+        if records:
+            paired = _paired(run, base, records[0], metric, project)
+            scope = registry.download_model(store, version).predictor.scope()
+            paired["lost"] = lost_cases(base.model.predictor.scope(), scope)
         scores = record.methods[record.method].scores
-        runs.append(ComparedRun(version, record.data_summary, scores, unpaired, differences))
-    facts = [_facts(folder.record) for folder in folders]
+        runs.append(ComparedRun(version, record.data_summary, scores, **paired))
+        records.append(record)
+
+    facts = list(map(_facts, records))
     table = {name: [each.get(name) for each in facts] for run in facts for name in run}
     changes = {name: row for name, row in table.items() if row.count(row[0]) < len(row)}
     return Comparison(metric, runs, changes)
+
+
+def _paired(
+    run: RunFolder, base: Rival, first: RunRecord, metric: ErrorMetric, project: Project | None
+) -> dict[str, Any]:
+    if run.record.simulated != first.simulated:
+        return {"unpaired": "One of the two learned from simulated tests."}
+    try:
+        differences = paired_differences(run, base, metric, project)
+    except PilewrightError as error:
+        return {"unpaired": str(error)}
+    luck = _differ_by_seed_alone(run.record, first)
+    return {"differences": differences, "verdicts": [_verdict(d, luck) for d in differences]}
+
+
+def _differ_by_seed_alone(one: RunRecord, other: RunRecord) -> bool:
+    """Whether only the seed of training, or of the folds, sets two runs apart."""
+    ours, theirs = flat_settings(one), flat_settings(other)
+    changed = {key for key in ours | theirs if ours.get(key) != theirs.get(key)}
+    return one.data_hash == other.data_hash and set() < changed <= {"seed", "evaluation.seed"}
+
+
+def _verdict(found: Difference, luck: bool) -> str:
+    if luck:
+        return "luck: only the seed differs"
+    if found.low is None or found.high is None:
+        return "too few tests to tell"
+    if found.high < -_NEGLIGIBLE * found.base_error:
+        return "better"
+    return "worse" if found.low > _NEGLIGIBLE * found.base_error else "no clear difference"
 
 
 def _facts(record: RunRecord) -> dict[str, Any]:

@@ -2,15 +2,15 @@
 
 import math
 
-import numpy as np
+from scipy.special import betainc
 
 from pilewright.errors import PilewrightError
 from pilewright.learning.metrics import LABELS
-from pilewright.pipeline.project.config import Config, GateSettings
-from pilewright.pipeline.project.data_versions import restore_data
+from pilewright.pipeline.project.config import GateSettings
 from pilewright.pipeline.project.layout import Project
-from pilewright.pipeline.registry.comparison import paired_differences, why_unpaired
+from pilewright.pipeline.registry.pairing import Rival, held_out, paired_differences
 from pilewright.studies.predictor import Check
+from pilewright.studies.ranges import lost_cases
 from pilewright.studies.runs import RunFolder, RunRecord
 from pilewright.studies.stored import StoredModel
 from pilewright.tracking import registry
@@ -19,6 +19,10 @@ from pilewright.tracking.packaging import check_in_clean_process
 from pilewright.tracking.store import Store
 
 _ROUNDING = 1e-9
+_CHANCE_TOO_NARROW, _CHANCE_TOO_WIDE = 0.05, 0.01
+"""A coverage that is less likely than this fails. Too narrow an interval is the unsafe fault."""
+_CLEAR = 0.01
+"""The share of the rival's error that a whole interval must pass, to be clearly worse."""
 
 
 def measured_data(record: RunRecord) -> Check:
@@ -43,17 +47,26 @@ def beats_classical(record: RunRecord, settings: GateSettings) -> Check:
     return Check("beats classical methods", bool(verdicts) and all(verdicts), detail)
 
 
-def coverage_in_range(record: RunRecord, settings: GateSettings) -> Check:
+def coverage_in_range(record: RunRecord, settings: GateSettings, groups: dict[str, int]) -> Check:
+    """The gate that the intervals hold about their share of the tests, or miss it only by chance.
+
+    `groups` counts each target's sites or geometries, which are its independent trials.
+    """
     level = record.config["evaluation"]["level"]
     low, high = level - settings.coverage_below, min(level + settings.coverage_above, 1)
-    found = {
-        target: scores.get("coverage", math.nan)
-        for target, scores in record.methods[record.method].scores.items()
-    }
-    passed = all(low - _ROUNDING <= share <= high + _ROUNDING for share in found.values())
-    figures = "; ".join(f"{target}: {share:.1%}" for target, share in found.items())
-    limits = f"a {level:.0%} interval must hold {low:.0%} to {high:.0%}"
-    return Check("interval coverage", passed, f"{figures} ({limits})")
+    verdicts, figures = [], []
+    for target, scores in record.methods[record.method].scores.items():
+        share, trials = scores.get("coverage", math.nan), groups[target]
+        held, missed = share * trials, (1 - share) * trials
+        # The binomial chances of holding as few and as many, for counts that need not be whole.
+        as_few, as_many = betainc(missed, held + 1, 1 - level), betainc(held, missed + 1, level)
+        within = low - _ROUNDING <= share <= high + _ROUNDING
+        by_chance = as_few >= _CHANCE_TOO_NARROW if share < low else as_many >= _CHANCE_TOO_WIDE
+        verdicts.append(within or bool(by_chance))
+        excuse = f", as chance may give in {trials} groups" if by_chance and not within else ""
+        figures.append(f"{target}: {share:.1%}{excuse}")
+    limits = f"a {level:.0%} interval should hold {low:.0%} to {high:.0%}"
+    return Check("interval coverage", all(verdicts), f"{'; '.join(figures)} ({limits})")
 
 
 def physical_checks(model: StoredModel) -> Check:
@@ -63,12 +76,13 @@ def physical_checks(model: StoredModel) -> Check:
     return Check("physical checks", not failed, detail)
 
 
-def score_gates(record: RunRecord, settings: GateSettings) -> list[Check]:
-    """The gates that a run's record alone decides."""
+def score_gates(run: RunFolder, settings: GateSettings) -> list[Check]:
+    """The gates that a run's scores alone decide."""
+    groups = held_out(run).groupby("target")["group"].nunique().to_dict()
     return [
-        measured_data(record),
-        beats_classical(record, settings),
-        coverage_in_range(record, settings),
+        measured_data(run.record),
+        beats_classical(run.record, settings),
+        coverage_in_range(run.record, settings, groups),
     ]
 
 
@@ -79,32 +93,38 @@ def model_gates(store: Store, version: Version) -> list[Check]:
     return [physical_checks(model), check_in_clean_process(artifacts / MODEL, model)]
 
 
-def no_worse_than(
-    champion: int, run: RunFolder, project: Project, store: Store, config: Config
-) -> Check:
-    """The gate against the champion, whose recipe is trained again if the data or folds differ."""
-    name, how = f"no worse than version {champion}", "same data and folds"
-    if not (rival := registry.find_version(store, run.record.task, str(champion))):
-        return Check(name, False, "Pilewright did not register it, so it has no scores to compare")
-    settings, base = config.gates, registry.download_results(store, rival)
-    if reason := why_unpaired(run.record, base.record):
-        from pilewright.pipeline.training.run import retrain  # slow to import, and seldom needed
+def no_worse_than(rival: Rival, run: RunFolder, project: Project, settings: GateSettings) -> Check:
+    """The gate against the model in use, on the tests that both had and on the new ones."""
+    name = f"no worse than {rival.name}"
+    try:
+        differences = paired_differences(run, rival, settings.metric, project)
+    except PilewrightError as cause:
+        return Check(name, False, f"the two cannot be paired: {cause}")
 
-        how = f"{reason}, so its recipe was evaluated again"
-        try:
-            data = restore_data(project, run.record, store.new_folder())
-            base = retrain(base.record, data, store.new_folder(), run.record, config.compute)
-        except PilewrightError as error:
-            return Check(name, False, f"its recipe cannot be evaluated on this run's data: {error}")
-        if reason := why_unpaired(run.record, base.record):
-            return Check(name, False, f"this release makes {reason} of the run; train it again")
-    differences = paired_differences(run, base, settings.metric, np.random.default_rng(0))
-    limit = 1 + settings.tolerance + _ROUNDING
-    passed = all(found.error <= found.base_error * limit for found in differences)
+    allowed, failed = settings.tolerance + _ROUNDING, []
+    theirs, ours = rival.run and rival.run.record, run.record
+    if not theirs or (theirs.data_hash, theirs.splits_hash) != (ours.data_hash, ours.splits_hash):
+        allowed += settings.margin
+    for target in dict.fromkeys(found.target for found in differences):
+        parts = [found for found in differences if found.target == target]
+        # The rival has an edge on new tests at its own sites, so a few of those cannot decide.
+        for some in ([found for found in parts if found.on == "shared"], parts):
+            error = sum(found.tests * found.error for found in some)
+            base_error = sum(found.tests * found.base_error for found in some)
+            failed.append(error > (1 + allowed) * base_error)
+        failed += [(f.low or 0) > (settings.tolerance + _CLEAR) * f.base_error for f in parts]
+
     figures = "; ".join(
-        f"{found.target}: {LABELS[settings.metric]} {found.error:.4g} against "
-        f"{found.base_error:.4g}, a difference of {found}"
+        f"{found.target}: {LABELS[settings.metric]} {found.error:.3g} against "
+        f"{found.base_error:.3g} on {found.tests} {found.on} tests, a difference of {found}"
         for found in differences
     )
-    allowed = f"; {100 * settings.tolerance:g}% more is allowed" if settings.tolerance else ""
-    return Check(name, bool(differences) and passed, f"{figures} ({how}{allowed})")
+    more = f" ({allowed:.0%} more is allowed, unless it is clearly worse)" if allowed > 1e-3 else ""
+    return Check(name, bool(differences) and not any(failed), figures + more)
+
+
+def answers_as_much(rival: Rival, model: StoredModel) -> Check:
+    """The gate that the model answers every case that the model in use does."""
+    lost = lost_cases(rival.model.predictor.scope(), model.predictor.scope())
+    detail = f"these would lose their answer: {'; '.join(lost)}" if lost else "no answer is lost"
+    return Check(f"answers all that {rival.name} does", not lost, detail)

@@ -1,14 +1,17 @@
 """Move a task's champion: forward through the gates, or back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pilewright.errors import InputError, PilewrightError
 from pilewright.pipeline.project.config import Config, GateSettings, compose
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.registry import gates
+from pilewright.pipeline.registry.comparison import registered_rival
+from pilewright.pipeline.registry.pairing import Rival
 from pilewright.studies.predictor import Check
+from pilewright.studies.ranges import lost_cases
 from pilewright.tracking import registry
 from pilewright.tracking.ledger import Event, History, read_history, record_event
 from pilewright.tracking.names import Version
@@ -26,6 +29,8 @@ class Promotion:
     previous: int | None
     outcome: Literal["promoted", "forced", "refused", "unchanged"]
     gates: list[Check]
+    lost: list[str] = field(default_factory=list)
+    """The cases that the model in use answered, and this one does not."""
 
 
 def promote(
@@ -50,25 +55,29 @@ def promote(
     if force and not reason.strip():
         raise InputError('--force needs a reason, which is recorded: add --reason "…".')
     task, number, own = version.task, version.number, list[Check]()
-    run = registry.download_results(store, version)
+    run, model = registry.download_results(store, version), registry.download_model(store, version)
     while not (history := read_history(store, task)).champion == history.recorded == number:
         previous = history.recorded if history.champion == number else history.champion
-        own = own or gates.score_gates(run.record, config.gates) + gates.model_gates(store, version)
-        checks = list(own)
+        own = own or gates.score_gates(run, config.gates) + gates.model_gates(store, version)
+        checks, lost = list(own), list[str]()
         if not run.record.simulated:
             for rival in _rivals(store, task, history, number):
-                note(f"Comparing {version} with the champion, version {rival}")
-                checks.append(gates.no_worse_than(rival, run, project, store, config))
+                if isinstance(rival, Check):
+                    checks.append(rival)
+                    continue
+                note(f"Comparing {version} with {rival.name}")
+                checks.append(gates.no_worse_than(rival, run, project, config.gates))
+                lost += lost_cases(rival.model.predictor.scope(), model.predictor.scope())
         passed = all(check.passed for check in checks)
         if not passed and (run.record.simulated or not force):
-            return Promotion(task, number, previous, "refused", checks)
+            return Promotion(task, number, previous, "refused", checks, lost)
         action: Literal["promote", "force"] = "promote" if passed else "force"
         event = Event(
             action=action, version=number, previous=previous, reason=reason.strip(), gates=checks
         )
         if record_event(store, task, history, event):
             outcome: Literal["promoted", "forced"] = "promoted" if passed else "forced"
-            return Promotion(task, number, previous, outcome, checks)
+            return Promotion(task, number, previous, outcome, checks, lost)
     return Promotion(task, number, number, "unchanged", [])
 
 
@@ -76,18 +85,38 @@ def overrides_gates(project: Project, config: Config) -> bool:
     return config.gates != compose(project).gates
 
 
-def _rivals(store: Store, task: str, history: History, challenger: int) -> list[int]:
-    """The champion, and the last one recorded unless that version has been deleted."""
-    existing = {version.number for version in registry.versions(store, task)} | {history.champion}
-    return sorted(history.holders() & existing - {challenger})
+def _rivals(store: Store, task: str, history: History, challenger: int) -> list[Rival | Check]:
+    """The champion and the last one recorded, if it still exists, or else the reference model.
+
+    A champion that Pilewright did not register stands here as a failed gate.
+    """
+    known = {version.number: version for version in registry.versions(store, task)}
+    foreign = "Pilewright did not register it, so it has no scores to compare"
+    rivals: list[Rival | Check] = [
+        registered_rival(store, known[number])
+        if number in known
+        else Check(f"no worse than version {number}", False, foreign)
+        for number in sorted(history.holders() & {*known, history.champion} - {challenger})
+    ]
+    return rivals or [Rival.reference(task)]
 
 
-def promote_first(store: Store, version: Version, settings: GateSettings) -> list[Check]:
-    """Make a version champion if the task has none and it passes the gates, which are returned."""
+def promote_first(
+    project: Project, store: Store, version: Version, settings: GateSettings
+) -> list[Check]:
+    """Make a version champion if the task has none and it passes the gates, which are returned.
+
+    It must also answer all that the reference model does. Only a person may give answers up.
+    """
     history = read_history(store, version.task)
     if history.champion is not None:
         return []
-    checks = gates.score_gates(registry.download_results(store, version).record, settings)
+    run = registry.download_results(store, version)
+    checks = gates.score_gates(run, settings)
+    if not version.simulated:
+        rival = Rival.reference(version.task)
+        checks.append(gates.no_worse_than(rival, run, project, settings))
+        checks.append(gates.answers_as_much(rival, registry.download_model(store, version)))
     if all(check.passed for check in checks):
         checks += gates.model_gates(store, version)
     if all(check.passed for check in checks):

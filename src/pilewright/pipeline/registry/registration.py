@@ -42,9 +42,11 @@ class Registration:
         if self.champion is not None:
             compare = f"`pilewright compare {task} {self.champion} {number}`"
             return [f"The champion is version {self.champion}: try {compare}, then {promote}."]
-        failed = [f"  {gate.name}: {gate.detail}" for gate in self.gates if not gate.passed]
-        if failed:
-            return ["Predictions keep to the reference model, as these gates refused it:", *failed]
+        if not all(gate.passed for gate in self.gates):
+            shown = [gate for gate in self.gates if not (self.version.simulated and gate.passed)]
+            decide = [] if self.version.simulated else [f"It waits for your decision: {promote}."]
+            kept = "Predictions keep to the reference model, as a gate refused this one:"
+            return [kept, *(f"  {gate}" for gate in shown), *decide]
         return [f"Predictions keep to the reference model: this run needs {promote}."]
 
 
@@ -71,7 +73,7 @@ def register(project: Project, config: Config, folder: RunFolder) -> Registratio
             manual = manual or overrides_gates(project, config)
             # A simulated model goes to the gates all the same, which say why it is not used.
             skip = manual and not version.simulated
-            gates = [] if skip else promote_first(store, version, config.gates)
+            gates = [] if skip else promote_first(project, store, version, config.gates)
             aliases = registry.aliases(store, task)
     except (PilewrightError, OSError) as error:
         if not outbox.waiting():

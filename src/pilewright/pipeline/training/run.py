@@ -128,21 +128,9 @@ class Training:
         )
 
 
-def retrain(
-    record: RunRecord,
-    data_folder: Path,
-    out: Path,
-    folds_of: RunRecord | None = None,
-    compute: ComputeSettings | None = None,
-) -> RunFolder:
-    """Train a recorded recipe on a folder of tests: on its own folds, or on another run's."""
-    task, config = record.task, record.config
-    if folds_of:
-        evaluation = folds_of.config["evaluation"] | {"paper_protocol": False}
-        own = config[task] | {"holdout": folds_of.config[task]["holdout"]}
-        config = config | {"evaluation": evaluation, task: own}
-    training = Training(
-        prepare_as_recorded(record, data_folder), config, record.experiment, record.overrides
-    )
-    with executor_for(compute or ComputeSettings(backend="local")) as executor:
+def retrain(record: RunRecord, data_folder: Path, out: Path, compute: ComputeSettings) -> RunFolder:
+    """Train a recorded recipe on a folder of tests."""
+    tests = prepare_as_recorded(record, data_folder)
+    training = Training(tests, record.config, record.experiment, record.overrides)
+    with executor_for(compute) as executor:
         return training.run(out, executor)
