@@ -1,8 +1,10 @@
 anchor:
   model: mechanics
+  robust: true
   holdout:
     folds: null
     repeats: 1
+    tolerance: 0.04
   calibration_folds: 10
   protocol:
     test_share: 0.2
@@ -13,6 +15,7 @@ anchor:
     splits: 30
 pile:
   model: mechanics
+  robust: true
   trainer:
     method: bp_pso_2
     particles: 60
@@ -41,6 +44,7 @@ pile:
   holdout:
     folds: 5
     repeats: 3
+    tolerance: 0.04
   protocol_seeds: 9
 search:
   objective: log_error
@@ -81,6 +85,7 @@ evaluation:
 gates:
   metric: log_error
   tolerance: 0.0
+  margin: 0.1
   coverage_below: 0.1
   coverage_above: 0.09
   never_automatic:

@@ -28,7 +28,7 @@ def test_the_wheel_makes_a_project_and_predicts_with_no_checkout(wheel, tmp_path
         return run(sys.executable, "-c", code, *words, cwd=tmp_path, env=path)
 
     pilewright("init", "mine")
-    for name in ("dvc.yaml", "conf/search/default.yaml", ".gitignore", ".dvc/config"):
+    for name in ("dvc.yaml", "conf/search/default.yaml", ".dvc/config"):
         assert (tmp_path / "mine" / name).read_bytes() == (ROOT / name).read_bytes()
     pile = ["--installation", "bored", "--diameter", "0.6", "--length", "15"]
     log = ROOT / "examples" / "site.ags"

@@ -5,6 +5,7 @@ from mlflow import MlflowClient
 from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.config import compose
 from pilewright.pipeline.registry import gates
+from pilewright.pipeline.registry.comparison import registered_rival
 from pilewright.pipeline.registry.promotion import promote
 from pilewright.pipeline.training.run import retrain
 from pilewright.studies.predictor import Check
@@ -31,12 +32,13 @@ def no_new_process(monkeypatch):
 
 @pytest.fixture(scope="module")
 def overfitted(anchor_run, tmp_path_factory):
-    """The same data and folds, with trees that learn every test by heart."""
+    """The same data and folds, with trees that learn every test by heart, at full weight."""
     ranges = ["learning_rate=[1,1]", "min_samples_leaf=[1,1]", "min_samples_split=[2,2]"]
-    config = compose(None, ["experiment=smoke", *(f"search.ranges.{each}" for each in ranges)])
+    by_heart = [f"search.ranges.{each}" for each in ranges]
+    config = compose(None, ["experiment=smoke", "anchor.robust=false", *by_heart])
     record = anchor_run.record.model_copy(update={"config": config.section("anchor")})
     data = anchor_run.path.parents[2] / "data" / "anchors"
-    return retrain(record, data, tmp_path_factory.mktemp("overfitted"), compute=CONFIG.compute)
+    return retrain(record, data, tmp_path_factory.mktemp("overfitted"), CONFIG.compute)
 
 
 def allow_any_coverage(project):
@@ -56,7 +58,7 @@ def test_a_worse_model_is_refused_until_it_is_forced_with_a_reason(
     add(store, overfitted)
     before = as_json(project, "history", "anchor")
     refusal = command(project, "promote", "anchor", ok=False)
-    assert failed_gates(refusal) == ["no worse than version 1"]
+    assert failed_gates(refusal) == ["physical checks", "no worse than version 1"]
     assert "needs a reason" in command(project, "promote", "anchor", "--force", ok=False)
     lenient = command(project, "promote", "anchor", "gates.tolerance=99", ok=False)
     assert "cannot be overridden" in lenient
@@ -117,7 +119,7 @@ def test_a_model_whose_capacity_falls_with_depth_is_refused(
     model.save(run.model())
     add(store, run)
     refusal = command(project, "promote", "anchor", ok=False)
-    assert failed_gates(refusal) == ["physical checks"]
+    assert "physical checks" in failed_gates(refusal)
     assert "capacity never falls with depth: the largest fall is" in refusal
 
 
@@ -128,17 +130,27 @@ def with_scores(record, **scores):
 
 
 @pytest.mark.parametrize(
-    ("scores", "failed"),
+    ("share", "groups", "passed"),
     [
-        ({"coverage": 0.8}, []),
-        ({"coverage": 0.79}, ["interval coverage"]),
-        ({"coverage": 1.0}, ["interval coverage"]),
-        ({"log_error": 0.14}, ["beats classical methods"]),  # capped Giampa's is 0.138
+        (0.8, 1000, True),
+        (0.79, 1000, False),
+        (1.0, 33, True),  # 0.9^33 = 3.1%
+        (1.0, 50, False),  # 0.9^50 = 0.5%
+        (9 / 12, 12, True),  # Nine or fewer of twelve: 11%
+        (8 / 12, 12, False),  # 2.6%
+        (0.0, 22, False),
     ],
 )
-def test_scores_outside_the_limits_fail_their_own_gate(anchor_run, scores, failed):
-    checks = gates.score_gates(with_scores(anchor_run.record, **scores), CONFIG.gates)
-    assert [check.name for check in checks if not check.passed] == failed
+def test_coverage_is_judged_with_its_sampling_error(anchor_run, share, groups, passed):
+    record = with_scores(anchor_run.record, coverage=share)
+    trials = {"uplift_capacity_kn": groups, "mobilisation_ratio": 22}
+    assert gates.coverage_in_range(record, CONFIG.gates, trials).passed == passed
+
+
+def test_a_model_must_beat_the_classical_methods(anchor_run):
+    records = (with_scores(anchor_run.record, log_error=error) for error in (0.13, 0.14))
+    # Capped Giampa's is 0.138.
+    assert [gates.beats_classical(r, CONFIG.gates).passed for r in records] == [True, False]
 
 
 def test_a_promotion_that_is_overtaken_meets_the_new_champion(
@@ -175,39 +187,27 @@ def test_a_promotion_killed_before_it_moved_the_alias_is_completed(store, anchor
 def test_the_champion_cannot_be_passed_when_the_runs_data_is_lost(
     project, store, anchor_run, tmp_path
 ):
-    champion = add(store, anchor_run).number
+    champion = registered_rival(store, add(store, anchor_run))
     lost = variant(anchor_run, tmp_path, data_hash="other", data_files={"site.csv": "0" * 32})
-    check = gates.no_worse_than(champion, lost, project, store, CONFIG)
+    check = gates.no_worse_than(champion, lost, project, CONFIG.gates)
     assert not check.passed
     assert "site.csv" in check.detail
     assert "dvc push" in check.detail
 
 
-def test_a_champion_with_settings_of_another_release_fails_the_gate(
-    project, store, anchor_run, tmp_path
-):
-    config = anchor_run.record.config | {"retired": 1}
-    champion = add(store, variant(anchor_run, tmp_path, config=config, splits_hash="other"))
-    check = gates.no_worse_than(champion.number, anchor_run, project, store, CONFIG)
-    assert not check.passed
-    assert "retired is not a setting" in check.detail
-
-
-def test_compare_pairs_only_runs_on_the_same_data_and_folds(
-    project, store, anchor_run, overfitted, tmp_path
-):
-    for run in (anchor_run, overfitted, variant(anchor_run, tmp_path, splits_hash="other")):
+def test_compare_pairs_runs_whose_data_it_has(project, store, anchor_run, overfitted, tmp_path):
+    for run in (anchor_run, overfitted, variant(anchor_run, tmp_path, data_hash="other")):
         last = add(store, run)
     result = as_json(project, "compare", "anchor", 1, 2, last.run_id[:8])
     assert result["changes"]["search.ranges.learning_rate"] == [[0.01, 1], [1, 1], [0.01, 1]]
     assert "seed" not in result["changes"]
     _, paired, unpaired = result["runs"]
     assert [each["groups"] for each in paired["differences"]] == [22, 22]
-    assert (unpaired["unpaired"], unpaired["differences"]) == ("different folds", [])
+    assert unpaired["differences"] == []
 
     shown = command(project, "compare", 1, 2, last.run_name)
     assert "Log error, less that of version 1" in shown
-    assert "Not comparable with version 1: different folds" in shown
+    assert "Version 3 cannot be paired with it. This release reads other tests" in shown
     assert "no anchor version or run '9'" in command(project, "compare", "anchor", 1, 9, ok=False)
     assert "no pile version" in command(project, "compare", "anchor", 1, 2, "pile", ok=False)
     assert "two or more runs" in command(project, "compare", 1, ok=False)

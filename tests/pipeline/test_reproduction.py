@@ -1,7 +1,9 @@
+import shutil
+
 import pytest
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.project.data_versions import keep_data, restore_data
+from pilewright.pipeline.project.data_versions import restore_data
 from tests.commands import run
 from tests.stores import add, command, new_store, variant
 
@@ -24,9 +26,10 @@ def test_old_data_comes_back_and_the_working_tree_is_left(project, anchor_run, t
     (table,) = project.data("anchor").glob("*.csv")
     original = table.read_bytes()
     if kept_by == "dvc":
+        shutil.rmtree(project.state)
         run("dvc", "add", "data", cwd=project.root)
     else:
-        keep_data(project, "anchor")
+        assert original in [kept.read_bytes() for kept in project.state.glob("data/*")]
     table.write_bytes(b"edited since")
     restored = restore_data(project, anchor_run.record, tmp_path / "restored")
     assert (restored / table.name).read_bytes() == original

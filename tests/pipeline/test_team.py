@@ -97,7 +97,8 @@ def test_two_clones_share_data_runs_and_a_champion(
     run("dvc", "pull", "data.dvc", cwd=ben.root)
     assert (ben.data("anchor") / "site.csv").read_text() == PRIVATE
     promoted = command(ben, "promote", "anchor", "--reason", "two more tests")
-    assert "different data, so its recipe was evaluated again" in promoted
+    assert "on 33 shared tests" in promoted
+    assert "on 2 new tests" in promoted
 
     champion = model_in_use("anchor")
     assert champion.origin == f"champion, version 2 at {server.url}"

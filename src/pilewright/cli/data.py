@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+from pilewright.cli import data_tables
 from pilewright.cli.cases import EnergyRatio
+from pilewright.cli.data_tables import NEXT, TableName
 from pilewright.cli.output import AsJson, note, print_json
+from pilewright.errors import Faults
 from pilewright.pipeline.project.layout import Project
 
 if TYPE_CHECKING:
     from pilewright.pipeline.project.intake import CheckedFile
 
 app = typer.Typer(
-    help="Check tests, add them to data/, or fetch the public ones.", no_args_is_help=True
+    help="Check, add, list, correct, remove and restore the tests in data/.", no_args_is_help=True
 )
 
 Files = Annotated[
@@ -25,7 +28,12 @@ Boreholes = Annotated[
     typer.Option("--borehole", metavar="LOG...", help="Logs that give the piles' soil."),
 ]
 
-_NEXT = "Run `dvc repro` to train on them."
+Accept = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TEST", help="Vouch for a queried test, by its id or else its row."),
+]
+
+app.add_typer(data_tables.app)
 
 
 class _TakesLogs(TyperCommand):
@@ -44,23 +52,28 @@ def check(
     files: Files,
     boreholes: Boreholes = None,
     energy: EnergyRatio = None,
+    accept: Accept = None,
     as_json: AsJson = False,
 ) -> None:
     """Check files of anchor or pile tests, and say what they hold. Nothing is written."""
     from pilewright.pipeline.project.intake import read_files, read_project, repeats_in
+    from pilewright.pipeline.vetting import open_queries
 
     checked, faults = read_files(files, boreholes or (), energy)
     faults.check()
-    project, named = Project.find(), {file.resolve() for file in files}
-    held = read_project(project, checked, besides=named) if project else []
+    project, tasks = Project.find(), {each.task for each in checked}
+    held = read_project(project, tasks, besides=files) if project else []
     repeats = [str(fault) for fault in repeats_in(checked, held)]
+    queries = open_queries(checked, held, accept or ())
     if as_json:
-        return print_json({"files": list(map(_record, checked)), "repeats": repeats})
-    for given in checked:
-        _show(f"{given.file} is sound", given)
+        doubts = [str(fault) for fault in queries[:-1]]
+        print_json({"files": list(map(_record, checked)), "repeats": repeats, "queries": doubts})
+    else:
+        for given in checked:
+            _show(f"{given.file} {'can be read' if queries else 'is sound'}", given)
     if repeats:
         note(f"`data add` would refuse {len(repeats)} repeated tests:\n" + "\n".join(repeats[:10]))
-    return None
+    Faults(queries).check()
 
 
 @app.command(cls=_TakesLogs)
@@ -68,21 +81,50 @@ def add(
     files: Files,
     boreholes: Boreholes = None,
     energy: EnergyRatio = None,
+    accept: Accept = None,
     as_json: AsJson = False,
 ) -> None:
     """Check tests and add them to data/: all of them, or none."""
     from pilewright.pipeline.project.intake import add_files, read_files
+    from pilewright.pipeline.vetting import objections
 
     project = Project.require()
     checked, faults = read_files(files, boreholes or (), energy, adding=True)
-    paths = [path.relative_to(project.root) for path in add_files(project, checked, faults)]
+    paths = [
+        f"data/{name}" for name in add_files(project, checked, faults, objections(accept or ()))
+    ]
     added = list(zip(checked, paths, strict=True))
     if as_json:
         print_json({"files": [_record(given) | {"added_as": path} for given, path in added]})
     else:
         for given, path in added:
             _show(f"Added {given.file} as {path}", given)
-    note(_NEXT)
+    note(NEXT)
+
+
+@app.command(cls=_TakesLogs)
+def replace(
+    table: TableName,
+    files: Files,
+    whole: Annotated[
+        bool, typer.Option("--whole", help="Make the table hold the file's tests and no others.")
+    ] = False,
+    boreholes: Boreholes = None,
+    energy: EnergyRatio = None,
+    accept: Accept = None,
+    as_json: AsJson = False,
+) -> None:
+    """Put corrected tests in the place of a table's tests with the same ids."""
+    from pilewright.pipeline.project.editing import replace_tests
+    from pilewright.pipeline.project.intake import read_files
+    from pilewright.pipeline.vetting import objections
+
+    project = Project.require()
+    checked, faults = read_files(files, boreholes or (), energy, adding=True)
+    faults.check()
+    data_tables.show_edit(
+        replace_tests(project, table, checked, objections(accept or ()), whole), as_json
+    )
 
 
 @app.command()
@@ -101,7 +143,7 @@ def fetch(
     sets = obtain(SETS, copy)
     records = [
         {
-            "added_as": path.relative_to(project.root),
+            "added_as": f"data/{name}",
             "piles": table["pile_id"].nunique(),
             "site_groups": table["site_id"].nunique(),
             "loading_points": len(table),
@@ -109,7 +151,7 @@ def fetch(
             "terms": about.terms,
             "changes": about.changes,
         }
-        for path, (table, about) in zip(add_public(project, sets), sets.values(), strict=True)
+        for name, (table, about) in zip(add_public(project, sets), sets.values(), strict=True)
     ]
     if as_json:
         print_json({"files": records})
@@ -117,7 +159,7 @@ def fetch(
         for record in records:
             typer.echo(_FETCHED.format(**record))
             typer.echo("".join(f"  {what}: {n}.\n" for what, n in record["changes"].items()))
-    note(_NEXT)
+    note(NEXT)
 
 
 _FETCHED = """{added_as}: {piles} piles, {site_groups} site groups, {loading_points} loading points.

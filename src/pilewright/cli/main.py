@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise
 
 import typer
@@ -11,6 +12,8 @@ from pilewright.cli import data, ground, predict, registry, servers, train
 from pilewright.cli.output import note
 from pilewright.cli.terminal import accept_any_text
 from pilewright.errors import PilewrightError
+from pilewright.pipeline.project.git import ignore_other_files
+from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.logins import refuse_logins
 
 _FREE_OPTIONS = ("--to", "--database", "--url", "--from", "--reason")
@@ -26,6 +29,13 @@ app = typer.Typer(
 for commands in (predict, ground, train, registry, servers):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
+
+
+@app.callback()
+def _guard_the_project() -> None:
+    with suppress(OSError):  # Nothing can be saved in a project that cannot be written to.
+        if (project := Project.find()) and ignore_other_files(project.root):
+            note("Git now takes only the project's own files; .gitignore says how to allow others.")
 
 
 def _settings_among(words: list[str]) -> Iterator[str]:

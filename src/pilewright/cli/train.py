@@ -52,6 +52,8 @@ def stage(name: str, task: Annotated[str, typer.Argument()] = "") -> None:
     elif name == "summary":
         for outcome in stages.outcomes(project):
             _show(outcome)
+        if reminder := stages.experiment_in_place(project):
+            typer.echo(reminder)
     else:
         getattr(stages, name)(project, task)
 

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 
 def compose(project: Project) -> None:
-    from pilewright.pipeline.project.config import read_params, write_params
+    from pilewright.pipeline.project.params import mark_experiment, write_params
     from pilewright.pipeline.project.provenance import code_hashes
 
     # `dvc exp run` has written params.yaml itself, with its -S overrides.
     if "DVC_EXP_BASELINE_REV" in os.environ:
-        read_params(project.params)
+        mark_experiment(project)
     else:
         write_params(project)
     folder = project.root / "outputs" / "code"
@@ -29,7 +29,8 @@ def compose(project: Project) -> None:
 
 def prepare(project: Project, task: str) -> None:
     """Read and check a task's tests, refusing too few before another task spends its minutes."""
-    from pilewright.pipeline.project.config import read_params, recipe
+    from pilewright.pipeline.project.config import recipe
+    from pilewright.pipeline.project.params import read_params
     from pilewright.pipeline.training import preparation
     from pilewright.studies.task import get_task
 
@@ -40,7 +41,7 @@ def prepare(project: Project, task: str) -> None:
 
 
 def train(project: Project, task: str) -> None:
-    from pilewright.pipeline.project.config import read_params
+    from pilewright.pipeline.project.params import read_params
     from pilewright.pipeline.registry.registration import check_store
     from pilewright.pipeline.training.compute import executor_for
     from pilewright.pipeline.training.preparation import Prepared
@@ -94,7 +95,7 @@ def report(project: Project, task: str) -> None:
 
 def register(project: Project, task: str) -> None:
     from pilewright.pipeline.outcome import OUTCOME, Outcome, keep_report
-    from pilewright.pipeline.project.config import read_params
+    from pilewright.pipeline.project.params import read_params
     from pilewright.pipeline.registry import registration
     from pilewright.studies.runs import RunFolder
 
@@ -114,3 +115,15 @@ def outcomes(project: Project) -> list["Outcome"]:
 
     receipts = project.root / "outputs" / "receipts"
     return [OUTCOME.validate_json((receipts / f"{task}.json").read_bytes()) for task in TASKS]
+
+
+def experiment_in_place(project: Project) -> str:
+    """A reminder of the settings that an experiment chose over those of `conf/`, if any."""
+    from pilewright.pipeline.project.params import REPLACED, experiment_overrides
+
+    if not (overrides := experiment_overrides(project.params)):
+        return ""
+    return (
+        f"These settings are an experiment's, and `dvc repro` keeps them: {', '.join(overrides)}.\n"
+        f"Write them in conf/ to adopt them, or delete `{REPLACED}` from params.yaml to drop them."
+    )

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 
 from pilewright.pipeline.outcome import Outcome, keep_report
 from pilewright.pipeline.project.config import ComputeSettings, compose, sweep
-from pilewright.pipeline.project.data_versions import keep_data
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.seed import seed_data
 from pilewright.pipeline.registry.registration import check_store, register
@@ -23,7 +22,6 @@ def train_and_register(project: Project, task: str, overrides: Sequence[str]) ->
     configs = [(chosen, compose(project, chosen)) for chosen in sweep(overrides)]
     seed_data(project)
     tests = prepare(task, project.data(task))
-    keep_data(project, task)
     trainings = []
     for chosen, config in configs:
         # Where a run goes, and who computes it, is no part of its record.

@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from pilewright.errors import Note, require_format
+from pilewright.studies.kinds import ABOUT
 
 FORMAT = 1
-_ABOUT = ".about.json"
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,11 @@ class CheckedTests:
     fingerprints: pd.DataFrame
     ignored: list[str]
 
+    @property
+    def ids(self) -> pd.Series:
+        """The id that the file gives each row's test, which may be blank."""
+        return self.rows.filter(["test_id", "pile_id"]).iloc[:, 0]
+
     def unused(self, file: str) -> list[Note]:
         text = f"Columns of {file} that are not used: {', '.join(dict.fromkeys(self.ignored))}."
         return [Note("unused_columns", text, file=file)] if self.ignored else []
@@ -58,8 +63,11 @@ class Dataset:
     @property
     def hash(self) -> str:
         """SHA-256 of the values, whatever files they came from."""
-        text = self.table.to_csv(index=False, float_format="%.10g", lineterminator="\n")
-        return hashlib.sha256(text.encode()).hexdigest()
+        return hashlib.sha256(table_text(self.table).encode()).hexdigest()
+
+
+def table_text(table: pd.DataFrame) -> str:
+    return table.to_csv(index=False, float_format="%.10g", lineterminator="\n")
 
 
 def data_files(folder: Path) -> list[Path]:
@@ -73,20 +81,20 @@ def data_files(folder: Path) -> list[Path]:
 
 
 def table_files(folder: Path) -> list[Path]:
-    return [path for path in data_files(folder) if not path.name.endswith(_ABOUT)]
+    return [path for path in data_files(folder) if not path.name.endswith(ABOUT)]
 
 
 def write_table(table: pd.DataFrame, about: About, path: Path) -> None:
-    table.to_csv(path, index=False, float_format="%.10g", lineterminator="\n")
+    path.write_bytes(table_text(table).encode())
     text = json.dumps(asdict(about), indent=2) + "\n"
-    path.with_suffix(_ABOUT).write_text(text, encoding="utf-8", newline="\n")
+    path.with_suffix(ABOUT).write_text(text, encoding="utf-8", newline="\n")
 
 
 def read_about(tables: Sequence[Path]) -> dict[str, About]:
     """What is stored beside each table, by the table's name. Users' own files have nothing."""
     found = {}
     for table in tables:
-        if (path := table.with_suffix(_ABOUT)).exists():
+        if (path := table.with_suffix(ABOUT)).exists():
             stored = json.loads(path.read_bytes())
             require_format(stored.get("format"), FORMAT, f"The table {table}")
             found[table.name] = About(**stored)

@@ -5,6 +5,8 @@ from pathlib import Path
 from pilewright.errors import InputError
 
 TASKS = {"anchor": "anchors", "pile": "piles"}
+ABOUT = ".about.json"
+"""Ends the name of the file that holds a table's credit."""
 
 
 def task_folder(task: str) -> str:

@@ -1,7 +1,6 @@
 """Compose `conf/` with Hydra, and check every key and value before any work starts."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, Literal
 
 import hydra
@@ -18,11 +17,10 @@ from pydantic import Field, ValidationError, create_model, model_validator
 from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project, template_folder
 from pilewright.pipeline.project.logins import (
-    as_overrides,
+    flat,
     holds_login,
     key_of,
     refuse_logins,
-    without_logins,
 )
 from pilewright.studies.kinds import TASKS
 from pilewright.studies.settings import EvaluationSettings, Recipe, SearchSettings, Settings
@@ -130,7 +128,7 @@ def _unreadable(override: str) -> InputError:
 
 
 def check(values: dict[str, Any]) -> Config:
-    refuse_logins(as_overrides(values))
+    refuse_logins(f"{key}={value}" for key, value in flat(values).items())
     sections: dict[str, Any] = {task: get_task(task).settings() for task in TASKS}
     try:
         return create_model("Config", __base__=Config, **sections)(**values)
@@ -152,20 +150,6 @@ def _describe(fault: Any) -> str:
 
 def compose(project: Project | None, overrides: Sequence[str] = ()) -> Config:
     return check(compose_values(project, overrides))
-
-
-def read_params(path: Path) -> Config:
-    """The settings in `params.yaml`. A login that another program wrote there is taken out."""
-    values = yaml.safe_load(path.read_bytes())
-    if (safe := without_logins(values)) != values:
-        path.write_text(yaml.safe_dump(safe, sort_keys=False), encoding="utf-8", newline="\n")
-    return check(values)
-
-
-def write_params(project: Project) -> None:
-    text = yaml.safe_dump(compose_values(project), sort_keys=False)
-    check(yaml.safe_load(text))
-    project.params.write_text(text, encoding="utf-8", newline="\n")
 
 
 def sweep(overrides: Sequence[str]) -> list[list[str]]:

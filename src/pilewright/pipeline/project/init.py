@@ -7,11 +7,13 @@ from pathlib import Path
 import yaml
 
 from pilewright.errors import PilewrightError
-from pilewright.pipeline.project.config import write_params
+from pilewright.pipeline.project.git import ALLOWED
 from pilewright.pipeline.project.layout import Project, template_folder
-from pilewright.pipeline.project.seed import bundled_pointer, seed_data
+from pilewright.pipeline.project.params import write_params
+from pilewright.pipeline.project.pointer import bundled_pointer
+from pilewright.pipeline.project.seed import seed_data
 
-_COPIED = ["dvc.yaml", ".dvcignore", ".gitattributes", ".gitignore"]
+_COPIED = ["dvc.yaml", ".dvcignore", ".gitattributes"]
 _DVC_CONFIG = """\
 [core]
     analytics = false
@@ -20,6 +22,7 @@ _DVC_CONFIG = """\
     enabled = true
 """
 _WRITTEN = {
+    ".gitignore": ALLOWED,
     ".dvc/config": _DVC_CONFIG,
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
     "mlruns/.gitkeep": "",
@@ -43,6 +46,6 @@ def init_project(folder: Path) -> Project:
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
     write_params(project)
-    seed_data(project)
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    seed_data(project)
     return project

@@ -1,26 +1,22 @@
 """Users' files of tests: check them, and put them into `data/`, all or none and over nothing."""
 
-import filecmp
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
-from filelock import FileLock
 
 from pilewright.errors import Faults, InputError, Note, PilewrightError
 from pilewright.ground.readers.boreholes import read_boreholes
 from pilewright.inputs.ags import is_ags
-from pilewright.inputs.notes import worded
 from pilewright.inputs.sheets import Sheet, read_sheets
 from pilewright.inputs.text import unreadable
+from pilewright.pipeline.project.folder import DataFolder
 from pilewright.pipeline.project.layout import Project
-from pilewright.pipeline.project.seed import seed_data
-from pilewright.studies.datasets import About, CheckedTests, table_files, write_table
-from pilewright.studies.kinds import TASKS
+from pilewright.pipeline.project.tables import free_name, keep_table, read_stored, storable
+from pilewright.studies.datasets import About, CheckedTests, table_files
+from pilewright.studies.kinds import TASKS, task_folder
 from pilewright.studies.made_up import made_up_notes
 from pilewright.studies.reading import find_repeats
 from pilewright.studies.task import get_task
@@ -70,24 +66,6 @@ def read_files(
     return checked, faults
 
 
-def read_project(
-    project: Project, new: Sequence[CheckedFile], besides: Collection[Path] = ()
-) -> list[CheckedFile]:
-    """The tests that `data/` holds for the tasks of some new files."""
-    tasks = sorted({each.task for each in new})
-    files = [file for task in tasks for file in table_files(project.data(task))]
-    held, faults = read_files([file for file in files if file.resolve() not in besides])
-    if faults:
-        raise InputError("The project's own tests must be mended first.", *faults)
-    return held
-
-
-def repeats_in(new: Sequence[CheckedFile], held: Sequence[CheckedFile]) -> list[Note]:
-    """A fault for each new test that repeats one of the project's, or an earlier new one."""
-    found = find_repeats([each.tests for each in (*held, *new)])
-    return [fault for repeats in found[len(held) :] for fault in repeats.values()]
-
-
 def _recognise(sheets: Sequence[Sheet], file: Path) -> str:
     """The task with the larger share of its required columns in the file."""
     columns = {task: get_task(task).test_columns for task in TASKS}
@@ -104,83 +82,70 @@ def _recognise(sheets: Sequence[Sheet], file: Path) -> str:
     return max(found, key=lambda task: found[task] / len(required[task]))
 
 
-@dataclass(frozen=True)
-class NewTable:
-    path: Path
-    table: pd.DataFrame
-    about: About
+def read_project(
+    project: Project, tasks: Collection[str], besides: Collection[Path] = ()
+) -> list[CheckedFile]:
+    """The tests that `data/` holds for some tasks, but for those of the files in `besides`."""
+    files = [file for task in sorted(tasks) for file in table_files(project.data(task))]
+    passed_over = {file.resolve() for file in besides}
+    held, faults = read_files([file for file in files if file.resolve() not in passed_over])
+    if faults:
+        raise InputError("The project's own tests must be mended first.", *faults)
+    return held
 
 
-def add_files(project: Project, files: Sequence[CheckedFile], faults: Faults) -> list[Path]:
-    """Store each file's tests under a free name, unless there are `faults` or repeated tests."""
-    with _lock(project):
-        _ensure_data(project)
+def repeats_in(new: Sequence[CheckedFile], held: Sequence[CheckedFile]) -> list[Note]:
+    """A fault for each new test that repeats one of the project's, or an earlier new one."""
+    found = find_repeats([each.tests for each in (*held, *new)])
+    return [fault for repeats in found[len(held) :] for fault in repeats.values()]
+
+
+Objections = Callable[[Sequence[CheckedFile], Sequence[CheckedFile]], list[Note]]
+"""The one check of new or corrected tests before they are written: `(new, held)` gives faults.
+
+`held` is the rest of the project, without the tests that the new ones replace.
+"""
+
+
+def add_files(
+    project: Project, files: Sequence[CheckedFile], faults: Faults, objections: Objections
+) -> list[str]:
+    """Store each file's tests under a free name, unless there are `faults` or objections."""
+    with DataFolder.in_step(project) as folder:
         with faults.gather():
-            faults.extend(repeats_in(files, read_project(project, files)))
+            faults.extend(objections(files, read_project(project, {each.task for each in files})))
         faults.check()
-        tables: list[NewTable] = []
+        names, listing = [], dict(folder.files)
         for each in files:
-            path = _free_path(project.data(each.task), each.file, [new.path for new in tables])
-            rows = each.tests.rows.drop(columns="assumed_conditions", errors="ignore")
-            rows = worded(rows, *rows.filter(["assumptions"]))
-            tables.append(NewTable(path, _as_text(rows), About()))
-        _store(project, tables)
-    return [new.path for new in tables]
+            wanted = f"{task_folder(each.task)}/{each.file.stem}.csv"
+            names.append(free_name(wanted, [*listing, *_other_tables(folder, each)]))
+            listing |= keep_table(folder.contents, names[-1], storable(each.tests.rows), About())
+        folder.change(listing)
+    return names
 
 
-def add_public(project: Project, sets: dict[str, tuple[pd.DataFrame, About]]) -> list[Path]:
+def _other_tables(folder: DataFolder, new: CheckedFile) -> Iterator[str]:
+    """The removed tables that share no test with the new one. They keep their names."""
+    numbers = set(new.tests.fingerprints["numbers"])
+    for name, versions in folder.history().items():
+        if name not in folder.files:
+            with suppress(PilewrightError):
+                removed = read_stored(folder.contents, name, versions[-1].files).checked
+                if numbers.isdisjoint(removed.fingerprints["numbers"]):
+                    yield name
+
+
+def add_public(project: Project, sets: dict[str, tuple[pd.DataFrame, About]]) -> list[str]:
     """Store pile sets under their own names. Doing so again changes nothing."""
-    tables = [NewTable(project.data("pile") / f"{name}.csv", *sets[name]) for name in sets]
-    with _lock(project):
-        _ensure_data(project)
-        _store(project, tables)
-    return [new.path for new in tables]
-
-
-def _lock(project: Project) -> FileLock:
-    project.state.mkdir(exist_ok=True)
-    return FileLock(project.state / "data.lock")
-
-
-def _ensure_data(project: Project) -> None:
-    if not (project.root / "data").is_dir():
-        seed_data(project)
-
-
-def _free_path(folder: Path, original: Path, taken: Sequence[Path]) -> Path:
-    stem = re.sub(r"[^\w-]+", "_", original.stem).strip("_")[:80] or "tests"
-    used = {path.name.split(".")[0].casefold() for path in (*folder.glob("*"), *taken)}
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return folder / f"{next(name for name in names if name.casefold() not in used)}.csv"
-
-
-def _as_text(rows: pd.DataFrame) -> pd.DataFrame:
-    """An apostrophe stops a spreadsheet from running a name as a formula. The reader drops it."""
-    texts = rows.select_dtypes("str")
-    return rows.assign(**texts.replace(r"^([=+@-])", r"'\1", regex=True))
-
-
-def _store(project: Project, tables: Sequence[NewTable]) -> None:
-    """Write everything aside, then move it in. A failure takes back what was moved."""
-    with TemporaryDirectory(dir=project.state) as aside:
-        moves: dict[Path, Path] = {}
-        for number, new in enumerate(tables):
-            folder = Path(aside, str(number))
-            folder.mkdir()
-            write_table(new.table, new.about, folder / new.path.name)
-            moves |= {file: new.path.parent / file.name for file in sorted(folder.iterdir())}
-        for file, target in moves.items():
-            if target.exists() and not filecmp.cmp(file, target, shallow=False):
-                raise PilewrightError(
-                    f"{target} is there already, with other contents; move it away to replace it."
-                )
-        absent = {file: target for file, target in moves.items() if not target.exists()}
-        try:
-            for file, target in absent.items():
-                target.parent.mkdir(exist_ok=True)
-                file.rename(target)
-        except BaseException:
-            for file, target in absent.items():
-                if not file.exists():
-                    target.unlink()
-            raise
+    names = [f"{task_folder('pile')}/{name}.csv" for name in sets]
+    with DataFolder.in_step(project) as folder:
+        listing = dict(folder.files)
+        for name, (table, about) in zip(names, sets.values(), strict=True):
+            for file, found in keep_table(folder.contents, name, table, about).items():
+                if listing.setdefault(file, found) != found:
+                    raise PilewrightError(
+                        f"data/{file} is there already, with other contents; "
+                        "`pilewright data remove` it to fetch it anew."
+                    )
+        folder.change(listing)
+    return names

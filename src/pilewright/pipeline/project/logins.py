@@ -1,7 +1,7 @@
 """Keep logins out of the settings, which reach `params.yaml`, git, messages and every run."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from pilewright.errors import InputError
@@ -40,13 +40,12 @@ def refuse_logins(overrides: Iterable[str]) -> None:
         )
 
 
-def as_overrides(values: Any, key: str = "") -> Iterator[str]:
-    """Nested settings as a `key=value` for each."""
-    if isinstance(values, dict):
-        for name, value in values.items():
-            yield from as_overrides(value, f"{key}.{name}" if key else str(name))
-    else:
-        yield f"{key}={values}"
+def flat(values: Any, key: str = "") -> dict[str, Any]:
+    """Nested settings by the keys that overrides use: `search.final.particles`."""
+    if not isinstance(values, dict):
+        return {key: values}
+    parts = (flat(value, f"{key}.{name}" if key else str(name)) for name, value in values.items())
+    return {name: value for part in parts for name, value in part.items()}
 
 
 def without_logins(values: Any) -> Any:

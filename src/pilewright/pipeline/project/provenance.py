@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-import shutil
-import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
 from pilewright.errors import PilewrightError
+from pilewright.pipeline.project.git import git
 from pilewright.studies.kinds import TASKS, task_folder
 
 _PACKAGE = Path(__file__).parents[2]
@@ -69,7 +68,4 @@ def code_hashes() -> dict[str, str]:
 
 def git_commit(folder: Path) -> str:
     """The commit that is checked out, or nothing where there is none."""
-    if not shutil.which("git"):
-        return ""
-    command = ["git", "rev-parse", "--verify", "--quiet", "HEAD"]
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout.strip()
+    return git(folder, "rev-parse", "--verify", "--quiet", "HEAD").decode().strip()

@@ -1,0 +1,114 @@
+"""A table in `data/` as a set of single tests, which can be taken out, put back or exchanged."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from pilewright.errors import InputError
+from pilewright.inputs.notes import worded
+from pilewright.inputs.sheets import read_sheets
+from pilewright.pipeline.project.data_versions import Contents
+from pilewright.pipeline.project.pointer import Listing
+from pilewright.pipeline.project.provenance import md5
+from pilewright.studies.datasets import About, CheckedTests, read_about, table_text, write_table
+from pilewright.studies.kinds import TASKS
+from pilewright.studies.task import get_task
+
+
+@dataclass(frozen=True, eq=False)
+class SingleTest:
+    """One anchor test, or one pile with all its readings. Tests of one `code` are the same."""
+
+    id: str
+    rows: pd.DataFrame
+    checked: CheckedTests
+
+    @cached_property
+    def code(self) -> str:
+        return md5(table_text(self.rows).encode())[:8]
+
+    @property
+    def numbers(self) -> str:
+        """What a repeat of this test shares with it."""
+        return self.checked.fingerprints["numbers"].iloc[0]
+
+
+def split(checked: CheckedTests) -> dict[str, SingleTest]:
+    """Tests by their label: the id, or the code for one that has no id of its own."""
+    rows, tests = storable(checked.rows), []
+    ids = checked.ids
+    for at in checked.fingerprints.groupby("test", sort=False).indices.values():
+        part = CheckedTests(checked.rows.iloc[at], checked.fingerprints.iloc[at], [])
+        tests.append(SingleTest(ids.iloc[at[0]], rows.iloc[at], part))
+    times = Counter(test.id for test in tests)
+    return {test.id if test.id and times[test.id] == 1 else test.code: test for test in tests}
+
+
+def storable(rows: pd.DataFrame) -> pd.DataFrame:
+    """Checked rows as they are written.
+
+    An apostrophe stops a spreadsheet from running a name as a formula. The reader drops it.
+    """
+    rows = worded(rows, *rows.filter(["assumptions"]))
+    return rows.assign(**rows.select_dtypes("str").replace(r"^([=+@-])", r"'\1", regex=True))
+
+
+def task_of(name: str) -> str:
+    """The task that trains on a file, given its path under `data/`."""
+    for task, folder in TASKS.items():
+        if name.startswith(f"{folder}/"):
+            return task
+    raise InputError(f"data/{name} is in no task's folder.")
+
+
+@dataclass(frozen=True)
+class StoredTable:
+    name: str
+    checked: CheckedTests
+    about: About
+
+
+def read_stored(contents: Contents, name: str, files: Listing) -> StoredTable:
+    """One version of a table, from the MD5s of its files."""
+    task = get_task(task_of(name))
+    with TemporaryDirectory() as folder:
+        for file, found in files.items():
+            Path(folder, Path(file).name).write_bytes(contents.read(found))
+        path = Path(folder, Path(name).name)
+        checked = task.read_tests(read_sheets(path, task.test_columns), path.stem)
+        about = read_about([path]).get(path.name) or task.bundled.get(path.name, About())
+    return StoredTable(name, checked, about)
+
+
+def keep_table(contents: Contents, name: str, rows: pd.DataFrame, about: About) -> Listing:
+    """Write rows as a CSV table among the kept copies, and list its files."""
+    if "assumed_conditions" in rows and not rows["assumed_conditions"].any():
+        rows = rows.drop(columns="assumed_conditions")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_table(rows, about, path)
+        return contents.keep_folder(Path(folder))
+
+
+def keep_tests(contents: Contents, name: str, tests: Iterable[SingleTest], about: About) -> Listing:
+    """Likewise for single tests. With none there is no table."""
+    parts = [test.rows for test in tests]
+    return keep_table(contents, name, pd.concat(parts), about) if parts else {}
+
+
+def free_name(wanted: str, taken: Iterable[str]) -> str:
+    """A path under `data/`, with a number after its stem if another file has that stem."""
+    path = PurePosixPath(wanted)
+    stem = re.sub(r"[^\w-]+", "_", path.stem).strip("_")[:80] or "tests"
+    others = (each for each in map(PurePosixPath, taken) if each.parent == path.parent)
+    used = {each.name.split(".")[0].casefold() for each in others}
+    stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return str(path.with_stem(next(each for each in stems if each.casefold() not in used)))
