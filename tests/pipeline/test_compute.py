@@ -9,6 +9,7 @@ import pytest
 
 from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.config import ComputeSettings, compose
+from pilewright.pipeline.training import compute
 from pilewright.pipeline.training.compute import executor_for
 from pilewright.pipeline.training.preparation import prepare
 from pilewright.pipeline.training.run import Training
@@ -71,3 +72,13 @@ def test_a_local_cluster_ignores_ctrl_c_and_reports_a_job_that_kills_its_workers
     with pytest.raises(PilewrightError, match="worker process died"), local as executor:  # noqa: PT012
         assert executor.submit(signal.getsignal, signal.SIGINT).result() == signal.SIG_IGN
         executor.submit(os._exit, 1).result()
+
+
+def test_a_scheduler_with_no_workers_is_refused_before_any_work(monkeypatch):
+    monkeypatch.setattr(compute, "_WAIT_SECONDS", 1)
+    with (
+        distributed.LocalCluster(n_workers=0, dashboard_address="127.0.0.1:0") as empty,
+        pytest.raises(PilewrightError, match="has no workers"),
+        executor_for(ComputeSettings(backend="dask", address=empty.scheduler_address)),
+    ):
+        pass

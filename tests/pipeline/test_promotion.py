@@ -154,7 +154,7 @@ def test_a_model_must_beat_the_classical_methods(anchor_run):
 
 
 def test_a_promotion_that_is_overtaken_meets_the_new_champion(
-    project, store, anchor_run, overfitted, tmp_path, no_new_process
+    project, store, anchor_run, overfitted, tmp_path, no_new_process, monkeypatch
 ):
     allow_any_coverage(project)
     first, same, better = (
@@ -165,6 +165,8 @@ def test_a_promotion_that_is_overtaken_meets_the_new_champion(
     def overtake(_):
         if read_history(store, "anchor").champion == first.number:
             crown(store, better)
+
+    monkeypatch.setattr(gates, "physical_checks", lambda _: Check("physical checks", True, ""))
 
     result = promote(project, store, same, compose(project), note=overtake)
     assert (result.outcome, result.previous) == ("refused", better.number)

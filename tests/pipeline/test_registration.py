@@ -61,7 +61,7 @@ def test_a_store_that_was_asked_for_is_not_replaced_by_the_reference(tmp_path, m
     monkeypatch.chdir(tmp_path)
     with pytest.raises(PilewrightError, match="not in a Pilewright project"):
         model_in_use("anchor", overrides=["tracking=team"])
-    with pytest.raises(PilewrightError, match="'2' is not a setting"):
+    with pytest.raises(PilewrightError, match="'2' does not choose a store"):
         model_in_use("anchor", overrides=["2"])  # as in `serve anchor 2`
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///misspelt.db")
     with pytest.raises(PilewrightError, match="no store at"):

@@ -46,6 +46,7 @@ def test_stale_data_is_refused_but_ones_own_edits_are_not(project):
     seed_data(project)
     # As after `git pull`: data.dvc names a version that this machine has never had.
     shutil.rmtree(project.root / ".dvc" / "cache")
+    shutil.rmtree(project.state)
     with pytest.raises(PilewrightError, match="dvc pull"):
         seed_data(project)
     mine.write_text("first")

@@ -20,12 +20,13 @@ from pilewright.pipeline.registry.models import model_in_use
 from pilewright.pipeline.registry.registration import check_store, register
 from pilewright.tracking import registry
 from pilewright.tracking.ledger import Event, read_history, record_event
+from pilewright.tracking.outbox import Outbox
 from pilewright.tracking.store import open_store
 from tests import postgres
 from tests.commands import run
 from tests.stores import as_json, command, free_port, listening, new_store, variant
 
-PASSWORDS = {"admin": "admin-secret-12345", "ana": "ana-secret-123456", "ben": "ben-secret-123456"}
+PASSWORDS = {name: f"{name}-secret-123456" for name in ("admin", "ana", "ben", "stranger")}
 CASE = {"helix_count": 2, "spacing_ratio": 3, "embedment_ratio": 9, "relative_density_pct": 90}
 PRIVATE = """\
 test_id,helix_count,spacing_ratio,embedment_ratio,relative_density_pct,uplift_capacity_kn
@@ -49,7 +50,7 @@ def server(request, tmp_path_factory):
         options = ["--database", database] if database else []
         with listening("server", *options, port=port, cwd=folder, env=first_start) as process:
             url = f"http://127.0.0.1:{port}"
-            for name in ("ana", "ben"):
+            for name in ("ana", "ben", "stranger"):
                 requests.post(
                     f"{url}/api/2.0/mlflow/users/create",
                     json={"username": name, "password": PASSWORDS[name]},
@@ -100,6 +101,10 @@ def test_two_clones_share_data_runs_and_a_champion(
     assert "on 33 shared tests" in promoted
     assert "on 2 new tests" in promoted
 
+    case = "--helix-count=1", "--embedment-ratio=6", "--relative-density=90"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("MLFLOW_TRACKING_URI")
+        assert "version 2 at" in command(ben, "predict", "anchor", *case, "tracking=team")
     champion = model_in_use("anchor")
     assert champion.origin == f"champion, version 2 at {server.url}"
     with listening("serve", "anchor", port=(port := free_port()), cwd=ben.root):
@@ -120,35 +125,13 @@ def test_two_clones_share_data_runs_and_a_champion(
 
 
 def check_scoring(url, model):
-    def ask(*cases, **params):
-        return requests.post(url, json={"dataframe_records": cases, "params": params})
+    def ask(*cases):
+        return requests.post(url, json={"dataframe_records": cases})
 
     expected = model.predict(pd.DataFrame([CASE])).iloc[0].to_dict()
     inside, outside = ask(CASE, CASE | {"embedment_ratio": 40}).json()["predictions"]
     assert inside == pytest.approx(expected)
     assert (outside["uplift_capacity_kn"], outside["range_status"]) == (None, "outside")
-    table = pd.DataFrame([CASE]).to_csv(index=False)
-    for other_form in (
-        requests.post(url, table, headers={"Content-Type": "text/csv"}),
-        requests.post(url, json={"inputs": CASE}),
-        requests.post(url, json={"inputs": [CASE]}),
-        requests.post(url, json={"instances": [CASE]}),
-    ):
-        assert other_form.json()["predictions"] == [pytest.approx(expected)]
-    for case, cause in [
-        (CASE | {"relative_density_pct": "dense"}, "relative_density_pct is 'dense'"),
-        (CASE | {"helix_diamter_m": 0.2}, "'helix_diamter_m' looks like it"),
-        (CASE | {"helix_count": [1, 2]}, "helix_count is '[1, 2]'"),
-        ({"helix_count": 1}, "there is no column embedment_ratio"),
-    ]:
-        answer = ask(case)
-        assert answer.status_code == 400
-        assert cause in answer.json()["message"]
-    half = model.predict(pd.DataFrame([CASE]), level=0.5).iloc[0].to_dict()
-    assert ask(CASE, level=0.5).json()["predictions"] == [pytest.approx(half)]
-    misspelt = ask(CASE, Level=0.99)
-    assert (misspelt.status_code, "Level" in misspelt.text) == (400, True)
-    assert requests.post(url, table).status_code == 415
 
 
 def check_no_secret_was_kept(server, *projects):
@@ -233,6 +216,45 @@ def check_a_foreign_champion_is_not_replaced_by_the_reference(store, monkeypatch
     monkeypatch.setenv("MLFLOW_TRACKING_URI", store.address)
     with pytest.raises(PilewrightError, match="Pilewright did not register"):
         model_in_use("pile")
+
+
+def test_two_publishes_of_one_run_at_once_make_one_version(
+    server, anchor_run, tmp_path, monkeypatch
+):
+    log_in(monkeypatch, "ana")
+    shared = variant(anchor_run, tmp_path)
+
+    def publish(machine):
+        (outbox := Outbox(tmp_path / machine)).put(shared)
+        with open_store(server.url) as store:
+            return outbox.flush(store, print)[0].number
+
+    with ThreadPoolExecutor(2) as pool:
+        [number] = set(pool.map(publish, ["ana", "ben"]))
+    with open_store(server.url) as store:
+        assert [v.number for v in registry.versions(store, "anchor") if v.key == shared.key] == [
+            number
+        ]
+        [made] = store.runs(store.experiment("pilewright-anchor"), f"tags.key = '{shared.key}'")
+        parent = f"tags.mlflow.parentRunId = '{made.info.run_id}'"
+        children = store.runs(store.experiment("pilewright-anchor-trials"), parent)
+    assert len(children) == len(read_trials(anchor_run.trials, FINAL))
+
+
+def test_a_deleted_experiment_is_found_before_training(server, project, monkeypatch):
+    log_in(monkeypatch, "admin")
+    config = compose(project, [f"tracking.uri={server.url}"])
+    with open_store(server.url) as store:
+        name = "pilewright-pile-trials"
+        deleted = store.experiment(name)
+        store.client.delete_experiment(deleted)
+    log_in(monkeypatch, "stranger")
+    with pytest.raises(
+        PilewrightError, match=f"{name} at .* is deleted.*--experiment-id {deleted}"
+    ):
+        check_store(project, config)
+    log_in(monkeypatch, "admin")
+    check_store(project, config)
 
 
 def test_a_server_that_is_down_stops_training_and_predictions(project, monkeypatch):

@@ -136,7 +136,7 @@ def test_opposed_changes_to_one_test_stop_the_merge(clones):
 @pytest.mark.release
 def test_an_applied_experiment_stands_and_what_it_deleted_can_be_restored(clones):
     ana, _ = clones
-    ana.sh("dvc exp run prepare@anchor --temp --name other -S seed=7 -S search.final.particles=5")
+    ana.sh("dvc exp run --temp --name other -S seed=7 -S search.final.particles=5")
     ana.add("later", 81)
     ana.sh("dvc repro data.dvc; dvc exp apply other")
     assert "No longer in the project: data/anchors/later.csv" in ana.sh("dvc repro data.dvc").stderr

@@ -75,11 +75,11 @@ def test_delivering_an_old_run_again_adds_nothing_and_leaves_the_challenger(
 
 WRITES = [
     "create_run",
+    "create_registered_model",
     "log_batch",
     "log_inputs",
     "log_artifacts",
     "set_terminated",
-    "create_registered_model",
     "create_model_version",
     "set_registered_model_alias",
 ]

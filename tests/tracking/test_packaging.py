@@ -1,9 +1,11 @@
 import sys
+from io import StringIO
 
 import mlflow.pyfunc
 import pandas as pd
 import pytest
 from mlflow.exceptions import MlflowException
+from mlflow.pyfunc import scoring_server
 
 from pilewright.studies.stored import StoredModel
 from pilewright.tracking.packaging import check_in_clean_process, package_model
@@ -52,6 +54,24 @@ def test_optional_columns_reach_the_model(pyfunc, submerged):
     dry = pyfunc.predict(CASES[:1].assign(helix_diameter_m=0.4, submerged="no"))
     wet = pyfunc.predict(CASES[:1].assign(helix_diameter_m=0.4, submerged=submerged))
     assert wet.loc[0, "uplift_capacity_kn"] < 0.8 * dry.loc[0, "uplift_capacity_kn"]
+
+
+def test_a_plain_client_gets_the_right_answer_or_an_error(pyfunc, model, monkeypatch):
+    right = model.predict(CASES.assign(helix_diameter_m=0.3, unit_weight_kn_m3=10))
+    other_names = CASES.assign(**{"D (mm)": 300, "gamma (kN/m3)": 10})
+    pd.testing.assert_frame_equal(pyfunc.predict(other_names), right)
+    for more, cause in [
+        ({"D": 0.3, "gamma": 10}, "has no unit"),
+        ({"rake": 5}, "cannot use 'rake'"),
+    ]:
+        with pytest.raises(MlflowException, match=cause):
+            pyfunc.predict(CASES.assign(**more))
+    assert "Not used in the prediction: rake." in model.predict(CASES.assign(rake=5))["notes"][0]
+
+    monkeypatch.setenv("_MLFLOW_IS_IN_SERVING_ENVIRONMENT", "true")
+    too_long = scoring_server.parse_csv_input(StringIO("n,H/D,Dr\n2,1,6,90\n"))
+    with pytest.raises(MlflowException, match="more fields than the header"):
+        pyfunc.predict(too_long)
 
 
 def test_a_bad_value_is_the_clients_error_and_is_named(pyfunc):

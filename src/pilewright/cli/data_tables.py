@@ -104,10 +104,10 @@ def _list_tests(folder: "DataFolder", table: str, as_json: bool) -> None:
     for title, present in ((f"Tests of {name}", True), ("Removed or replaced", False)):
         if rows := [[_cell(t[key]) for key in header] for t in tests if t["in_project"] == present]:
             print_table(title, header, rows)
-    rows = [
+    history = [
         [v.version, v.first_seen, _holds(v), "in data/" if v.in_project else ""] for v in versions
     ]
-    return print_table("Versions", ["Version", "First seen", "Holds", ""], rows)
+    return print_table("Versions", ["Version", "First seen", "Holds", ""], history)
 
 
 def _cell(value: Any) -> str:

@@ -111,6 +111,11 @@ def _by_key(columns: tuple[Column, ...]) -> dict[str, Column]:
     return pairs | {key: column for column in reversed(columns) for key in column.keys}
 
 
+def is_remark(header: str) -> bool:
+    """Whether a header starts with "note" or the like, which says that it is no input."""
+    return squash(header[:_LONGEST]).startswith(_REMARKS)
+
+
 def near_miss(column: Column, headers: Sequence[str]) -> str | None:
     """An unknown header that looks like an attempt at this column's name."""
     return next((header for header in headers if _resembles(header, column)), None)
@@ -120,7 +125,7 @@ def near_miss(column: Column, headers: Sequence[str]) -> str | None:
 def _resembles(header: str, column: Column) -> bool:
     """Whether a header is a misspelling of a column's name, or has all of its telling words."""
     parts, name = words(header[:_LONGEST]), words(column.stem)
-    if not parts or parts[0].startswith(_REMARKS):
+    if not parts or is_remark(header):
         return False
     telling = column.required or column.kind == "flag" or (column.numeric and len(name) > 1)
     if telling and all(

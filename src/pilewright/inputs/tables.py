@@ -11,7 +11,7 @@ import pandas as pd
 from pilewright.errors import InputError
 from pilewright.inputs.cells import as_text, read_numbers, read_words
 from pilewright.inputs.checking import InputTable
-from pilewright.inputs.columns import Column, Heading, near_miss, read_heading
+from pilewright.inputs.columns import Column, Heading, is_remark, near_miss, read_heading
 from pilewright.inputs.numbers import Notation
 from pilewright.inputs.sheets import Row, Sheet, read_sheets
 from pilewright.inputs.units import UNITS, factor_to, is_unit, squash, unit_choices
@@ -92,6 +92,13 @@ def check_frame(frame: Any, columns: tuple[Column, ...]) -> InputTable:
     cells = [series.array for _, series in frame.items()]
     _read_columns(table, list(frame.columns), cells, {}, columns)
     return table
+
+
+def unknown_headers(headers: list[str], columns: tuple[Column, ...]) -> list[str]:
+    """The headers that no column is read from, but for blank ones and those of remarks."""
+    read = _match_headers(InputTable(pd.Index([])), headers, columns)
+    unread = (header for position, header in enumerate(headers) if position not in read)
+    return [header for header in unread if header and not is_remark(header)]
 
 
 def _is_units_row(sheet: Sheet, columns: tuple[Column, ...]) -> bool:

@@ -52,7 +52,7 @@ def train(project: Project, task: str) -> None:
     tests = Prepared.load(outputs / "tests")
     training = Training(tests, config.section(task), config.experiment_name)
     check_store(project, config)
-    with work_folder(project, training.fingerprint) as work, executor_for(config.compute) as pool:
+    with executor_for(config.compute) as pool, work_folder(project, training.fingerprint) as work:
         _write_metrics_and_plots(training.run(outputs / "run", pool, work / "checkpoints"))
 
 

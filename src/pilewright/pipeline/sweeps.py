@@ -1,11 +1,10 @@
 """Tracked trainings outside DVC: one run, or one for each combination of overrides."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import ExitStack
 
 from pilewright.pipeline.outcome import Outcome, keep_report
-from pilewright.pipeline.project.config import ComputeSettings, compose, sweep
+from pilewright.pipeline.project.config import compose, sweep
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.seed import seed_data
 from pilewright.pipeline.registry.registration import check_store, register
@@ -32,13 +31,12 @@ def train_and_register(project: Project, task: str, overrides: Sequence[str]) ->
 
     # Work folders last until the whole sweep ends, so that resuming it repeats no finished run.
     with ExitStack() as stack:
-        executors: dict[ComputeSettings, Executor | None] = {}
+        computes = dict.fromkeys(config.compute for _, config in trainings)
+        executors = {compute: stack.enter_context(executor_for(compute)) for compute in computes}
         held = {}
         for fingerprint in sorted({training.fingerprint for training, _ in trainings}):
             held[fingerprint] = stack.enter_context(work_folder(project, fingerprint))
         for training, config in trainings:
-            if config.compute not in executors:
-                executors[config.compute] = stack.enter_context(executor_for(config.compute))
             work = held[training.fingerprint]
             run = RunFolder(work / "run")
             if not run.record_file.exists():

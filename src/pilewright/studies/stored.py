@@ -12,6 +12,7 @@ import pandas as pd
 from pilewright import __version__
 from pilewright.errors import InputError, Note, require_format
 from pilewright.inputs.notes import row_notes, worded
+from pilewright.inputs.tables import unknown_headers
 from pilewright.studies.kinds import task_folder
 from pilewright.studies.predictor import LEVEL, Answers, Predictor
 from pilewright.studies.task import get_task
@@ -49,7 +50,15 @@ class StoredModel:
     ) -> pd.DataFrame:
         """One row for each case, under the same index: predictions, intervals and range check."""
         answers = self.predictor.answer(cases, level=level, extrapolate=extrapolate)
+        if unused := self.unused_columns(cases):
+            note = Note("unused_columns", f"Not used in the prediction: {', '.join(unused)}.")
+            answers = replace(answers, notes=answers.notes + row_notes(len(cases), {note: True}))
         return worded(self.marked(answers).table(cases.index), "range_note", "notes")
+
+    def unused_columns(self, cases: pd.DataFrame) -> list[str]:
+        """The headers that are not inputs, other columns of a test, or remarks."""
+        task = get_task(self.card.task)
+        return unknown_headers(list(map(str, cases.columns)), task.test_columns)
 
     def marked(self, answers: Answers) -> Answers:
         """This model's answers, each with a warning if the model learned from simulated tests."""

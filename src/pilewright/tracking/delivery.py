@@ -16,18 +16,28 @@ from pilewright.studies.stored import StoredModel
 from pilewright.tracking import descriptions, registry
 from pilewright.tracking.address import current_user
 from pilewright.tracking.ledger import ensure_registered_model
-from pilewright.tracking.names import CHALLENGER, MODEL, Version, registered_name, trials_experiment
+from pilewright.tracking.names import (
+    CHALLENGER,
+    MODEL,
+    PROMOTIONS,
+    Version,
+    registered_name,
+    trials_experiment,
+)
 from pilewright.tracking.packaging import package_model
 from pilewright.tracking.store import Store, set_value
 from pilewright.tracking.trial_runs import log_trial_runs
+from pilewright.tracking.turns import delivery_turn
 
 _LONGEST_DESCRIPTION = 5000
 _ABOUT = "One run for each training. `pilewright compare` says whether two runs can be ranked."
 
 
 def check_writable(store: Store) -> None:
-    """Describe each task's experiment, which an account that may only read cannot do."""
+    """Open every experiment, and describe each task's, which an account that only reads cannot."""
+    store.experiment(PROMOTIONS)
     for task in TASKS:
+        store.experiment(trials_experiment(task))
         experiment = store.experiment(registered_name(task))
         set_value(store.client.set_experiment_tag, experiment, "mlflow.note.content", _ABOUT)
 
@@ -35,7 +45,12 @@ def check_writable(store: Store) -> None:
 def deliver(store: Store, folder: RunFolder, note: Callable[[str], None]) -> Version:
     """Register a run in a store. Its version is made last, so that none is half written."""
     task = folder.record.task
-    version = registry.find_version(store, task, folder.key) or _register(store, folder, note)
+    if not (version := registry.find_version(store, task, folder.key)):
+        ensure_registered_model(store, task)
+        with delivery_turn(store, folder, note):
+            version = registry.find_version(store, task, folder.key) or _register(
+                store, folder, note
+            )
     if store.client.get_run(version.run_id).info.lifecycle_stage == "deleted":
         store.client.restore_run(version.run_id)
     set_value(store.client.set_tag, version.run_id, "version", version.number)
@@ -74,7 +89,6 @@ def _register(store: Store, folder: RunFolder, note: Callable[[str], None]) -> V
         store.client.log_artifacts(run_id, str(packaged), MODEL)
         log_trial_runs(store, children, run, trials, note)
         store.client.set_terminated(run_id)
-    ensure_registered_model(store, task)
     created = store.client.create_model_version(
         registered_name(task),
         f"runs:/{run_id}/{MODEL}",  # holds no path, so it outlives a move of the project

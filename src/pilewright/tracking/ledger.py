@@ -92,12 +92,22 @@ def _ledger(store: Store, model: RegisteredModel) -> Run:
     return store.client.get_run(model.tags[_LEDGER])
 
 
+def writable_ledger(store: Store, task: str) -> str:
+    """The id of a task's ledger run, which is restored if it was deleted."""
+    ledger = _ledger(store, store.client.get_registered_model(registered_name(task))).info
+    if ledger.lifecycle_stage == "deleted":
+        store.experiment(PROMOTIONS)
+        store.client.restore_run(ledger.run_id)
+    return ledger.run_id
+
+
 def read_history(store: Store, task: str) -> History:
     """A task's history. This also moves the alias, if the last event's recorder has not yet."""
     client, name = store.client, registered_name(task)
     while model := registered_model(store, task):
         entries = _ledger(store, model).data.params
-        events = [Event.model_validate_json(entries[key]) for key in sorted(entries, key=int)]
+        numbers = sorted(filter(str.isdigit, entries), key=int)
+        events = [Event.model_validate_json(entries[number]) for number in numbers]
         if int(model.tags.get(_APPLIED, 0)) == len(events):
             champion = model.aliases.get(CHAMPION)
             return History(events, int(champion) if champion else None)
@@ -115,12 +125,9 @@ def record_event(store: Store, task: str, seen: History, event: Event) -> bool:
     entry = (event := event.model_copy(update={"gates": brief})).model_dump_json()
     if len(entry) > _LONGEST_PARAMETER:
         raise InputError("The reason is too long to record; give it in a few sentences.")
-    ledger = _ledger(store, store.client.get_registered_model(registered_name(task))).info
-    if ledger.lifecycle_stage == "deleted":
-        store.experiment(PROMOTIONS)
-        store.client.restore_run(ledger.run_id)
+    ledger = writable_ledger(store, task)
     try:
-        store.client.log_param(ledger.run_id, f"{len(seen.events) + 1:04}", entry)
+        store.client.log_param(ledger, f"{len(seen.events) + 1:04}", entry)
     except MlflowException:
         if len(read_history(store, task).events) == len(seen.events):
             raise

@@ -10,15 +10,14 @@ from pathlib import Path
 from platform import python_version
 
 import mlflow.pyfunc
+import numpy as np
 import pandas as pd
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
-from mlflow.types.schema import AnyType
 
 import pilewright
 from pilewright.studies.predictor import Check
 from pilewright.studies.stored import StoredModel
-from pilewright.studies.task import get_task
 from pilewright.tracking import pilewright_loader
 from pilewright.tracking.names import STORED_MODEL
 
@@ -56,19 +55,18 @@ def _zip_source(folder: Path) -> Path:
 
 
 def _signature(model: StoredModel) -> ModelSignature:
-    """A signature that lists every column, of any type, and leaves the checks to the model.
+    """A signature with no input schema, which leaves the checks to the model.
 
-    MLflow drops columns that it does not list, and refuses whole numbers in `double` ones.
+    MLflow would drop any column that a schema does not list, such as `D` for the diameter.
     """
     example = model.predictor.example()
-    inputs = [ColSpec(AnyType(), c.name, c.required) for c in get_task(model.card.task).inputs]
     kinds = {"f": "double", "i": "long", "b": "boolean"}
     outputs = [
         ColSpec(kinds.get(dtype.kind, "string"), str(name))
         for name, dtype in model.predict(example).dtypes.items()
     ]
     params = [ParamSpec("level", "double", 0.9), ParamSpec("extrapolate", "boolean", False)]
-    return ModelSignature(Schema([*inputs]), Schema([*outputs]), ParamSchema(params))
+    return ModelSignature(None, Schema([*outputs]), ParamSchema(params))
 
 
 def check_in_clean_process(packaged: Path, model: StoredModel) -> Check:
@@ -87,6 +85,7 @@ def check_in_clean_process(packaged: Path, model: StoredModel) -> Check:
             return Check(name, False, ran.stderr.strip().rpartition("\n")[2])
         found = pd.read_parquet(answers)
     numbers = expected.select_dtypes("number")
-    same = bool((abs(found[numbers.columns] - numbers) <= 1e-9 * abs(numbers)).all(axis=None))
+    same = np.allclose(found[numbers.columns], numbers, rtol=1e-9, atol=0, equal_nan=True)
+    same = same and bool(numbers.iloc[:, 0].notna().all())
     verdict = "the same numbers" if same else "other numbers, or none,"
     return Check(name, same, f"mlflow.pyfunc gave {verdict} for {len(expected)} example cases")

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from pilewright.studies.stored import StoredModel
 
 
+_SERVING = "_MLFLOW_IS_IN_SERVING_ENVIRONMENT"
+
+
 class Params(BaseModel, extra="forbid"):
     level: float = 0.9
     extrapolate: bool = False
@@ -28,10 +31,17 @@ class PyfuncModel:
 
         try:
             asked = Params.model_validate(params or {})
-            answer = self.stored.predict(_as_table(cases), **asked.model_dump())
+            table = _as_table(cases)
+            if unused := self.stored.unused_columns(table):
+                raise ValueError(
+                    f"The model cannot use {', '.join(map(repr, unused[:10]))}, which may matter. "
+                    "Give an input its documented name, put `level` and `extrapolate` in params, "
+                    "and start any other column's name with 'note'."
+                )
+            answer = self.stored.predict(table, **asked.model_dump())
         except (PilewrightError, ValueError) as error:
             raise MlflowException.invalid_parameter_value(str(error)) from error
-        if os.environ.get("_MLFLOW_IS_IN_SERVING_ENVIRONMENT"):  # NaN is not JSON
+        if os.environ.get(_SERVING):  # NaN is not JSON
             return answer.astype(object).where(answer.notna(), None)
         return answer
 
@@ -40,7 +50,11 @@ def _as_table(cases: Any) -> pd.DataFrame:
     """A request as a table. MLflow hands on a table, a case or a list of cases."""
     if isinstance(cases, dict) and not any(map(pd.api.types.is_list_like, cases.values())):
         cases = [cases]
-    return pd.DataFrame(cases).apply(lambda c: c.map(_as_cell) if c.dtype == object else c)
+    table = pd.DataFrame(cases)
+    if os.environ.get(_SERVING) and table.index.tolist() != list(range(len(table))):
+        # MLflow's server takes the first fields of CSV rows that are too long for their index.
+        raise ValueError("Send no index, and no row with more fields than the header has.")
+    return table.apply(lambda c: c.map(_as_cell) if c.dtype == object else c)
 
 
 def _as_cell(value: Any) -> Any:

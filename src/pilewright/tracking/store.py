@@ -47,7 +47,14 @@ class Store:
                 if (found := self.client.get_experiment_by_name(name)) is None:
                     raise
         if found.lifecycle_stage == "deleted":
-            self.client.restore_experiment(found.experiment_id)
+            try:
+                self.client.restore_experiment(found.experiment_id)
+            except MlflowException as error:
+                raise PilewrightError(
+                    f"The experiment {name} at {self.address} is deleted, and this account cannot "
+                    f"restore it ({error.error_code}). Ask an administrator to run `mlflow "
+                    f"experiments restore --experiment-id {found.experiment_id}`."
+                ) from error
         return found.experiment_id
 
     def runs(self, experiment: str, condition: str = "") -> list[Run]:

@@ -158,7 +158,9 @@ class DataFolder:
         passed = [target, *self._passed_versions(besides=version)]
         if seen in passed:
             base = seen
-        nearest = min([seen, *passed], key=lambda each: len(_changed(each, files)))
+        # In a tie, a version that no commit names is this user's own `dvc add`.
+        candidates = [seen, *passed] if version == head else [*passed[:1], seen, *passed]
+        nearest = min(candidates, key=lambda each: len(_changed(each, files)))
         if nearest == seen:
             return base, target
         # A file that is as it was, though that version changes it, was not checked out.

@@ -21,8 +21,6 @@ from pilewright.tracking.store import Store
 _ROUNDING = 1e-9
 _CHANCE_TOO_NARROW, _CHANCE_TOO_WIDE = 0.05, 0.01
 """A coverage that is less likely than this fails. Too narrow an interval is the unsafe fault."""
-_CLEAR = 0.01
-"""The share of the rival's error that a whole interval must pass, to be clearly worse."""
 
 
 def measured_data(record: RunRecord) -> Check:
@@ -107,19 +105,19 @@ def no_worse_than(rival: Rival, run: RunFolder, project: Project, settings: Gate
         allowed += settings.margin
     for target in dict.fromkeys(found.target for found in differences):
         parts = [found for found in differences if found.target == target]
-        # The rival has an edge on new tests at its own sites, so a few of those cannot decide.
+        # The rival has an edge on new tests at its own sites, so those alone fail only clearly.
         for some in ([found for found in parts if found.on == "shared"], parts):
             error = sum(found.tests * found.error for found in some)
             base_error = sum(found.tests * found.base_error for found in some)
             failed.append(error > (1 + allowed) * base_error)
-        failed += [(f.low or 0) > (settings.tolerance + _CLEAR) * f.base_error for f in parts]
+        failed += [(f.low or 0) > allowed * f.base_error for f in parts]
 
     figures = "; ".join(
         f"{found.target}: {LABELS[settings.metric]} {found.error:.3g} against "
         f"{found.base_error:.3g} on {found.tests} {found.on} tests, a difference of {found}"
         for found in differences
     )
-    more = f" ({allowed:.0%} more is allowed, unless it is clearly worse)" if allowed > 1e-3 else ""
+    more = f" ({allowed:.0%} more is allowed)" if allowed > 1e-3 else ""
     return Check(name, bool(differences) and not any(failed), figures + more)
 
 

@@ -7,11 +7,16 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.config import ComputeSettings
 from pilewright.pipeline.project.provenance import code_hashes
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+_WAIT_SECONDS = 10
 _DIED = "A worker process died, perhaps for lack of memory; the same command resumes."
 
 
@@ -62,7 +67,7 @@ def _dask_cluster(workers: int, address: str | None) -> Iterator[Executor]:
     except ImportError:
         raise PilewrightError("compute=dask needs Pilewright's `dask` extra installed.") from None
     if address:
-        client = Client(address, timeout=10)
+        client = _join(address)
     else:
         client = Client(n_workers=workers, threads_per_worker=1, dashboard_address="127.0.0.1:0")
         client.run(_leave_ctrl_c_to_the_driver)
@@ -78,3 +83,23 @@ def _dask_cluster(workers: int, address: str | None) -> Iterator[Executor]:
             yield client.get_executor(pure=False)
         except KilledWorker:
             raise PilewrightError(_DIED) from None
+
+
+def _join(address: str) -> "Client":
+    """A client of a scheduler that answers and has a worker, since jobs would wait for ever."""
+    from distributed import Client
+
+    try:
+        client = Client(address, timeout=_WAIT_SECONDS)
+    except (OSError, ValueError):
+        raise PilewrightError(
+            f"No Dask scheduler answers at {address}; check compute.address."
+        ) from None
+    try:
+        client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise PilewrightError(
+            f"The Dask scheduler at {address} has no workers; start one with `dask worker`."
+        ) from None
+    return client
