@@ -27,7 +27,7 @@ def test_a_design_has_the_commands_numbers_from_files_or_frames():
     expected = pd.DataFrame(json.loads(shown)["results"])
     frames = (pd.read_csv(path, comment="#") for path in (SCHEDULE, TEST))
     for cases, tests in ((str(SCHEDULE), str(TEST)), frames):
-        design = pilewright.design_piles(cases, logs=LOG, load_tests=tests)
+        design = pilewright.design_piles(cases, logs=EXAMPLES / "site.ags", load_tests=tests)
         for column in ("capacity_10pct_kn", "capacity_davisson_kn_low", "working_settlement_mm"):
             np.testing.assert_allclose(design.results[column], expected[column])
         assert design.results["notes"].tolist() == expected["notes"].tolist()
@@ -82,3 +82,28 @@ def test_anchors_have_the_commands_numbers():
 def test_a_model_of_the_other_task_is_refused():
     with pytest.raises(InputError, match="for anchors, not piles"):
         pilewright.design_piles(PILE | SAND, model=pilewright.load_model("anchor"))
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ({"logs": pd.DataFrame({"depth_m": [1]})}, "Give logs as"),
+        ({"factor_of_safety": "2.5"}, "give a number"),
+        ({"energy_ratio_pct": "60"}, "give a number"),
+        ({"hole": 99}, "99"),
+        ({"load_tests": [EXAMPLES / "load_test.csv"]}, "one file"),
+        ({"load_tests": pd.DataFrame(columns=["load_kn", "settlement_mm"])}, "empty"),
+        ({"load_tests": {"load_kn": [1, 2], "settlement_mm": [1]}}, "do not fit together"),
+    ],
+)
+def test_a_slip_in_an_argument_is_named(slip, cause):
+    with pytest.raises(pilewright.PilewrightError, match=cause):
+        pilewright.design_piles(PILE, **{"logs": EXAMPLES / "site.ags"} | slip)
+
+
+def test_a_dict_of_columns_is_a_table_and_its_notes_are_whole():
+    cases = PILE | {"hole": ["BH1", "mistyped"]}
+    design = pilewright.design_piles(cases, logs=EXAMPLES / "site.ags")
+    assert repr(design) == "<PileDesign of 2 cases, by the reference model>"
+    assert [note.row for note in design.notes if note.code == "refused"] == [1]
+    assert {"n60_correction", "soil_means"} <= {note.code for note in design.notes}

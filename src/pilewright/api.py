@@ -1,6 +1,7 @@
 """The public functions. `pilewright` hands them out, and the estimators, on first use."""
 
 from collections.abc import Sequence
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
@@ -65,7 +66,17 @@ def design_piles(
     are as the options of `pilewright predict pile`, but results are always in SI units: `units`
     only chooses those in which the settlements of the curves are round numbers.
     """
-    paths = [logs] if isinstance(logs, str | PathLike) else logs or []
+    paths: Any = logs if isinstance(logs, list | tuple) else [logs]
+    paths = [] if logs is None else paths
+    if not all(isinstance(path, str | PathLike) for path in paths):
+        raise InputError("Give logs as a file's name, or as a list of names.", field="logs")
+    for name, value in (
+        ("energy_ratio_pct", energy_ratio_pct),
+        ("factor_of_safety", factor_of_safety),
+    ):
+        if not isinstance(value, Real | None):
+            raise InputError(f"{name} is {value!r}; give a number.", field=name)
+    hole = None if hole is None else str(hole)
     if (hole or energy_ratio_pct) and not paths:
         text = "A hole and an energy ratio are for a log; give it with --borehole, or as logs."
         raise InputError(text, field="hole")
@@ -85,5 +96,5 @@ def design_anchors(
     overrides: Sequence[str] = (),
     extrapolate: bool = False,
 ) -> AnchorDesign:
-    """Design helical anchors in uplift. The arguments are as those of `design_piles`."""
+    """Design helical anchors in uplift. `design_piles` explains the arguments."""
     return AnchorDesign.of(model_in_use("anchor", model, overrides), read_cases(cases), extrapolate)

@@ -111,4 +111,4 @@ def test_a_test_copied_into_another_file_is_learned_once(tmp_path):
         (tmp_path / f"{name}.csv").write_text("n,H/D,Dr,Qu (kN)\n1,6,90,100\n")
     dataset = read_dataset("anchor", sorted(tmp_path.iterdir()))
     assert dataset.table["source"].tolist() == ["a"]
-    assert dataset.notes[0].text == "Anchors of b.csv left out as repeats: 1."
+    assert dataset.notes[0].text == "Anchors left out as repeats: 1 (b.csv, row 2)."

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import subprocess
 import sys
 from io import StringIO
 
@@ -8,7 +10,7 @@ import pytest
 
 from pilewright.errors import InputError
 from pilewright.pipeline.registry.models import model_in_use
-from tests.commands import run
+from tests.commands import environment, run
 from tests.predictions import BORED, EXAMPLES, IN_LOG, IN_SAND, predict, results
 
 ANCHOR = ("--helix-count", "1", "--embedment-ratio", "6", "--relative-density", "90")
@@ -231,3 +233,39 @@ def test_a_capacity_far_above_the_classical_one_says_so():
 def test_an_allowable_load_keeps_the_mark_of_its_capacity():
     shown = predict("pile", *IN_SAND, "--factor-of-safety", "2.5").stdout
     assert "ultimate at 10% D / 2.5; extrapolated" in shown
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+def test_results_written_in_blocks_are_those_written_at_once(tmp_path, monkeypatch, suffix):
+    def written():
+        out = tmp_path / f"out.{suffix}"
+        piles = EXAMPLES / "pile_schedule.csv", "--borehole", EXAMPLES / "site.ags"
+        predict("pile", *piles, "--out", out)
+        return out.read_text()
+
+    at_once = written()
+    monkeypatch.setattr("pilewright.reporting.answers._CELLS_AT_ONCE", 1)
+    assert written() == at_once
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("out", ["out.json", "out.csv", "out.xlsx"])
+@pytest.mark.parametrize(
+    ("task", "header", "row", "count"),
+    [
+        ("anchor", "n,H/D,Dr", "1,6,90", 500_000),
+        (
+            "pile",
+            "installation,material,D (m),L (m),Ns,Nb,USCS",
+            "bored,RC,0.6,15,15,30,SM",
+            100_000,
+        ),
+    ],
+    ids=["anchor", "pile"],
+)
+def test_a_file_at_the_limits_fits_in_3_gb(tmp_path, task, header, row, count, out):
+    (tmp_path / "cases.csv").write_text(header + f"\n{row}" * count)
+    words = ["pilewright", "predict", task, "cases.csv", "--out", out]
+    with subprocess.Popen(words, cwd=tmp_path, env=environment()) as process:
+        _, status, used = os.wait4(process.pid, 0)
+    assert (status, used.ru_maxrss < 3_000_000) == (0, True)

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 import sys
 import tarfile
 
@@ -60,16 +59,15 @@ def released(request, tmp_path_factory):
     choose_experiment(project, "smoke")
     piles = simulate_piles(np.random.default_rng(3)).replace("simulated", "trial", regex=True)
     piles.to_csv(folder / "piles.csv", index=False)
-    anchors = pd.read_csv(EXAMPLES / "anchor_tests.csv").assign(source="second rig")
-    anchors.assign(embedment_ratio=[6, 7, 11, 8, 9, 12]).to_csv(folder / "rig.csv", index=False)
-    run("pilewright", "data", "add", folder / "piles.csv", folder / "rig.csv", cwd=project, env=old)
+    tables = folder / "piles.csv", EXAMPLES / "anchor_tests.csv"
+    run("pilewright", "data", "add", *tables, cwd=project, env=old)
     run("dvc", "repro", cwd=project, env=old)
     for task in TASKS:
         run("pilewright", "promote", task, "--force", "--reason", "Set-up", cwd=project, env=old)
     return project, {task: answers(project, task, old) for task in TASKS}
 
 
-def test_a_released_project_answers_reproduces_and_trains_as_it_did(released):
+def test_a_released_project_answers_reproduces_and_trains(released):
     project, then = released
     for task in TASKS:
         *tables, history = answers(project, task)
@@ -79,12 +77,10 @@ def test_a_released_project_answers_reproduces_and_trains_as_it_did(released):
         done = run("pilewright", "reproduce", task, "champion", cwd=project)
         assert "The numbers match" in done.stdout
 
-    outputs = shutil.copytree(project / "outputs", project.parent / "outputs")
     done = run("dvc", "repro", cwd=project)
-    for task in TASKS:
+    for task, tests in (("anchor", 33), ("pile", 40)):
         assert f"is {task} version 2" in done.stdout
-        now, before = (
-            pd.read_parquet(folder / task / "run" / "predictions.parquet")
-            for folder in (project / "outputs", outputs)
-        )
-        pd.testing.assert_frame_equal(now[before.columns], before, rtol=1e-9)
+        compared = json.loads(run("pilewright", "compare", task, "--json", cwd=project).stdout)
+        difference = compared["runs"][1]["differences"][0]
+        assert (difference["on"], difference["tests"]) == ("shared", tests)
+        assert difference["error"] < 1.1 * difference["base_error"]

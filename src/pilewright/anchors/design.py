@@ -19,7 +19,7 @@ BESIDE = "giampa_capped"
 BESIDE_LABEL = METHODS[BESIDE]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class AnchorDesign(Design):
     """The design of some anchors, with the details that its sheet shows."""
 

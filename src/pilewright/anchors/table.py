@@ -21,7 +21,8 @@ _MOST_BREAKOUT = 2000
 """Of Qu / (γ′AH), which is under 100 in the bundled tests. Newtons taken for kN pass it."""
 
 _GEOMETRY = ["helix_count", "spacing_ratio", "embedment_ratio"]
-_SAME_TEST = [*_GEOMETRY, "relative_density_pct", "helix_diameter_m", "uplift_capacity_kn"]
+_SAME_TEST = [*_GEOMETRY, "relative_density_pct", "helix_diameter_m", "submerged"]
+_SAME_TEST += ["uplift_capacity_kn"]
 
 
 def complete_inputs(frame: pd.DataFrame) -> pd.DataFrame:

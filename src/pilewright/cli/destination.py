@@ -1,14 +1,17 @@
 """Print a prediction and write its files, never over an input."""
 
-import json
-from collections.abc import Sequence
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
 import typer
 
-from pilewright.cli.output import note, print_json, show
+from pilewright.cli.output import note, show
 from pilewright.cli.terminal import as_typed
 from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project
@@ -53,11 +56,19 @@ class Destination:
         """Print the design and write its files. Both files are made before either is written."""
         for general in design.general_notes:
             note(general.text)
-        files = {self.sheet: as_typed(self._page(design)).encode()} if self.sheet else {}
+        files = {self.sheet: [self._page(design)]} if self.sheet else dict[Path, Iterable]()
         files |= {self.out: self._content(design, self.out.suffix.lower())} if self.out else {}
-        for path, content in files.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(content)
+        with ExitStack() as stack:
+            drafts = {path: stack.enter_context(TemporaryFile()) for path in files}
+            for path, pieces in files.items():
+                drafts[path].writelines(
+                    p if isinstance(p, bytes) else as_typed(p).encode() for p in pieces
+                )
+            for path, draft in drafts.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                draft.seek(0)
+                with path.open("wb") as file:
+                    shutil.copyfileobj(draft, file)
         self._print(design)
         status = design.results["range_status"]
         if outside := int((status == "outside").sum()):
@@ -81,27 +92,27 @@ class Destination:
         measured = tests.table if tests and not tests.simulated else None
         return sheet(design, measured, self.units, [path.name for path in self.inputs if path])
 
-    def _content(self, design: "Design", suffix: str) -> bytes:
+    def _content(self, design: "Design", suffix: str) -> Iterable[str | bytes]:
         from pilewright.reporting import answers
 
         if suffix == ".xlsx":
             from pilewright.reporting.workbook import workbook
 
-            return workbook(design, self.units)
-        if suffix == ".json":
-            return json.dumps(answers.as_json(design, self.units), indent=2).encode() + b"\n"
-        return answers.as_csv(design, self.units).encode()
+            return [workbook(design, self.units)]
+        return (answers.as_json if suffix == ".json" else answers.as_csv)(design, self.units)
 
     def _print(self, design: "Design") -> None:
         from pilewright.reporting import anchor_summary, answers, pile_summary
 
         if self.as_json:
-            return print_json(answers.as_json(design, self.units))
+            sys.stdout.writelines(answers.as_json(design, self.units))
+            return
         model = f"Model: {answers.model_line(design.model)}."
         if len(design.results) <= _MOST_IN_A_TABLE:
             summary: Any = pile_summary if design.model.card.task == "pile" else anchor_summary
             show(summary.tables(design, self.units), summary.remarks(design))
-            return typer.echo(model)
+            typer.echo(model)
+            return
         if not self.out:
-            typer.echo(answers.as_csv(design, self.units), nl=False)
-        return note(model)
+            sys.stdout.writelines(answers.as_csv(design, self.units))
+        note(model)

@@ -8,7 +8,7 @@ import typer
 import pilewright
 from pilewright.cli import cases
 from pilewright.cli.destination import Destination
-from pilewright.cli.output import AsJson, Model, note
+from pilewright.cli.output import AsJson, Model
 from pilewright.errors import InputError
 from pilewright.pipeline.project.logins import key_of
 
@@ -93,8 +93,6 @@ def pile(
         extrapolate=extrapolate,
         units=units,
     )
-    if load_test and case and "pile_id" not in case and (tested := design.tests.piles.pile_id[0]):
-        note(f"The test is taken to be on another pile. If not, give --pile-id {tested}.")
     destination.present(design)
 
 

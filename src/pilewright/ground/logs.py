@@ -25,7 +25,9 @@ _CORRECTED = Note(
     "N60 = N × energy ratio / 60 × rod factor, at most 100. The rods are taken to be as long as "
     "the test is deep: 0.75 to 4 m, 0.85 to 6 m and 0.95 to 10 m.",
 )
-_REFUSALS = Note("refusal", "A refusal of b blows for d mm counts as N = 300 b / d, at most 100.")
+_REFUSALS = Note(
+    "refusal_rule", "A refusal of b blows for d mm counts as N = 300 b / d, at most 100."
+)
 _CLASSES = Note(
     "soil_from_words", "Soil classes come from the log's words, not from laboratory tests."
 )

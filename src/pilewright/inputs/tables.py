@@ -28,19 +28,32 @@ def read_table(source: Source, columns: tuple[Column, ...]) -> InputTable:
     """A table read against its `columns`, with the faults of its cells recorded but not raised."""
     if isinstance(source, str | PathLike):
         return parse_sheet(only_sheet(Path(source), columns), columns)
-    if isinstance(source, Mapping | list | tuple):
-        source = pd.DataFrame([source] if isinstance(source, Mapping) else source)
-    if isinstance(source, pd.DataFrame) and not source.index.is_unique:
-        source = source.reset_index(drop=True)
-    return check_frame(source, columns)
+    return check_frame(_as_frame(source), columns)
+
+
+def _as_frame(source: Any) -> pd.DataFrame:
+    """A table that is not a file, with a label of its own for each row."""
+    if isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values())):
+        source = [source]
+    rows = isinstance(source, list | tuple) and all(isinstance(row, Mapping) for row in source)
+    if not rows and not isinstance(source, Mapping | pd.DataFrame):
+        raise InputError("Give a table as one file, a DataFrame, a dict or a list of dicts.")
+    try:
+        frame = pd.DataFrame(source)
+    except ValueError as error:
+        raise InputError(f"The table's columns do not fit together: {error}.") from None
+    if frame.empty:
+        raise InputError("The table is empty; it needs named columns and rows of values.")
+    return frame if frame.index.is_unique else frame.reset_index(drop=True)
 
 
 def as_sheets(source: Source, columns: tuple[Column, ...]) -> list[Sheet]:
-    """The sheets of a file, or a DataFrame as one sheet whose rows are numbered from 0."""
+    """The sheets of a file, or a DataFrame as one sheet whose rows keep their labels."""
     if isinstance(source, str | PathLike):
         return read_sheets(Path(source), columns)
-    frame = pd.DataFrame(source).astype(object)
-    rows: dict[int, Row] = dict(enumerate(frame.fillna("").itertuples(index=False, name=None)))
+    frame = _as_frame(source).astype(object)
+    frame = frame if frame.index.dtype.kind == "i" else frame.reset_index(drop=True)
+    rows: dict[int, Row] = {label: row for label, *row in frame.fillna("").itertuples(name=None)}
     return [Sheet("", "", [str(name) for name in frame], 0, rows, "")]
 
 

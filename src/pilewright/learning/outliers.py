@@ -10,6 +10,7 @@ _GROUP_PRIOR = 0.25
 _DEVIATIONS = 3
 _MAD_TO_DEVIATION = 1.4826
 _MOST_SHARE = 0.2
+_VALUES_FOR_EACH_AT_ONCE = 500
 
 
 def gross_errors(
@@ -22,25 +23,33 @@ def gross_errors(
     its studentised residual past three robust standard deviations of the others'. The worst goes
     first, and the fit is made again, until none is left or a fifth have gone.
     """
-    levels = pd.get_dummies(np.asarray(groups)).to_numpy(dtype=float)
-    X = np.column_stack([np.ones(len(values)), terms - terms.mean(axis=0), levels])
-    prior = np.diag(np.repeat([0, _RIDGE, _GROUP_PRIOR], [1, terms.shape[1], levels.shape[1]]))
+    X = np.column_stack([np.ones(len(values)), terms - terms.mean(axis=0), values])
+    group, prior = (
+        pd.factorize(np.asarray(groups), use_na_sentinel=False)[0],
+        np.diag([0] + [_RIDGE] * terms.shape[1]),
+    )
 
     def residuals(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The deleted and the studentised residuals of a fit to some rows."""
-        x, y = X[rows], values[rows]
-        solved = np.linalg.solve(x.T @ x + prior, x.T)
-        residual, free = y - x @ (solved @ y), 1 - np.einsum("ij,ji->i", x, solved)
+        """The deleted and the studentised residuals of a fit to some rows.
+
+        The groups' levels are absorbed, by taking each group's shrunk mean from its rows.
+        """
+        x, own = X[rows], group[rows]
+        share = 1 / (np.bincount(own)[own] + _GROUP_PRIOR)
+        within = x - np.column_stack([share * np.bincount(own, column)[own] for column in x.T])
+        solved = np.linalg.solve(x[:, :-1].T @ within[:, :-1] + prior, within[:, :-1].T)
+        residual = within[:, -1] - within[:, :-1] @ (solved @ x[:, -1])
+        free = np.maximum(1 - share - np.einsum("ij,ji->i", within[:, :-1], solved), 1e-12)
         return residual / free, np.abs(residual) / np.sqrt(free)
 
     errors, kept = np.zeros(len(values)), np.arange(len(values))
-    for _ in range(int(_MOST_SHARE * len(values))):
+    at_once = 1 + len(values) // _VALUES_FOR_EACH_AT_ONCE
+    for _ in range(int(_MOST_SHARE * len(values)) // at_once):
         deleted, studentised = residuals(kept)
-        if not (far := np.abs(deleted) > limit).any():
+        far = np.flatnonzero(np.abs(deleted) > limit)
+        worst = far[np.argsort(-studentised[far], kind="stable")[:at_once]]
+        usual = _MAD_TO_DEVIATION * np.median(residuals(np.delete(kept, worst))[1])
+        if not len(worst := worst[studentised[worst] > _DEVIATIONS * usual]):
             break
-        worst = np.argmax(studentised * far)
-        others = np.delete(kept, worst)
-        if studentised[worst] <= _DEVIATIONS * _MAD_TO_DEVIATION * np.median(residuals(others)[1]):
-            break
-        errors[kept[worst]], kept = deleted[worst], others
+        errors[kept[worst]], kept = deleted[worst], np.delete(kept, worst)
     return errors

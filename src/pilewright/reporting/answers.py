@@ -1,7 +1,8 @@
 """What every prediction says of itself, and its results as JSON and CSV."""
 
+import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -20,6 +21,7 @@ _VERDICTS = {
     OUTSIDE: "No answer outside the tested range:",
     EXTRAPOLATED: "EXTRAPOLATED beyond the tested range, where the interval does not hold:",
 }
+_CELLS_AT_ONCE = 200_000
 _FORMULA = r"^(?![+-]?[\d.,]+$)(?=\s*[=+\-@]|[\t\r])"
 
 
@@ -66,36 +68,50 @@ def remarks(design: Design, notes_of: Callable[[Result], Iterable[Note]]) -> lis
     ]
 
 
-def as_json(design: Design, units: str) -> dict[str, Any]:
-    model, results, curves = design.model, design.results, design.curves
-    rows = dict(zip(results.index, records(results, units), strict=True))
-    if curves is not None:
-        for row in rows.values():
-            row["curve"] = []
-        for index, point in zip(
-            curves.index, records(curves.drop(columns="notes"), units), strict=True
-        ):
-            rows[index]["curve"].append(point)
-    return {"model": about(model), "interval": LEVEL, "results": list(rows.values())}
+def as_json(design: Design, units: str) -> Iterator[str]:
+    """The results as one JSON document, in pieces."""
+    head = json.dumps({"model": about(design.model), "interval": LEVEL, "results": []}, indent=2)
+    before, _, after = head.rpartition("[]")
+    separator = before + "["
+    for results, curves in _in_blocks(design):
+        rows = dict(zip(results.index, records(results, units), strict=True))
+        if curves is not None:
+            for row in rows.values():
+                row["curve"] = []
+            points = records(curves.drop(columns="notes"), units)
+            for index, point in zip(curves.index, points, strict=True):
+                rows[index]["curve"].append(point)
+        listed = json.dumps(list(rows.values()), indent=2, allow_nan=False, default=str)
+        yield separator + listed[1:-2].replace("\n", "\n  ")
+        separator = ","
+    yield f"\n  ]{after}\n"
 
 
-def as_csv(design: Design, units: str) -> str:
-    """The results as CSV, with a row for each point of any curves, and formulas kept as text."""
-    model, results, curves = design.model, design.results, design.curves
-    if curves is not None:
-        points = curves.drop(columns=["notes", "supporting_tests"])
-        points = points.rename(columns=lambda name: name.replace("range_", "point_range_"))
-        given = {name: f"given_{name}" for name in points}
-        results = results.rename(columns=given).join(points)
-    table = converted(results, units).assign(
-        model=model.origin, data_hash=model.card.data_hash[:12]
-    )
-    for name in table.select_dtypes(["object", "str"]):
-        safe = {cell: _as_text(cell) for cell in table[name].dropna().unique()}
-        table[name] = table[name].map(safe)
-    return table.rename(columns=_as_text).to_csv(
-        index=False, float_format="%.10g", lineterminator="\n"
-    )
+def as_csv(design: Design, units: str) -> Iterator[str]:
+    """The results as CSV, in pieces: a row for each point of any curves, and formulas as text."""
+    model = design.model
+    for number, (results, curves) in enumerate(_in_blocks(design)):
+        if curves is not None:
+            points = curves.drop(columns=["notes", "supporting_tests"])
+            points = points.rename(columns=lambda name: name.replace("range_", "point_range_"))
+            given = {name: f"given_{name}" for name in points}
+            results = results.rename(columns=given).join(points)
+        table = converted(results, units)
+        table = table.assign(model=model.origin, data_hash=model.card.data_hash[:12])
+        for name in table.select_dtypes(["object", "str"]):
+            safe = {cell: _as_text(cell) for cell in table[name].dropna().unique()}
+            table[name] = table[name].map(safe)
+        yield table.rename(columns=_as_text).to_csv(
+            header=not number, index=False, float_format="%.10g", lineterminator="\n"
+        )
+
+
+def _in_blocks(design: Design) -> Iterator[tuple[pd.DataFrame, pd.DataFrame | None]]:
+    """The results with their curves, a few cases at a time, so that their text fits in memory."""
+    curves, size = design.curves, 1 + _CELLS_AT_ONCE // design.results.shape[1]
+    for start in range(0, len(design), size):
+        results = design.results.iloc[start : start + size]
+        yield results, None if curves is None else curves[curves.index.isin(results.index)]
 
 
 def _as_text(cell: Any) -> Any:

@@ -27,7 +27,7 @@ _MEANINGS = (
 
 def workbook(design: Design, units: str) -> bytes:
     buffer, results = BytesIO(), design.results
-    with Workbook(buffer, {"in_memory": True}) as book:
+    with Workbook(buffer, {"constant_memory": True}) as book:  # Rows must be written in order.
         _add_table(book, "Results", converted(results, units))
         notes = [_MEANINGS, *design.limits]
         if isinstance(design, PileDesign):
@@ -61,9 +61,8 @@ def _add_table(book: Any, name: str, table: pd.DataFrame) -> None:
     if len(table) > _MOST_ROWS:
         raise InputError(f"The {name.lower()} have more rows than Excel holds; write them as CSV.")
     sheet = _add_sheet(book, name, [str(column) for column in table])
-    cells = table.astype(object).where(table.notna(), None)
-    for row, values in enumerate(cells.itertuples(index=False), start=1):
-        sheet.write_row(row, 0, values)
+    for row, values in enumerate(table.itertuples(index=False, name=None), start=1):
+        sheet.write_row(row, 0, [value if value == value else None for value in values])
 
 
 def _add_formula(book: Any, design: PileDesign, names: pd.Series) -> str:
@@ -93,18 +92,23 @@ def _add_steps(
     sheet.set_column(len(names) + 1, len(names) + 1, 62)
     steps, editable = formula.steps, book.add_format({"font_color": "#0000FF"})
     rows = {name: row for row, name in enumerate([*piles, *(step.name for step in steps)], 1)}
-    sheet.write_column(1, 0, list(rows))
     fitted = {name: f"Coefficients!$B${row}" for row, name in enumerate(formula.coefficients, 2)}
-    for step in steps:
-        sheet.write_row(rows[step.name], len(names) + 1, [step.label, step.expression])
-    found, expressions = [], {step.name: step.expression for step in steps}
-    for column, values in enumerate(piles.itertuples(index=False), start=1):
-        sheet.write_column(1, column, values, editable)
-        cells = {name: xl_rowcol_to_cell(row, column, True, True) for name, row in rows.items()}
-        for name, expression in (_following(values) | expressions).items():
-            _write_formula(sheet, rows[name], column, expression, cells | fitted)
-        found.append({name: f"Formula!{cell}" for name, cell in cells.items()})
-    return found
+    derived, given = {step.name: step for step in steps}, list(piles.itertuples(index=False))
+    columns = [
+        {name: xl_rowcol_to_cell(row, column, True, True) for name, row in rows.items()}
+        for column in range(1, len(given) + 1)
+    ]
+    for name, row in rows.items():
+        step = derived.get(name)
+        sheet.write(row, 0, name)
+        for column, (pile, cells) in enumerate(zip(given, columns, strict=True), start=1):
+            if expression := step.expression if step else _following(pile).get(name):
+                _write_formula(sheet, row, column, expression, cells | fitted)
+            else:
+                sheet.write(row, column, getattr(pile, name), editable)
+        if step:
+            sheet.write_row(row, len(names) + 1, [step.label, step.expression])
+    return [{name: f"Formula!{cell}" for name, cell in cells.items()} for cells in columns]
 
 
 def _following(pile: Any) -> dict[str, str]:

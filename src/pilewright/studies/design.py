@@ -35,7 +35,7 @@ class Result:
         return Estimate(*(self[column + end] for end in ("", "_low", "_high")))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Design:
     """Cases with their answers. Iterating over it gives a `Result` for each case."""
 
@@ -61,6 +61,9 @@ class Design:
         cases = self.table[list(self.note_columns)].itertuples()
         own = [replace(note, row=row) for row, *kinds in cases for kind in kinds for note in kind]
         return [*self.general_notes, *own]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self):,} cases, by the {self.model.origin}>"
 
     def __len__(self) -> int:
         return len(self.table)

@@ -35,8 +35,9 @@ def read_dataset(name: str, files: Sequence[Path], *, keep_made_up: bool = False
         parts.append(tests.rows[~left_out])
         notes += tests.unused(path.name) + made_up_notes(name, tests, path.name)
         if copies:
-            text = f"{task_folder(name).capitalize()} of {path.name} left out as repeats"
-            notes.append(Note(REPEATED_TEST, f"{text}: {len(copies)}.", file=path.name))
+            text = f"{task_folder(name).capitalize()} left out as repeats"
+            place = place_name(path.name, rows=[repeats[test].row for test in copies])
+            notes.append(Note(REPEATED_TEST, f"{text}: {len(copies)} ({place}).", file=path.name))
     if all(part.empty for part in parts):
         if not task.simulate:
             remedy = "run `dvc pull` or `pilewright data add`"

@@ -1,7 +1,7 @@
 """A stored model: versioned JSON and arrays, evaluated without scikit-learn, Numba or Hydra."""
 
 import json
-from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -41,7 +41,7 @@ class StoredModel:
     """A fitted model with its card, as `load_model` gives it."""
 
     card: ModelCard
-    predictor: Predictor
+    predictor: Predictor = field(repr=False)
     origin: str = ""
     """Where it was loaded from, as results name it: "reference model", "champion, version 3"."""
 

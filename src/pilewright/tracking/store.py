@@ -25,6 +25,8 @@ _PROBE_SECONDS = 5
 
 @dataclass(frozen=True)
 class Store:
+    """An open MLflow store: its client, and scratch space for what is downloaded from it."""
+
     address: Address
     uri: str
     client: MlflowClient

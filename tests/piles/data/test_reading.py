@@ -136,7 +136,7 @@ def test_only_loading_points_are_learned_and_the_rest_are_counted(tmp_path):
         "Unloading and reloading readings, not learned: 2.",
         "Readings with no load or no settlement, not learned: 1.",
     ]
-    assert "The concrete's modulus is taken as 30 GPa: 1 of 1 piles." in notes(dataset)
+    assert "For 1 of 1 piles: The concrete's modulus is taken as 30 GPa." in notes(dataset)
 
 
 def test_piles_stay_apart_and_sites_come_together_across_files(tmp_path):
@@ -157,7 +157,7 @@ def test_a_pile_copied_into_another_file_is_learned_once(tmp_path):
     files = [save(tmp_path / f"{name}.csv", rows(name, site_id=name)) for name in "ab"]
     dataset = read_dataset("pile", files)
     assert set(dataset.table["pile_id"]) == {"a"}
-    assert "Piles of b.csv left out as repeats: 1." in notes(dataset)
+    assert "Piles left out as repeats: 1 (b.csv, row 2)." in notes(dataset)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def describe(readings: pd.DataFrame) -> list[Note]:
     marked = {_UNLOADING: ~loading, _AT_REST: loading & ~is_loading(readings)}
     notes = count_notes(marked | {_NO_SITE: piles["site_id"] == ""})
     for note, times in Counter(note for row in piles["assumptions"] for note in row).items():
-        text = f"{note.text.removesuffix('.')}: {times} of {len(piles)} piles."
+        text = f"For {times} of {len(piles)} piles: {note.text}"
         notes.append(Note(note.code, text, note.field))
     return notes
 

@@ -107,11 +107,20 @@ def _pair(sheets: Sequence[Sheet], faults: Faults) -> list[tuple[InputTable, Inp
 
 
 def _fingerprints(readings: pd.DataFrame) -> pd.DataFrame:
-    """A test's `numbers` are its pile's size and its curve. With no site it has no `name`."""
+    """A test's `numbers` are its pile's size and its curve. With no site it has no `name`.
+
+    Two piles may share a reading or two by chance, so such a short curve goes with its ground.
+    """
     curves = defaultdict(list)
     sizes = ["pile_id", "diameter_m", "length_m", "load_kn", "settlement_mm"]
     for pile, *numbers in readings.loc[is_loading(readings), sizes].to_numpy():
         curves[pile].append("{:.3g} {:.3g} {:.4g} {:.3g}".format(*numbers))
+    described = readings.drop_duplicates("pile_id")[
+        ["pile_id", "installation", "n_shaft", "n_base"]
+    ]
+    for pile, *ground in described.to_numpy():
+        if len(curves[pile]) < 3:
+            curves[pile].append("{} {:.3g} {:.3g}".format(*ground))
     pile, site = readings["pile_id"], readings["site_id"]
     joined = {name: str(hash(tuple(sorted(curve)))) for name, curve in curves.items()}
     name = ("pile " + pile + " of site " + site).where(site != "", "")

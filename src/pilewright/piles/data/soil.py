@@ -4,6 +4,7 @@ Predictions, added tests and a site's load tests all take this one path.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def _from_log(
             try:
                 found[case] = ground_for(classed[case[0]], *case[1:])
             except InputError as error:
-                found[case] = error.faults[0]
+                found[case] = replace(error.faults[0], code="refused")
         grounds[row] = found[case]
 
     usable = np.array([isinstance(ground, Ground) for ground in grounds], dtype=bool)

@@ -1,5 +1,6 @@
 """A finished pile design, with the details that its sheet and its workbook show."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -50,7 +51,7 @@ class LiveModel:
     """Each point's row of `inputs` as `which`, its `settlement_mm`, and the model's `load_kn`."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class PileDesign(Design):
     """The design of some piles. `tests` are the load tests that updated it, if any."""
 
@@ -73,7 +74,12 @@ class PileDesign(Design):
             answered = table["capacity_10pct_kn"].notna().to_numpy()
             curves = updated.curves(schedule.piles[answered], table.index[answered])
         limits = model.predictor.limits()
-        return cls(model, table, schedule.notes, curves, limits, schedule, tests, updated)
+        notes = schedule.notes
+        unnamed = len(schedule.inputs) == 1 and not schedule.piles.pile_id[0]
+        if tests is not None and unnamed and (tested := tests.piles.pile_id[0]):
+            text = f"The test is taken to be on another pile. If not, give --pile-id {tested}."
+            notes += (Note("test_on_another_pile", text, "pile_id"),)
+        return cls(model, table, notes, curves, limits, schedule, tests, updated)
 
     @cached_property
     def by_pile(self) -> "PileDesign":
@@ -82,6 +88,12 @@ class PileDesign(Design):
             return self
         return PileDesign.of(self.schedule.without_points(), self.tests, self._calculator)
 
+    @cached_property
+    def notes(self) -> list[Note]:
+        """Every note, and then once each those on how the logs were read."""
+        grounds = dict.fromkeys(each for each in self.schedule.grounds if isinstance(each, Ground))
+        return [*super().notes, *_log_assumptions(grounds)]
+
     def ground(self, pile: Result) -> Ground | None:
         ground = self.schedule.grounds[pile.position]
         return ground if isinstance(ground, Ground) else None
@@ -89,10 +101,7 @@ class PileDesign(Design):
     def assumptions(self, pile: Result) -> list[Note]:
         """All that was assumed for a pile: its own defaults, then those of its log."""
         ground = self.ground(pile)
-        of_log = (
-            [*(n for hole in ground.holes for n in hole.assumptions), _METHOD] if ground else []
-        )
-        return [*pile.notes["assumptions"], *dict.fromkeys(of_log)]
+        return [*pile.notes["assumptions"], *_log_assumptions([ground] if ground else [])]
 
     def detail(self, pile: Result) -> PileDetail:
         last_mm = max(pile[f"capacity_{name}_settlement_mm"] for name in CRITERIA)
@@ -125,3 +134,8 @@ class PileDesign(Design):
         table["load_kn"] = model.load_kn(Points(piles, table["settlement_mm"].to_numpy()))
         inputs = inputs.drop_duplicates()[:LIVE_PILES]
         return LiveModel(formula, inputs, table[table["which"] < LIVE_PILES])
+
+
+def _log_assumptions(grounds: Collection[Ground]) -> list[Note]:
+    notes = (note for ground in grounds for hole in ground.holes for note in hole.assumptions)
+    return [*dict.fromkeys(notes), _METHOD] if grounds else []

@@ -40,7 +40,7 @@ def _warnings(hole: Hole, diameter_m: float, length_m: float) -> dict[str, str]:
         "under_the_tip": _weaker_below(below, hole_means(hole, diameter_m, length_m)["n_base"]),
         "downdrag": _downdrag(shaft),
         "log_ends": _unseen_below(below, 5 * diameter_m),
-        "refusal": refusal if any(s.refusal for s in shaft.bearing + zone.bearing) else "",
+        "spt_refusal": refusal if any(s.refusal for s in shaft.bearing + zone.bearing) else "",
     }
 
 

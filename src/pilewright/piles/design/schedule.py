@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import Note
+from pilewright.errors import InputError, Note
 from pilewright.ground.logs import HOLE, Hole
 from pilewright.inputs.tables import Source, read_table
 from pilewright.piles.data import columns
@@ -18,6 +18,7 @@ from pilewright.piles.data.piles import Piles
 from pilewright.piles.data.soil import attach_soil
 from pilewright.studies.design import unused_columns
 
+MOST_CURVES = 100_000
 _ASKED = (columns.SETTLEMENT, columns.WORKING_LOAD, columns.LOAD)
 _COLUMNS = (
     *(columns.PILE_ID, columns.SITE_ID, HOLE),
@@ -63,6 +64,9 @@ class Schedule:
 def read_schedule(cases: Source, holes: Sequence[Hole], hole: str | None) -> Schedule:
     """Check the piles, and attach their soil. One pile given as a dict is concrete by default."""
     table = read_table(cases, _OF_ONE_PILE if isinstance(cases, Mapping) else _COLUMNS)
+    if len(table) > MOST_CURVES and table.blank("settlement_mm").all():
+        text = f"{table.place} has more than the limit of {MOST_CURVES:,} piles; split it."
+        raise InputError(text, code="too_large", file=table.file)
     unstated = table.fill("material", "concrete")
     table.assume(unstated, "material", "The pile is taken to be of concrete.")
     complete_geometry(table)

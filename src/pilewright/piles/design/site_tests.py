@@ -44,6 +44,7 @@ def read_site_tests(
             f"{file} has more than {_MOST_PILES} piles or {_MOST_READINGS:,} readings; "
             "give the last reading of each load step, for the tests of one site.",
             code="too_large",
+            file=file,
         )
     if (count := len({site.casefold() for site in sites if site})) > 1:
         raise InputError(
@@ -94,4 +95,6 @@ def _require_plausible(tests: LoadTests, model: PileModel, file: str) -> None:
                 "the units, and the pile. If they are right, the model does not describe this "
                 "pile: take its capacity from `pilewright loadtest`.",
                 code="implausible_test",
+                field="load_kn",
+                file=file,
             )

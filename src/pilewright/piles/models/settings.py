@@ -24,6 +24,8 @@ class NetworkSettings(Settings):
 
 
 class ModelSettings(Settings):
+    """All that any pile model needs to be fitted."""
+
     trainer: TrainerSettings
     mechanics: MechanicsSettings
     network: NetworkSettings

@@ -16,6 +16,8 @@ def template_folder() -> Path:
 
 @dataclass(frozen=True)
 class Project:
+    """A folder with `conf/`, `data.dvc` and `dvc.yaml`, in which models are trained."""
+
     root: Path
 
     @classmethod

@@ -10,9 +10,11 @@ from pilewright.pipeline.project.git import git
 from pilewright.studies.kinds import TASKS, task_folder
 
 _PACKAGE = Path(__file__).parents[2]
-_SHARED_CODE = [f"{package}/**/*.py" for package in ("ground", "inputs", "learning", "studies")]
+_SHARED_CODE = [f"{package}/**/*.py" for package in ("inputs", "learning", "studies")]
 _SHARED_CODE += ["pipeline/training/preparation.py", "pipeline/training/run.py"]
-_WORDING_CODE = ["*/design.py", "piles/design/*.py", "anchors/notes.py", "piles/fitted/notes.py"]
+_GROUND_CODE = {"anchor": ["ground/__init__.py", "ground/sand.py"], "pile": ["ground/**/*.py"]}
+_WORDING_CODE = ["anchors/design.py", "anchors/notes.py", "piles/design/*.py"]
+_WORDING_CODE += ["piles/fitted/notes.py", "studies/design.py", "studies/queries.py"]
 """Code that only words or arranges an answer. No change to it calls for a new training."""
 
 
@@ -48,7 +50,7 @@ def source_files(*patterns: str) -> set[Path]:
 def training_source(task: str) -> set[Path]:
     """All the code that can change this task's numbers, and none of another task's."""
     own = f"{task_folder(task)}/**/*.py"
-    return source_files(own, *_SHARED_CODE) - source_files(*_WORDING_CODE)
+    return source_files(own, *_GROUND_CODE[task], *_SHARED_CODE) - source_files(*_WORDING_CODE)
 
 
 def _source_hash(files: set[Path]) -> str:

@@ -41,7 +41,8 @@ def model_in_use(
         choice = StoredModel.load(Path(choice).expanduser())
     if isinstance(choice, StoredModel):
         if choice.card.task != task:
-            raise InputError(f"That model is for {choice.card.task}s, not {task}s.")
+            named = f"The model {choice.origin}" if choice.origin else "That model"
+            raise InputError(f"{named} is for {choice.card.task}s, not {task}s.")
         return choice
     address = current_address(overrides)
     if found := _registered(address, task, str(choice)):
