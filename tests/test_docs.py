@@ -8,7 +8,7 @@ import pytest
 from tests.commands import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-QUICK = {"predictions.md", "boreholes.md", "files.md"}
+QUICK = {"predictions.md", "boreholes.md", "data.md"}
 
 
 def blocks(page, language):
