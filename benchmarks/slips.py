@@ -27,10 +27,8 @@ def report(what, predict, groups):
         )
         for group in np.unique(groups)
     ]
-    over = sum(move > 0.15 for move in moves)
-    print(
-        f"{what}: median {np.median(moves):.1%}, most {max(moves):.1%}, over 15% {over} of {len(moves)}"
-    )
+    over = f"{sum(move > 0.15 for move in moves)} of {len(moves)}"
+    print(f"{what}: median {np.median(moves):.1%}, most {max(moves):.1%}, over 15% {over}")
 
 
 def main():

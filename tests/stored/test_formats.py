@@ -8,6 +8,9 @@ Each format's folder has a `project` (its `conf/`, `dvc.yaml` and `data.dvc`), a
     registered/   the reference model, as MLflow's registry stored it
     cases.csv     made-up cases that reach each constant which a model uses but does not store
     designs/      what `predict` wrote for those cases, by model
+
+Format 2 changed only what anchors store. Its registered model is the smoke run's, with its trees at
+half weight, so that they count.
 """
 
 import json
