@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+import numpy as np
+
 from pilewright.errors import InputError, Note
 from pilewright.ground.blows import MAX_BLOW_COUNT, Count
 from pilewright.ground.descriptions import UNKNOWN
@@ -58,9 +60,35 @@ class Layer:
     basis: str
 
 
+@dataclass(frozen=True)
+class Strength:
+    """An undrained shear strength at a depth or, with `base_m`, of a whole layer."""
+
+    depth_m: float
+    su_kpa: float
+    base_m: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Sounding:
+    """The readings of a cone penetration test, by increasing true depth below the ground.
+
+    Every reading has a cone resistance. Its sleeve friction and pore pressure may be NaN.
+    """
+
+    depth_m: np.ndarray
+    qc_mpa: np.ndarray
+    fs_kpa: np.ndarray
+    u2_kpa: np.ndarray
+    area_ratio: float | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Hole:
-    """One borehole: its layers and tests from the top down, and what reading them assumed."""
+    """One borehole or sounding: what it found from the top down, and what reading it assumed.
+
+    `water_depth_m` is None where nothing states it, and water is then taken at the surface.
+    """
 
     name: str
     file: str
@@ -68,6 +96,9 @@ class Hole:
     layers: tuple[Layer, ...]
     tests: tuple[Spt, ...]
     assumptions: tuple[Note, ...] = ()
+    strengths: tuple[Strength, ...] = ()
+    sounding: Sounding | None = None
+    water_depth_m: float | None = None
 
     @property
     def described(self) -> bool:
