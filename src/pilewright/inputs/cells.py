@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pilewright.errors import InputError
+from pilewright.inputs import error_cells
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column
 from pilewright.inputs.numbers import Notation, split_number
@@ -31,6 +32,8 @@ def read_words(table: InputTable, column: Column) -> None:
     """Read a column of text, of choices or of flags."""
     codes, distinct = pd.factorize(table.cells[column.name])
     texts = [*map(as_text, distinct), ""]
+    errors = np.array([error_cells.is_error(text) for text in texts])
+    table.reject(errors[codes], column.name, error_cells.REASON)
     if column.kind == "flag":
         values = np.array([_FLAGS.get(text.casefold(), np.nan) for text in texts])
         known, reason = ~np.isnan(values), "write yes or no, or 1 or 0"
@@ -38,7 +41,7 @@ def read_words(table: InputTable, column: Column) -> None:
         values = np.array([column.spellings.get(squash(text), "") for text in texts], dtype=object)
         known, reason = values != "", f"choose one of {', '.join(column.choices)}"
     else:
-        table[column.name] = np.array(texts, dtype=object)[codes]
+        table[column.name] = np.where(errors, "", np.array(texts, dtype=object))[codes]
         return
     table[column.name] = values[codes]
     blank = np.array([text.casefold() in _BLANKS for text in texts])
@@ -98,6 +101,8 @@ def _number(cell: Any, unit: str, notation: Notation) -> tuple[float, bool]:
         return float(text), False
     if text.casefold() in _BLANKS:
         return math.nan, False
+    if error_cells.is_error(text):
+        raise InputError(error_cells.REASON)
     number, written = split_number(text, notation)
     return (number * factor_to(unit, written), True) if written else (number, False)
 

@@ -5,13 +5,14 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pilewright.errors import Fault, InputError, place_name
 from pilewright.inputs.columns import Column, Heading, read_heading
+from pilewright.inputs.error_cells import is_error
 from pilewright.inputs.text import decode, read_bytes, too_large, unreadable
 
 MAX_ROWS = 500_000
@@ -37,6 +38,8 @@ class Sheet:
     header_row: int
     rows: dict[int, Row]
     separator: str
+    preamble: dict[int, Row] = field(default_factory=dict)
+    """The titles and comments above the header."""
 
     @property
     def place(self) -> str:
@@ -44,6 +47,13 @@ class Sheet:
 
     def names(self, columns: tuple[Column, ...]) -> set[str]:
         return {heading.column.name for heading in _headings(self.header, columns)}
+
+    def renamed(self, position: int, name: str) -> "Sheet":
+        return replace(self, header=[*self.header[:position], name, *self.header[position + 1 :]])
+
+    def passing_over(self, position: int) -> "Sheet":
+        """The sheet with one column marked as a note, which is not read."""
+        return self.renamed(position, f"note {self.header[position]}")
 
 
 def read_sheets(path: Path, columns: tuple[Column, ...]) -> list[Sheet]:
@@ -82,14 +92,18 @@ def _cut(
     scores = {number: _score(rows[number], columns) for number in islice(rows, _HEADER_WITHIN)}
     top = next(number for number in scores if scores[number] >= 0.75 * max(scores.values()))
     below = {number: row for number, row in rows.items() if number > top and row != rows[top]}
-    return Sheet(str(path), name, [str(cell).strip() for cell in rows[top]], top, below, separator)
+    header = [str(cell).strip() for cell in rows[top]]
+    above = {number: row for number, row in enumerate(grid[: top - 1], 1) if any(row)}
+    return Sheet(str(path), name, header, top, below, separator, above)
 
 
 def _has_values(row: Row) -> bool:
     """Whether a row is neither empty nor a lone comment that starts with #."""
     cells = (text for cell in row if (text := str(cell).strip()))
     first = next(cells, None)
-    return first is not None and not (first.startswith("#") and next(cells, None) is None)
+    if first is None:
+        return False
+    return not first.startswith("#") or is_error(first) or next(cells, None) is not None
 
 
 def _separator(start: str, columns: tuple[Column, ...]) -> str:
@@ -159,13 +173,22 @@ def _refuse_huge(archive: zipfile.ZipFile, path: Path) -> None:
 
 
 def _cells(book: Any, name: str, path: Path) -> list[Row]:
-    """A sheet's rows. A cell merged downward gives its value to each row, as it does on screen."""
+    """A sheet's rows as on screen: an error as its text, and a merged cell in each of its rows."""
+    from python_calamine import CellError
+
     tells_merges = path.suffix.lower() != ".ods"
     sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
     if sheet.height > MAX_ROWS + _HEADER_WITHIN:
         raise too_large(path, f"(sheet {name!r}) {_TOO_LONG}")
-    grid = sheet.to_python(skip_empty_area=False)
+    grid = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if tells_merges else ():
         for row in grid[top + 1 : bottom + 1]:
             row[left : left + 1] = grid[top][left : left + 1]
-    return list(map(tuple, grid))
+    return [
+        tuple(_error_text(cell.value) if type(cell) is CellError else cell for cell in row)
+        for row in grid
+    ]
+
+
+def _error_text(written: str) -> str:
+    return written if is_error(written) else "#ERROR!"

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import InputError
+from pilewright.errors import Fault, InputError
+from pilewright.inputs import error_cells
 from pilewright.inputs.cells import as_text, read_numbers, read_words
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, Heading, is_remark, near_miss, read_heading
@@ -81,7 +82,10 @@ def parse_sheet(sheet: Sheet, columns: tuple[Column, ...]) -> InputTable:
         needed = ", ".join(column.name for column in columns if column.required)
         text = f"{sheet.place} has no header row that names its columns: {needed}."
         raise InputError(text, code="missing_column", file=sheet.file)
-    rows, width = dict(sheet.rows), len(sheet.header)
+    if broken := next(filter(error_cells.is_error, sheet.header), None):
+        text = f"a column's name is {broken!r}: {error_cells.REASON}"
+        raise InputError(Fault("unreadable", text, "", sheet.file, sheet.header_row, sheet.name))
+    rows, width = _rows_in_use(sheet, columns), len(sheet.header)
     units = rows.pop(min(rows)) if rows and _is_units_row(sheet, columns) else []
     if not rows:
         text = f"{sheet.place} has no rows under its header in row {sheet.header_row}."
@@ -112,6 +116,30 @@ def unknown_headers(headers: list[str], columns: tuple[Column, ...]) -> list[str
     read = _match_headers(InputTable(pd.Index([])), headers, columns)
     unread = (header for position, header in enumerate(headers) if position not in read)
     return [header for header in unread if header and not is_remark(header)]
+
+
+def written_units(sheet: Sheet, columns: tuple[Column, ...]) -> dict[int, tuple[str, str]]:
+    """The column that each position names, and its unit as written in the header or under it."""
+    has_units = sheet.rows and _is_units_row(sheet, columns)
+    below = dict(enumerate(sheet.rows[min(sheet.rows)])) if has_units else {}
+    return {
+        position: (heading.column.name, heading.unit or str(below.get(position, "")))
+        for position, header in enumerate(sheet.header)
+        if (heading := read_heading(header, columns))
+    }
+
+
+def _rows_in_use(sheet: Sheet, columns: tuple[Column, ...]) -> dict[int, Row]:
+    """The rows, but for those that hold only errors of formulas in columns that are not read."""
+    read = _match_headers(InputTable(pd.Index([])), sheet.header, columns)
+
+    def in_use(row: Row) -> bool:
+        filled = (at for at, cell in enumerate(row) if str(cell).strip())
+        if any(at in read or not error_cells.is_error(row[at]) for at in filled):
+            return True
+        return not any(map(error_cells.is_error, row))
+
+    return {number: row for number, row in sheet.rows.items() if in_use(row)}
 
 
 def _is_units_row(sheet: Sheet, columns: tuple[Column, ...]) -> bool:

@@ -1,0 +1,13 @@
+"""A spreadsheet's error values, such as #N/A and #DIV/0!, which are never taken as blanks."""
+
+import re
+
+REASON = "that is a spreadsheet's error; mend its formula, or type the value"
+_ERROR = re.compile(
+    r"#[¡¿]?[^\W\d_][\w/]+[!?]|#N/[ABD]|#NV|#GETTING_DATA|#{3,}|Err:\d{3}", re.IGNORECASE
+)
+
+
+def is_error(cell: object) -> bool:
+    """Whether a cell is an error value, as Excel or LibreOffice writes it in Western languages."""
+    return isinstance(cell, str) and bool(_ERROR.fullmatch(cell.strip()))
