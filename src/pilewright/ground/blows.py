@@ -15,9 +15,10 @@ SEATING_BLOWS = 25.0
 _PLACEHOLDER = 999
 
 _SANK = re.compile(
-    r"(?<!no )(?<!not )\b(?:w\.?o\.?[rh]|w/?[rh]|swp?(?= ?=? ?[3-9]\d\d)|s[au]nk|sinking"
+    r"(?<!no )(?<!not )\b(?:w\.?o\.?[rhc]|w/?[rh]|swp?(?= ?=? ?[3-9]\d\d)|s[au]nk|sinking"
     r"|(?:self|own)[ -]?(?:weight|wt)"
-    r"|(?:weight|wt\.?) of (?:the )?(?:rod|hammer)s?|(?:rod|hammer|sampler)s? (?:fell|dropped))\b"
+    r"|(?:weight|wt\.?) of (?:the )?(?:rod|hammer|casing)s?"
+    r"|(?:rod|hammer|sampler)s? (?:fell|dropped))\b"
     r"(?![a-z :=]{0,16}(?:\d{1,2} ?mm|0(?![\d.])))",  # a few millimetres of bedding in are usual
     re.IGNORECASE,
 )
@@ -71,7 +72,7 @@ def read_count(record: Record) -> Count:
     """Read a test's N, taking "b blows for d mm" as min(100, 300 b / d) if d is under 300."""
     written = "; ".join(filter(None, (record.report or record.value, record.remark)))
     record = replace(record, remark=_OF_OTHER_TOOLS.sub("", record.remark))
-    n, refusal, reading = _interpret(record)
+    n, refusal, reading = _interpret(_in_long_steps(record))
     if _sank(record):
         if n is not None and n >= 30:
             return Count(None, False, "missing: both sunk rods and hard ground", written)
@@ -79,6 +80,36 @@ def read_count(record: Record) -> Count:
     if n == 0 and (_NOT_DONE.search(written) or 0 < (record.total_mm or 0) < TEST_MM):
         return Count(None, False, "missing: a zero for a test that was not finished", written)
     return Count(n, refusal, reading, written)
+
+
+def given_n60(text: str, remark: str = "") -> float | None:
+    """The N60 that a log states, at most 100. Spreadsheets work out 0 for that of a refusal."""
+    given = read_count(Record(text, remark=remark)).n if drives.stated_count(text) != 0 else None
+    return min(given, MAX_BLOW_COUNT) if text and given is not None else None
+
+
+def _in_long_steps(record: Record) -> Record:
+    """The record with its increments as 150 mm each, if they are too few to be of 75 mm."""
+    driven = [k for k, (blows, _) in enumerate(record.increments, 1) if blows]
+    count = max(driven, default=0)
+    blows = [each or 0.0 for each, _ in record.increments[:count]]
+    if count not in (2, 3) or any(
+        mm not in (None, 0, 75) for _, mm in record.increments[: count - 1]
+    ):
+        return record
+    stated = (record.test_blows, *map(drives.stated_count, (record.value, record.report)))
+    if count == 3 and blows[2] in stated:
+        return record  # the log itself counts two increments as the seating drive
+    before_mm, last_mm = SEATING_MM * (count - 1), record.increments[count - 1][1] or 0
+    if record.total_mm:
+        last_mm = record.total_mm - before_mm
+    elif last_mm <= INCREMENT_MM:
+        whole = count == 3 and blows[2] < REFUSAL_BLOWS and not last_mm
+        last_mm = SEATING_MM if whole else 0
+    if not 0 < last_mm <= SEATING_MM * 1.05:
+        return record
+    steps = [*((each, SEATING_MM) for each in blows[:-1]), (blows[-1], last_mm)]
+    return replace(record, increments=tuple(steps), seating_blows=None)
 
 
 def _sank(record: Record) -> bool:

@@ -22,11 +22,15 @@ _SPELLINGS: tuple[tuple[str, Any], ...] = (
     (r"(?<=/)(\d+),(?=\d\s*cm)", r"\1."),
     (r"\b(?:no|nil|zero) pen(?:etration)?\b|(?<=/)\s*(?:nil|np)\b", "0mm"),
     (r"\bblows\s*,|\bover\b|(?<=50)\s*-(?=\s*\d+\s*(?:\"|mm))", "/"),
-    (r"\bw\.?o\.?[rh]\b|\bw/?[rh]\b|\b[rh]w\b", "0"),
+    (r"\bw\.?o\.?[rhc]\b|\bw/?[rh]\b|\b[rh]w\b", "0"),
     (r"^\d+(?:([ /])\d+)(?:\1\d{1,2}){4}$", lambda six: six[0].replace(six[1], ",")),
     (r"\b0,(?=\d+\s*m\b)", "0."),
     (r"\s*([,/+-])\s*", r"\1"),
     (r"\*|\bblows?\b", " "),
+    # Three increments, of which the last is cut short.
+    (r"^(\d+)([ /]|; ?)(\d+)\2(?=\d+\s*(?:/|for)\s*[\d.]+\s*(?:[cm]m|in|\"))", r"\1,\3,"),
+    (r"^(\d+[,+-]\d+[,+-]\d+\s*(?:/|for)\s*(?:[2-9]\d|1[0-4]\d))$", r"\1mm"),
+    (r"^(\d+[,+-]\d+[,+-](?:[5-9]\d|100)\s*(?:/|for)\s*[1-5])$", r"\1in"),
 )
 _WITH_UNIT = re.compile(
     r"(?P<slash>/)?(?<![\d.])(?P<before>(?:\d{1,3}[,+-]){0,5})(?P<blows>\d{1,3})"
@@ -92,9 +96,10 @@ def _measured(found: re.Match[str]) -> Drive:
     """The drive of a match: the test drive's whole increments and its last, partial one."""
     mm = float(found["length"]) * _MM_PER[found["unit"]]
     before = [int(blows) for blows in re.findall(r"\d+", found["before"])]
+    three_steps = len(before) == 2 and mm <= SEATING_MM
     if found["slash"]:
         step = INCREMENT_MM
-    elif _MM_PER[found["unit"]] > 1 or "," not in found["before"]:
+    elif three_steps or _MM_PER[found["unit"]] > 1 or "," not in found["before"]:
         before, step = before[1:], SEATING_MM
     else:
         before, step = before[2:], INCREMENT_MM
