@@ -15,6 +15,29 @@ def test_borehole_lists_every_test_and_assumption():
         assert said in shown
 
 
+def test_borehole_gives_a_sounding_in_full_as_json_and_in_short_as_text():
+    done = invoke("borehole", EXAMPLES / "sounding.gef", "--json")
+    found = json.loads(done.stdout)
+    first = {"hole": "CPT1", "depth_m": 0, "qc_mpa": 1.15, "fs_kpa": None, "u2_kpa": 0}
+    assert (len(found["readings"]), found["readings"][0], done.stderr) == (401, first, "")
+    assert (found["holes"][0]["water_depth_m"], found["layers"]) == (1.5, [])
+    shown = invoke("borehole", EXAMPLES / "sounding.gef", "--water-depth", "6ft").stdout
+    assert "water at 1.83 m" in shown
+    assert len(shown.splitlines()) < 35
+
+
+def test_borehole_gives_strengths_and_water_in_us_units(tmp_path):
+    (tmp_path / "a.csv").write_text("From (ft),To (ft),su (psf)\n0,30,1500")
+    args = "borehole", tmp_path / "a.csv", "--units", "us"
+    found = json.loads(invoke(*args, "--json").stdout)
+    layer = {"hole": "a", "depth_ft": 0, "su_ksf": 1.5, "base_ft": 30}
+    assert found["strengths"] == [pytest.approx(layer)]
+    assert found["holes"][0]["water_depth_ft"] is None
+    assert "su (ksf)" in invoke(*args).stdout
+    with pytest.raises(InputError, match="--water-depth is '6', which with --units us"):
+        invoke(*args, "--water-depth", "6")
+
+
 def test_a_log_with_no_tests_says_so(shared_data):
     done = invoke("borehole", shared_data / "boreholes" / "JohnStPrimarySchool.ags", "--json")
     assert json.loads(done.stdout)["tests"] == []

@@ -56,9 +56,23 @@ EnergyRatio = Annotated[
     float | None,
     typer.Option("--energy-ratio", metavar="%", help="The hammer's, if a log lacks it; else 60."),
 ]
+WaterDepth = Annotated[
+    str | None,
+    typer.Option(
+        "--water-depth",
+        "--water-depth-m",
+        metavar="m",
+        help="Of the water table, such as 2 or 6ft. By default the log's own, or else 0.",
+    ),
+]
 Units = Annotated[
     Literal["si", "us"], typer.Option(case_sensitive=False, help="The units of the results.")
 ]
+
+
+def water_depth_m(text: str | None, units: str = "si") -> float | None:
+    """The option `WaterDepth` in metres."""
+    return None if text is None else _read("water_depth_m", text, units)
 
 
 def with_case(options: dict[str, str]) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -1,4 +1,4 @@
-"""Commands that show what was read from a borehole log or a load test."""
+"""Commands that show what was read from a borehole log, a sounding or a load test."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,26 +13,28 @@ app = typer.Typer()
 
 @app.command()
 def borehole(
-    file: Annotated[Path, typer.Argument(help="An AGS4 or AGS3 file, or a depth table.")],
+    file: Annotated[Path, typer.Argument(help="An AGS, GEF or BRO-XML file, or a table.")],
     hole: Annotated[str | None, typer.Option(help="Show this hole alone.")] = None,
     energy_ratio: cases.EnergyRatio = None,
+    water_depth: cases.WaterDepth = None,
     units: cases.Units = "si",
     as_json: AsJson = False,
 ) -> None:
-    """Show the layers and SPT tests of a log, and each assumption made in reading them."""
+    """Show the layers, tests, cone readings and water of a log, and each assumption made."""
     from pilewright.ground.logs import find_hole
     from pilewright.ground.readers.boreholes import read_boreholes
     from pilewright.reporting import log_summary
 
-    holes = read_boreholes([file], energy_ratio)
+    holes = read_boreholes([file], energy_ratio, cases.water_depth_m(water_depth, units))
     holes = (find_hole(holes, hole),) if hole else holes
     if as_json:
         print_json(log_summary.as_json(holes, units))
     else:
         for each in holes:
             show(log_summary.tables(each, units), log_summary.assumptions(each))
-    if not any(each.tests for each in holes):
-        note(f"{file} has no SPT tests{' in this hole' if hole else ''}, so it can answer no pile.")
+    if not any(each.tests or each.strengths or each.sounding for each in holes):
+        lacks = f"no SPT tests, strengths or cone readings{' in this hole' if hole else ''}"
+        note(f"{file} has {lacks}, so it can answer no pile.")
 
 
 @app.command()

@@ -21,6 +21,8 @@ HOLE = Column.text(
 ASSUMED_ENERGY_PCT = 60.0
 ENERGY_RANGE_PCT = (20.0, 100.0)
 DRIVE_M = 0.45
+BY_STRENGTH = "strength"
+"""The `basis` of a layer that is clay only because it has an undrained strength."""
 MOST_IN_A_HOLE, MOST_IN_A_FILE = 1000, 50_000
 _CORRECTED = Note(
     "n60_correction",
@@ -33,6 +35,7 @@ _REFUSALS = Note(
 _CLASSES = Note(
     "soil_from_words", "Soil classes come from the log's words, not from laboratory tests."
 )
+_CLAY = Note("clay_by_strength", "Ground with an undrained strength and no named soil is clay.")
 _ROD_FACTORS = ((4.0, 0.75), (6.0, 0.85), (10.0, 0.95))
 _DITTO = re.compile(r'(?:same )?as (?:above|before|previous)|ditto|same$|-?do-?$|"$', re.IGNORECASE)
 
@@ -104,15 +107,29 @@ class Hole:
     def described(self) -> bool:
         return any(layer.soil != UNKNOWN for layer in self.layers)
 
+    @property
+    def worded(self) -> bool:
+        """Whether the log itself names a soil, which a strength alone does not."""
+        return any(each.soil != UNKNOWN and each.basis != BY_STRENGTH for each in self.layers)
+
 
 def of_one_soil(hole: Hole, soil: str) -> Hole:
-    """The hole with this soil class down to its last test, if its log describes no soil."""
-    if hole.described or not soil or not hole.tests:
+    """The hole with this soil class down to its last test, if its log names no soil.
+
+    Clay that is known by its strength stays as it is.
+    """
+    if hole.worded or not soil or not hole.tests:
         return hole
     base_m = max(test.base_m or test.depth_m + DRIVE_M for test in hole.tests)
-    layer = Layer(0, base_m, soil, soil, "given with the pile")
-    note = Note("assumed_soil", f"The log names no soil, so all of it is taken as {soil}.")
-    return replace(hole, layers=(layer,), assumptions=(*hole.assumptions, note))
+    clays = [each for each in hole.layers if each.basis == BY_STRENGTH]
+    part = "ground with no strength" if clays else "all of it"
+    note = Note("assumed_soil", f"The log names no soil, so {part} is taken as {soil}.")
+    tops_m = [0, *(clay.base_m for clay in clays)]
+    bases_m = [*(min(clay.top_m, base_m) for clay in clays), base_m]
+    spans = [(top, base) for top, base in zip(tops_m, bases_m, strict=True) if base > top]
+    given = [Layer(top, base, soil, soil, "given with the pile") for top, base in spans]
+    layers = tuple(sorted(given + clays, key=lambda layer: layer.top_m))
+    return replace(hole, layers=layers, assumptions=(*hole.assumptions, note))
 
 
 def find_hole(holes: Sequence[Hole], name: str) -> Hole:
@@ -153,7 +170,11 @@ def require_at_most(count: int, place: str, most: int = MOST_IN_A_FILE) -> None:
 def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -> Hole:
     """Sort and correct a hole's tests. `energy_ratio_pct` is for a hole that states none."""
     tests = _share_energy(sorted(tests, key=lambda test: test.depth_m))
-    require_at_most(max(len(tests), len(hole.layers)), f"{hole.file}: {hole.name}", MOST_IN_A_HOLE)
+    most = max(len(tests), len(hole.layers), len(hole.strengths))
+    require_at_most(most, f"{hole.file}: {hole.name}", MOST_IN_A_HOLE)
+    strengths = tuple(sorted(hole.strengths, key=lambda each: each.depth_m))
+    layers = _follow_dittos(sorted(hole.layers, key=lambda layer: (layer.top_m, -layer.base_m)))
+    layers = _clays_by_strength(layers, strengths)
     raw = [test for test in tests if test.count.n is not None and test.n60 is None]
     energy = energy_ratio_pct or ASSUMED_ENERGY_PCT
     unread = ", ".join(f"{test.depth_m:.2f}" for test in tests if test.count.n is None)
@@ -166,13 +187,15 @@ def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -
         _REFUSALS: any(test.count.refusal for test in tests),
         Note("unread_tests", skipped): bool(unread),
         _CLASSES: hole.described,
+        _CLAY: any(layer.basis == BY_STRENGTH for layer in layers),
     }
-    layers = _follow_dittos(sorted(hole.layers, key=lambda layer: (layer.top_m, -layer.base_m)))
     ends = [layer.base_m for layer in layers] + [test.depth_m for test in tests]
+    ends += [each.base_m or each.depth_m for each in strengths]
     return replace(
         hole,
         depth_m=hole.depth_m or max(ends, default=0),
         layers=layers,
+        strengths=strengths,
         tests=tuple(_corrected(test, energy) for test in tests),
         assumptions=(*hole.assumptions, *(note for note, holds in said.items() if holds)),
     )
@@ -193,6 +216,20 @@ def _follow_dittos(layers: list[Layer]) -> tuple[Layer, ...]:
             replace(layer, soil=followed[-1].soil, basis="as above") if ditto else layer
         )
     return tuple(followed)
+
+
+def _clays_by_strength(layers: Sequence[Layer], strengths: Sequence[Strength]) -> tuple[Layer, ...]:
+    """Class as clay the unnamed layers with a strength. One on a boundary is the lower layer's."""
+    tested = set()
+    for each in strengths:
+        middle_m = (each.depth_m + (each.base_m or each.depth_m)) / 2
+        tested.update([layer for layer in layers if layer.top_m <= middle_m <= layer.base_m][-1:])
+    return tuple(
+        replace(layer, soil="CL", basis=BY_STRENGTH)
+        if layer.soil == UNKNOWN and layer in tested
+        else layer
+        for layer in layers
+    )
 
 
 def _corrected(test: Spt, energy_ratio_pct: float) -> Spt:

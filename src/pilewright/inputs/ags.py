@@ -1,19 +1,24 @@
 """AGS4 and AGS3 files, as groups of rows that know their units and their lines."""
 
 import csv
+import operator
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
+import numpy as np
+
 from pilewright.errors import Fault, InputError
+from pilewright.inputs import error_cells
 from pilewright.inputs.numbers import split_number
 from pilewright.inputs.text import read_bytes, read_text, unreadable
 from pilewright.inputs.units import factor_to, squash
 
 _BLANKS = ("", "-", "null", "n/a", "na")
+_PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,9 @@ class AgsRow:
     def text(self, heading: str) -> str:
         """The cell under a heading, on one line; "" if it is blank or the group lacks it."""
         text = " ".join(self.cells.get(heading, "").split())
+        if error_cells.is_error(text):
+            reason = f"{heading} is {text!r}: {error_cells.REASON}"
+            raise line_error(self.file, self.line, reason, heading)
         return "" if text.lower() in _BLANKS else text
 
     def number(self, heading: str, unit: str = "") -> float | None:
@@ -39,6 +47,32 @@ class AgsRow:
         except InputError as error:
             reason = f"{heading} is {text!r}: {error}"
             raise line_error(self.file, self.line, reason, heading) from None
+
+    def detail(self, heading: str, unit: str = "", *, signed: bool = False) -> float | None:
+        """A supporting number, or None for the dashes, words and -1 that logs put for "none"."""
+        if not self.text(heading):
+            return None
+        try:
+            value = self.number(heading, unit)
+        except InputError:
+            return None
+        return value if value is not None and (signed or value >= 0) else None
+
+
+def column(rows: Sequence[AgsRow], heading: str, unit: str) -> np.ndarray:
+    """`AgsRow.number` of many rows, with NaN for a blank."""
+    values = np.full(len(rows), np.nan)
+    factors: dict[str, float] = {}
+    for position, row in enumerate(rows):
+        text, written = row.cells.get(heading, ""), row.units.get(heading, "")
+        plain = _PLAIN.fullmatch(text)
+        if plain and written in factors:
+            values[position] = float(text) * factors[written]
+        elif text and (value := row.number(heading, unit)) is not None:
+            values[position] = value
+            if plain:
+                factors[written] = factor_to(unit, written) if squash(written) else 1.0
+    return values
 
 
 @dataclass
@@ -62,8 +96,13 @@ def is_ags(path: Path) -> bool:
     return path.suffix.lower() == ".ags" or bool(re.match(rb'\W*?"(GROUP",|\*\*)', opening))
 
 
-def read_ags(path: Path, wanted: Collection[str]) -> dict[str, list[AgsRow]]:
-    """The rows of the wanted groups. A group that the file lacks has none."""
+def read_ags(
+    path: Path, wanted: Collection[str], join: Callable[[str, str], str] = operator.add
+) -> dict[str, list[AgsRow]]:
+    """The rows of the wanted groups. A group that the file lacks has none.
+
+    `join` adds to a cell the text with which an AGS3 row continues it.
+    """
     rows: dict[str, list[AgsRow]] = defaultdict(list)
     group, version, previous = _Group(), 0, ""
     for line, record in _records(read_text(path)):
@@ -81,8 +120,9 @@ def read_ags(path: Path, wanted: Collection[str]) -> dict[str, list[AgsRow]]:
             elif version == 3 and previous.endswith(",") and group.lacks_units(len(cells)):
                 group.units[-1:] = cells
             elif first == "<CONT>" and rows[group.name]:
+                above = rows[group.name][-1].cells
                 for heading, more in zip(group.headings[1:], cells[1:], strict=False):
-                    rows[group.name][-1].cells[heading] += more
+                    above[heading] = join(above[heading], more)
             elif first == "DATA" or version == 3:
                 rows[group.name].append(_row(path, line, group, cells))
             elif first != "TYPE":
@@ -98,18 +138,29 @@ def _records(text: str) -> Iterator[tuple[int, str]]:
     """Each record and its first line. A line break within quotes belongs to its cell."""
     parts: list[str] = []
     start, quotes = 0, 0
-    for number, line in enumerate(re.split(r"\r*\n|\r", text), start=1):
-        line = line.strip(" \t\x1a")
+    lines = (line.strip(" \t\x1a") for line in re.split(r"\r*\n|\r", text))
+    filled = [(number, line) for number, line in enumerate(lines, start=1) if line]
+    for (number, line), (_, following) in pairwise([*filled, (0, '"end"')]):
         if not parts and not line.strip(',"'):
             continue
         start, quotes = start if parts else number, quotes + line.count('"')
         parts.append(line)
         # An inch mark also leaves the quotes odd, but its line still ends by closing a cell.
-        if quotes % 2 == 0 or re.search(r'[^,]",*$|,""$', line[-200:]):
+        closed = quotes % 2 == 0 or re.search(r'[^,]",*$|,""$', line[-200:])
+        if closed and not _broken_at_inches(line, following, quotes):
             yield start, "\n".join(parts)
             parts, quotes = [], 0
     if parts:
         yield start, "\n".join(parts)
+
+
+def _broken_at_inches(line: str, following: str, quotes: int) -> bool:
+    """Whether a line ends in an inch mark, and the following one goes on with the same cell."""
+    if not re.search(r'[\d¼½¾] ?""?$', line[-4:]):
+        return False
+    if '"' not in following:
+        return quotes % 2 == 1
+    return bool(re.match(r'(?:[^"]*[^",])?"(?:,"|,*$)|[^"]*\d"', following))
 
 
 def _cells(record: str, width: int, path: Path, line: int) -> list[str]:

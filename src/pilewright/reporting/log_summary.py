@@ -1,23 +1,27 @@
-"""What was read from a borehole log, for the terminal, the sheet and JSON."""
+"""What was read from a borehole log or a sounding, for the terminal, the sheet and JSON."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pilewright.ground.descriptions import soil_name
-from pilewright.ground.logs import Hole
+from pilewright.ground.logs import Hole, Sounding
 from pilewright.ground.profile import profile
+from pilewright.inputs.units import shown
 from pilewright.reporting.quantities import depth, number, quantity, records, titled
 from pilewright.studies.sections import Table
 
 _LAYERS = ("Class", "From the", "Description")
 _TESTS = ("N", "N60", "Energy", "As written", "Read as")
+_READINGS = ("depth_m", "qc_mpa", "fs_kpa", "u2_kpa")
+_STEPS, _MOST_STEPS = (0.5, 1, 2, 5, 10, 20, 50), 30
 
 
 def tables(hole: Hole, units: str) -> list[Table]:
-    """The hole's layers and, if it has any, its tests."""
+    """Whichever the hole has of layers, tests, strengths and cone readings."""
 
     def span(top_m: float, base_m: float | None) -> str:
         return "–".join(depth(each, units) for each in ([top_m, base_m] if base_m else [top_m]))
@@ -37,10 +41,51 @@ def tables(hole: Hole, units: str) -> list[Table]:
     ]
     deep = quantity(hole.depth_m, "depth_m", units, figures=4)
     first = titled("Depth", "depth_m", units)
-    found = [Table(f"{hole.name}: {deep} deep, from {hole.file}", [first, *_LAYERS], layers)]
+    water = quantity(hole.water_depth_m, "depth_m", units)
+    water = "" if hole.water_depth_m is None else f", water at {water}"
+    title = f"{hole.name}: {deep} deep{water}, from {hole.file}"
+    found = [Table(title, [first, *_LAYERS], layers)] if layers or not hole.sounding else []
     if tests:
         found.append(Table(f"{hole.name}: standard penetration tests", [first, *_TESTS], tests))
+    if hole.strengths:
+        rows = [
+            [span(x.depth_m, x.base_m), number(x.su_kpa, "su_kpa", units)] for x in hole.strengths
+        ]
+        header = [first, titled("su", "su_kpa", units)]
+        found.append(Table(f"{hole.name}: undrained shear strengths", header, rows))
+    if hole.sounding:
+        found.append(_cone_table(f"{hole.name}:" if layers else f"{title};", hole.sounding, units))
     return found
+
+
+def _cone_table(title: str, sounding: Sounding, units: str) -> Table:
+    """The readings in at most 30 equal steps of depth. A step with none is left out."""
+    readings = _readings(sounding)
+    factor = shown("depth_m", units).factor
+    depths = (sounding.depth_m * factor).round(6)
+    step = next((step for step in _STEPS if depths[-1] <= step * _MOST_STEPS), _STEPS[-1])
+    rows = [
+        [
+            "–".join(depth(each, units) for each in part["depth_m"].iloc[[0, -1]].unique()),
+            f"{len(part):,}",
+            *(number(qc, "qc_mpa", units) for qc in part["qc_mpa"].agg(["mean", "min", "max"])),
+            *(number(part[name].mean(), name, units) for name in ("fs_kpa", "u2_kpa")),
+        ]
+        for _, part in readings.groupby(np.maximum(np.ceil(depths / step), 1))
+    ]
+    header = [titled("Depth", "depth_m", units), "Readings", titled("Mean qc", "qc_mpa", units)]
+    header += [
+        "Least",
+        "Most",
+        titled("Mean fs", "fs_kpa", units),
+        titled("Mean u2", "u2_kpa", units),
+    ]
+    ratio = f", area ratio {sounding.area_ratio:g}" if sounding.area_ratio else ""
+    return Table(f"{title} {len(readings):,} cone readings{ratio}", header, rows)
+
+
+def _readings(sounding: Sounding) -> pd.DataFrame:
+    return pd.DataFrame({name: getattr(sounding, name) for name in _READINGS})
 
 
 def assumptions(hole: Hole) -> list[str]:
@@ -54,7 +99,13 @@ def assumptions(hole: Hole) -> list[str]:
 
 def as_json(holes: Sequence[Hole], units: str) -> dict[str, Any]:
     summaries = [
-        {"hole": hole.name, "depth_m": float(hole.depth_m), "assumptions": assumptions(hole)}
+        {
+            "hole": hole.name,
+            "depth_m": float(hole.depth_m),
+            "water_depth_m": _or_nan(hole.water_depth_m),
+            "area_ratio": hole.sounding.area_ratio if hole.sounding else None,
+            "assumptions": assumptions(hole),
+        }
         for hole in holes
     ]
     layers = [{"hole": hole.name} | asdict(layer) for hole in holes for layer in hole.layers]
@@ -65,5 +116,22 @@ def as_json(holes: Sequence[Hole], units: str) -> dict[str, Any]:
         for hole in holes
         for test in hole.tests
     ]
-    parts = {"holes": summaries, "layers": layers, "tests": tests}
-    return {name: records(pd.DataFrame(rows), units) for name, rows in parts.items()}
+    strengths = [
+        {"hole": hole.name} | {name: _or_nan(value) for name, value in asdict(each).items()}
+        for hole in holes
+        for each in hole.strengths
+    ]
+    readings = [
+        {"hole": hole.name} | reading
+        for hole in holes
+        if hole.sounding
+        for reading in records(_readings(hole.sounding), units)
+    ]
+    parts = {"holes": summaries, "layers": layers, "tests": tests, "strengths": strengths}
+    found = {name: records(pd.DataFrame(rows), units) for name, rows in parts.items()}
+    return found | {"readings": readings}
+
+
+def _or_nan(value: float | None) -> float:
+    """A float even for a blank, so that its column is converted and renamed like the others."""
+    return np.nan if value is None else float(value)

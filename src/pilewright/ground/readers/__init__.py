@@ -1,1 +1,1 @@
-"""Readers that turn AGS files and depth tables into borehole logs."""
+"""Readers that turn AGS, GEF and BRO-XML files and tables into boreholes and soundings."""

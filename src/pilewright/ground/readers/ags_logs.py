@@ -1,13 +1,14 @@
-"""The holes of an AGS file: its groups LOCA (or HOLE), GEOL and ISPT."""
+"""The holes of an AGS file: their layers, penetration tests, water and inclination."""
 
 import re
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from pilewright.errors import Faults, InputError, Note
-from pilewright.ground.blows import Record, read_count
-from pilewright.ground.descriptions import MADE_GROUND, classify
+from pilewright.errors import Faults, Note
+from pilewright.ground.blows import Record, given_n60, read_count
+from pilewright.ground.descriptions import CHALK, MADE_GROUND, classify, rejoin
 from pilewright.ground.drives import SEATING_MM, TEST_MM
 from pilewright.ground.logs import (
     ENERGY_RANGE_PCT,
@@ -17,20 +18,28 @@ from pilewright.ground.logs import (
     assemble,
     require_at_most,
 )
+from pilewright.ground.readers.ags_soundings import with_soundings
+from pilewright.ground.readers.inclination import upright
+from pilewright.ground.readers.water import Logged, WaterLevel
 from pilewright.ground.soil import USCS
 from pilewright.inputs.ags import AgsRow, line_error, read_ags
 
+_OF_A_HOLE = ("LOCA", "HOLE", "HORN", "SCPG", "SCPT", "STCN", "WSTG", "WSTD", "WSTK")
+_STRIKES = ("WSTG_DPTH", "WSTK_DEP", "SCPG_WAT")
+_RISES = ("WSTD_POST", "WSTK_POST")
+_PLACEHOLDER_M = 999
 
-def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Hole]:
-    groups = read_ags(path, ("LOCA", "HOLE", "GEOL", "ISPT", "ABBR"))
+
+def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
+    groups = read_ags(path, (*_OF_A_HOLE, "GEOL", "ISPT", "ABBR"), rejoin)
     require_at_most(max(len(groups["ISPT"]), len(groups["GEOL"])), str(path))
     legends = {
-        row.text("ABBR_CODE"): row.text("ABBR_DESC")
+        (row.text("ABBR_HDNG"), row.text("ABBR_CODE")): row.text("ABBR_DESC")
         for row in groups["ABBR"]
-        if row.text("ABBR_HDNG") == "GEOL_LEG"
+        if row.text("ABBR_HDNG") in ("GEOL_LEG", "GEOL_GEOL")
     }
     depths = {
-        _hole(row): _detail(row, "LOCA_FDEP", "m") or _detail(row, "HOLE_FDEP", "m")
+        _hole(row): row.detail("LOCA_FDEP", "m") or row.detail("HOLE_FDEP", "m")
         for row in groups["LOCA"] + groups["HOLE"]
     }
     totals = {_total_mm(row) or 0 for row in groups["ISPT"]}
@@ -50,11 +59,53 @@ def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Hole]:
             else:
                 notes[_hole(row)].append(_left_out(row, "test", "depth"))
     faults.check()
+    rows: dict[str, dict[str, list[AgsRow]]] = defaultdict(lambda: defaultdict(list))
+    for group in _OF_A_HOLE:
+        for row in groups[group]:
+            rows[_hole(row)][group].append(row)
+    sounded = [name for name, own in rows.items() if own["SCPT"] or own["STCN"]]
     holes = []
-    for name in filter(None, dict.fromkeys([*depths, *layers, *tests])):
+    for name in filter(None, dict.fromkeys([*depths, *layers, *tests, *sounded])):
         hole = Hole(name, path.name, depths.get(name) or 0, (*layers[name],), (), (*notes[name],))
-        holes.append(assemble(hole, tests[name], energy_ratio_pct))
+        with faults.gather():
+            hole, own = assemble(hole, tests[name], energy_ratio_pct), rows[name]
+            levels, stretches = [*_water(own)], _inclinations(own)
+            for each in with_soundings(hole, own["SCPT"] or own["STCN"], own["SCPG"]):
+                holes.append(upright((each, levels), stretches))
+    faults.check()
     return holes
+
+
+def _water(own: dict[str, list[AgsRow]]) -> Iterator[WaterLevel]:
+    """A hole's water strikes, the levels to which they rose, and the level at a sounding.
+
+    At sea, the water level of a sounding is often the depth of the sea.
+    """
+    for row in own["LOCA"]:
+        if row.detail("LOCA_WDEP", "m"):
+            yield WaterLevel(0, f"LOCA_WDEP on line {row.line} puts the ground under water")
+    for row in (*own["WSTG"], *own["WSTD"], *own["WSTK"], *own["SCPG"]):
+        for heading in (*_STRIKES, *_RISES):
+            depth_m = row.detail(heading, "m", signed=True)
+            if depth_m is None or abs(depth_m) >= _PLACEHOLDER_M:
+                continue
+            source = f"{heading} on line {row.line}"
+            if (depth_m < 0 and heading in _RISES) or row.text("SCPG_ZLOC") == "SB":
+                yield WaterLevel(0, f"{source} puts it above the ground")
+            else:
+                yield WaterLevel(depth_m, source)
+
+
+def _inclinations(own: dict[str, list[AgsRow]]) -> list[tuple[float, float]]:
+    """The top and the inclination of each stretch of a hole, or else of the whole of it."""
+    for group in ("HORN", "LOCA", "HOLE"):
+        if stretches := [
+            (row.detail("HORN_TOP", "m") or 0, angle)
+            for row in own[group]
+            if (angle := row.detail(f"{group}_INCL", signed=True)) is not None and abs(angle) <= 180
+        ]:
+            return stretches
+    return []
 
 
 def _left_out(row: AgsRow, what: str, lacking: str) -> Note:
@@ -74,29 +125,23 @@ def _depth(row: AgsRow, heading: str) -> float | None:
     return depth_m
 
 
-def _detail(row: AgsRow, heading: str, unit: str = "") -> float | None:
-    """A supporting number, or None for the dashes, words and -1 that logs put for "none"."""
-    with suppress(InputError):
-        value = row.number(heading, unit)
-        return value if value is not None and value >= 0 else None
-    return None
-
-
-def _layer(row: AgsRow, legends: dict[str, str]) -> Layer | None:
+def _layer(row: AgsRow, legends: dict[tuple[str, str], str]) -> Layer | None:
     top_m, base_m = _depth(row, "GEOL_TOP"), _depth(row, "GEOL_BASE")
     if top_m is None or base_m is None or base_m <= top_m:
         return None
     description, legend = row.text("GEOL_DESC"), row.text("GEOL_LEG")
-    soil, basis = classify(description, legend, legends.get(legend, ""))
+    soil, basis = classify(description, legend, legends.get(("GEOL_LEG", legend), ""))
     geology = row.text("GEOL_GEOL")
     if soil in USCS and re.fullmatch(r"MGR?|MADE ?GROUND|FILL", geology, re.IGNORECASE):
         soil, basis = MADE_GROUND, f"geology code {geology}"
+    elif soil in USCS and classify(f"({legends.get(('GEOL_GEOL', geology), geology)})")[0] == CHALK:
+        soil, basis = CHALK, f"geology code {geology}"
     return Layer(top_m, base_m, description, soil, basis)
 
 
 def _total_mm(row: AgsRow) -> float | None:
     """A test's whole penetration, though some files mix up metres and millimetres."""
-    total = _detail(row, "ISPT_NPEN", "mm")
+    total = row.detail("ISPT_NPEN", "mm")
     if total and not 1 <= total <= 5000:
         total *= 1000 if total < 1 else 0.001
     return total and round(total, 1)
@@ -110,22 +155,26 @@ def _test(row: AgsRow, unseated_mm: float) -> Spt | None:
         row.text("ISPT_NVAL"),
         row.text("ISPT_REP"),
         row.text("ISPT_REM"),
-        seating_blows=_detail(row, "ISPT_SEAT"),
-        test_blows=_detail(row, "ISPT_MAIN"),
+        seating_blows=row.detail("ISPT_SEAT"),
+        test_blows=row.detail("ISPT_MAIN"),
         total_mm=total_mm and total_mm + unseated_mm,
         increments=_increments(row),
-        self_weight_mm=_detail(row, "ISPT_SWP", "mm"),
+        self_weight_mm=row.detail("ISPT_SWP", "mm"),
     )
-    energy = _detail(row, "ISPT_ERAT") or 0
+    energy = row.detail("ISPT_ERAT") or 0
     energy *= 100 if energy <= 1 else 1
     low, high = ENERGY_RANGE_PCT
-    return Spt(depth_m, read_count(record), row.line, energy if low <= energy <= high else None)
+    count, n60 = read_count(record), given_n60(row.text("ISPT_N60"))
+    if count.n is None and not (record.value or record.report) and row.text("ISPT_N60"):
+        count = read_count(replace(record, value=row.text("ISPT_N60")))
+    n60 = None if count.n is None else n60
+    return Spt(depth_m, count, row.line, energy if low <= energy <= high else None, n60=n60)
 
 
 def _increments(row: AgsRow) -> tuple[tuple[float | None, float | None], ...]:
-    blows = [_detail(row, f"ISPT_INC{step}") for step in range(1, 7)]
-    mm = [_detail(row, f"ISPT_PEN{step}", "mm") for step in range(1, 7)]
+    blows = [row.detail(f"ISPT_INC{step}") for step in range(1, 7)]
+    mm = [row.detail(f"ISPT_PEN{step}", "mm") for step in range(1, 7)]
     driven = [step for step, count in enumerate(blows) if count]
-    if driven and not any(mm) and (last_mm := _detail(row, "ISPT_LAST", "mm")):
+    if driven and not any(mm) and (last_mm := row.detail("ISPT_LAST", "mm")):
         mm[driven[-1]] = last_mm  # AGS3 may give the last increment's penetration alone
     return tuple(zip(blows, mm, strict=True))

@@ -1,4 +1,4 @@
-"""Read boreholes from AGS4, AGS3 or plain depth tables."""
+"""Read boreholes and cone soundings from AGS, GEF and BRO-XML files and from tables."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,31 +8,48 @@ from pathlib import Path
 from pilewright.errors import Faults, InputError
 from pilewright.ground.logs import ENERGY_RANGE_PCT, Hole
 from pilewright.ground.readers.ags_logs import read_ags_holes
-from pilewright.ground.readers.depth_tables import read_table_holes
+from pilewright.ground.readers.bro_soundings import is_xml, read_bro_holes
+from pilewright.ground.readers.gef_soundings import read_gef_holes
+from pilewright.ground.readers.table_files import read_table_holes
+from pilewright.ground.readers.water import Logged, check_water_depth, with_water
 from pilewright.inputs.ags import is_ags
+from pilewright.inputs.gef import is_gef
 from pilewright.inputs.text import unreadable
 
 
 def read_boreholes(
-    paths: Sequence[Path], energy_ratio_pct: float | None = None
+    paths: Sequence[Path], energy_ratio_pct: float | None = None, water_depth_m: float | None = None
 ) -> tuple[Hole, ...]:
     """Every hole of some files, with holes that share a name told apart as FILE:NAME.
 
-    `energy_ratio_pct` is for tests that give none.
+    `energy_ratio_pct` is for tests that give none. `water_depth_m` overrules the files' own.
     """
     low, high = ENERGY_RANGE_PCT
     if energy_ratio_pct is not None and not low <= energy_ratio_pct <= high:
         raise InputError(f"The energy ratio is {energy_ratio_pct:g}; give {low:g} to {high:g}%.")
+    check_water_depth(water_depth_m)
     holes, faults = [], Faults()
     for path in dict.fromkeys(map(Path, paths)):
         with faults.gather():
-            found = (read_ags_holes if is_ags(path) else read_table_holes)(path, energy_ratio_pct)
-            if not found:
-                raise unreadable(path, "has no holes: no rows in LOCA, HOLE, GEOL or ISPT")
-            holes += [(path, hole) for hole in found]
+            if not (found := _read(path, energy_ratio_pct)):
+                raise unreadable(path, "has no holes: no rows in LOCA, HOLE, GEOL, ISPT or SCPT")
+            holes += [(path, with_water(*logged, water_depth_m)) for logged in found]
     faults.check()
     names = Counter(hole.name for _, hole in holes)
     return tuple(
         replace(hole, name=f"{path}:{hole.name}") if names[hole.name] > 1 else hole
         for path, hole in holes
     )
+
+
+def is_log_format(path: Path) -> bool:
+    """Whether a file is in a format that holds only logs, which a table is not."""
+    return is_ags(path) or is_gef(path) or is_xml(path)
+
+
+def _read(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
+    if is_gef(path):
+        return read_gef_holes(path)
+    if is_xml(path):
+        return read_bro_holes(path)
+    return (read_ags_holes if is_ags(path) else read_table_holes)(path, energy_ratio_pct)

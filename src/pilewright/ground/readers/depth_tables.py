@@ -1,4 +1,4 @@
-"""The holes of a plain depth table, each of whose rows is a test, a layer, or both."""
+"""The holes of a plain depth table, each of whose rows is a test, a layer or both."""
 
 import re
 from dataclasses import replace
@@ -10,14 +10,18 @@ import pandas as pd
 
 from pilewright.errors import Note
 from pilewright.ground import logs
-from pilewright.ground.blows import MAX_BLOW_COUNT, Count, Record, read_count
+from pilewright.ground.blows import Count, Record, given_n60, read_count
 from pilewright.ground.descriptions import UNKNOWN, classify
 from pilewright.ground.drives import SEATING_MM, TEST_MM
-from pilewright.ground.logs import DRIVE_M, ENERGY_RANGE_PCT, HOLE, Hole, Layer, Spt
+from pilewright.ground.logs import DRIVE_M, ENERGY_RANGE_PCT, HOLE, Hole, Layer, Spt, Strength
+from pilewright.ground.readers import preamble
+from pilewright.ground.readers.soil_column import find_soil_column
+from pilewright.ground.readers.water import Logged
+from pilewright.ground.soil import USCS
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, read_heading
 from pilewright.inputs.sheets import Sheet
-from pilewright.inputs.tables import only_sheet, parse_sheet
+from pilewright.inputs.tables import parse_sheet, written_units
 from pilewright.inputs.units import is_unit
 
 _RANGE = re.compile(r"\s*([\d.,]+)\s*(?:-|–|to)\s*([\d.,]+\s*(\D*))")
@@ -28,16 +32,22 @@ def _depth(name: str, *aliases: str) -> Column:
 
 
 _HAMMER = ("ER", "hammer efficiency", "hammer energy", "energy")
-_COLUMNS = (
-    replace(HOLE, aliases=(*HOLE.aliases, "location", "location id", "LOCA_ID")),
+_BASES = ("to", "depth to", "bottom", "base depth", "depth base", "bottom depth", "depth bottom")
+_STRENGTHS = ("cu", "undrained shear strength", "undrained strength", "undrained cohesion")
+_COUNTS = ("n", "n60", "blows")
+_SU_RANGE_KPA = (1.0, 1000.0)
+HOLE_COLUMN = replace(HOLE, aliases=(*HOLE.aliases, "location", "location id", "LOCA_ID"))
+COLUMNS = (
+    HOLE_COLUMN,
     _depth("depth_m", "test depth", "sample depth", "SPT depth", "z"),
     _depth("top_m", "from", "depth from", "top depth", "depth top", "layer top"),
-    _depth("base_m", "to", "depth to", "bottom", "base depth", "depth base", "bottom depth"),
+    _depth("base_m", *_BASES, "depth bot", "layer base", "layer bottom"),
     Column.text("n", "SPT", "SPT N", "N SPT", "N value", "SPT N value", "N30"),
     Column.text("blows", "blow count", "blow counts", "blows/ft", "main blows", minor=True),
     Column.text("refusal", minor=True),
     Column.text("sampler", "type", "sample type", "test type", "sampler type", minor=True),
     Column.text("n60", "SPT N60", "N 60"),
+    Column.measure("su_kpa", _SU_RANGE_KPA[1], *_STRENGTHS, "shear strength", zero=True),
     Column.measure("penetration_mm", 2000, "pen", "test drive", zero=True),
     Column("energy_ratio_pct", _HAMMER, low=ENERGY_RANGE_PCT[0], high=ENERGY_RANGE_PCT[1]),
     Column.text(
@@ -48,26 +58,49 @@ _COLUMNS = (
 )
 
 
-def read_depth_table(path: Path) -> tuple[pd.DataFrame, list[str]]:
-    """The table's checked rows (`counted` if they have a count), and its unread headers.
-
-    A row that names no hole belongs to the one above it, or else to one named as the file.
-    """
-    table = parse_sheet(_split_ranges(only_sheet(path, _COLUMNS)), _COLUMNS)
-    logs.require_at_most(len(table), str(path))
+def read_depth_table(sheet: Sheet, name: str, energy_ratio_pct: float | None) -> list[Logged]:
+    """Each hole of a sheet. Rows that name none belong to the one above, or else to `name`."""
+    sheet, found = find_soil_column(_split_ranges(preamble.without_dry(sheet)), COLUMNS)
+    table = parse_sheet(sheet, (*COLUMNS, preamble.WATER))
+    logs.require_at_most(len(table), sheet.file)
     _check(table)
     rows = table.frame()
-    names = rows["hole"].mask(rows["hole"] == "").ffill().fillna(path.stem)
-    rows["hole"] = names.groupby(names.str.casefold()).transform("first")
     rows["counted"] = (rows[["n", "n60", "blows"]] != "").any(axis=1)
     if rows["penetration_mm"].max() >= TEST_MM + SEATING_MM:  # so it includes the seating drive
         rows.loc[rows["penetration_mm"] > SEATING_MM, "penetration_mm"] -= SEATING_MM
-    return rows, table.ignored
+    units = dict(written_units(sheet, COLUMNS).values())
+    depth_unit = units.get("depth_m") or units.get("top_m", "")
+    holes = []
+    for hole_name, log in rows.groupby(hole_names(rows, name), sort=False):
+        zeros = (_ZERO_STRENGTH,) if (log["su_kpa"] == 0).any() else ()
+        log = _samples_as_tests(log.assign(su_kpa=log["su_kpa"].replace(0, np.nan)))
+        bounded = log["base_m"].notna()
+        layers = _stated_layers(log[bounded]) if bounded.any() else _layers_around(log)
+        around = (_AROUND,) if layers and not bounded.any() else ()
+        notes = (*around, *found, *zeros, *unread_columns(table.ignored))
+        hole = Hole(
+            str(hole_name), Path(sheet.file).name, 0, (*layers,), (), notes, _strengths(log)
+        )
+        tests = _tests(log) if any(map(table.has, _COUNTS)) else []
+        levels = preamble.water_levels(sheet, log, depth_unit)
+        holes.append((logs.assemble(hole, tests, energy_ratio_pct), levels))
+    return holes
+
+
+def hole_names(rows: pd.DataFrame, default: str) -> pd.Series:
+    """The hole of each row, spelt as it first is. A blank continues the hole above."""
+    names = rows["hole"].mask(rows["hole"] == "").ffill().fillna(default)
+    return names.groupby(names.str.casefold()).transform("first")
+
+
+def unread_columns(headers: list[str]) -> tuple[Note, ...]:
+    text = f"Columns that are not read: {', '.join(headers)}."
+    return (Note("unused_columns", text),) if headers else ()
 
 
 def _split_ranges(sheet: Sheet) -> Sheet:
     """Give depths such as 1.5-1.95 a second column, for their bases."""
-    headings = [read_heading(header, _COLUMNS) for header in sheet.header]
+    headings = [read_heading(header, COLUMNS) for header in sheet.header]
     depths = [(k, each) for k, each in enumerate(headings) if each and each.column.unit == "m"]
     if len(depths) != 1:
         return sheet
@@ -85,8 +118,11 @@ def _split_ranges(sheet: Sheet) -> Sheet:
 
 
 def _check(table: InputTable) -> None:
-    if not any(map(table.has, ("n", "n60", "blows"))):
-        table.add_fault("missing_column", "there is no column N (or N60) of blow counts; add it")
+    if not any(map(table.has, (*_COUNTS, "su_kpa"))):
+        text = "there is no column N (or N60) of blow counts, su of strengths or qc of a cone"
+        table.add_fault("missing_column", f"{text}; add one")
+    slight = (table["su_kpa"] > 0) & (table["su_kpa"] < _SU_RANGE_KPA[0])
+    table.reject(slight, "su_kpa", "it must be at least 1 kPa; check the value and its unit")
     if not (table.has("depth_m") or table.has("top_m")):
         table.add_fault("missing_column", "there is no column depth_m (or top_m); add it")
     table.faults.check()
@@ -97,12 +133,13 @@ def _check(table: InputTable) -> None:
     table.reject(unplaced, "top_m" if table.has("top_m") else "depth_m", "give the row's depth")
     table.reject(table["base_m"] <= table["top_m"], "base_m", "a base must lie below its top")
     if not table.has("hole"):
-        _refuse_several_holes(table)
+        _refuse_several_holes(table, ~np.all([table.blank(name) for name in _COUNTS], axis=0))
+        _refuse_several_holes(table, table["su_kpa"] > 0)
 
 
-def _refuse_several_holes(table: InputTable) -> None:
+def _refuse_several_holes(table: InputTable, tested: np.ndarray) -> None:
     """Refuse depths that start again, or several holes would be shuffled into one false log."""
-    counted = np.flatnonzero(~(table.blank("n") & table.blank("n60") & table.blank("blows")))
+    counted = np.flatnonzero(tested)
     depth_m = np.fmax(table["depth_m"], table["top_m"])[counted]
     starts = np.flatnonzero(np.diff(depth_m) < 0) + 1
     runs = np.split(depth_m, starts)
@@ -121,22 +158,7 @@ _OTHER_SAMPLER = re.compile(
 )
 
 
-def read_table_holes(path: Path, energy_ratio_pct: float | None) -> list[Hole]:
-    rows, ignored = read_depth_table(path)
-    unread = Note("unused_columns", f"Columns that are not read: {', '.join(ignored)}.")
-    holes = []
-    for name, log in rows.groupby("hole", sort=False):
-        log = _samples_as_tests(log)
-        bounded = log["base_m"].notna()
-        layers = _stated_layers(log[bounded]) if bounded.any() else _layers_around(log)
-        notes = (_AROUND,) if layers and not bounded.any() else ()
-        hole = Hole(
-            str(name), path.name, 0, tuple(layers), (), (*notes, unread) if ignored else notes
-        )
-        holes.append(logs.assemble(hole, _tests(log), energy_ratio_pct))
-    return holes
-
-
+_ZERO_STRENGTH = Note("zero_strength", "An undrained strength of 0 is read as none given.")
 _AROUND = Note(
     "assumed_layer_bases",
     "The table gives no layer bases. A soil starts at its row if that has no test, or else "
@@ -145,12 +167,19 @@ _AROUND = Note(
 
 
 def _samples_as_tests(log: pd.DataFrame) -> pd.DataFrame:
-    """Turn short intervals into tests, if all are short or if they name no soil."""
+    """Turn short intervals into tests, if all are short or if they name no soil.
+
+    One with only a strength stays a layer if the next starts at its base, or it at the last's.
+    """
     thickness_m = log["base_m"] - log["top_m"]
     unnamed = (log["description"] == "") & (log["soil_class"] == "")
     sample = (thickness_m <= _LONGEST_SAMPLE_M) & (
         unnamed | (thickness_m.max() <= _LONGEST_SAMPLE_M)
     )
+    ordered = log.sort_values(["top_m", "base_m"], ascending=[True, False])
+    reached_m = ordered["base_m"].cummax().ffill().shift().reindex(log.index)
+    adjoins = (log["top_m"] == reached_m) | log["base_m"].isin(log["top_m"].dropna())
+    sample &= ~(log["su_kpa"].notna() & ~log["counted"] & adjoins & ~(log["top_m"] < reached_m))
     depth_m = log["depth_m"].fillna(log["top_m"].where(sample))
     return log.assign(depth_m=depth_m, base_m=log["base_m"].mask(sample))
 
@@ -161,15 +190,26 @@ def _tests(log: pd.DataFrame) -> list[Spt]:
     for line, row in zip(log.index, log.itertuples(), strict=True):
         count, n60 = _count(row)
         spans = np.isnan(row.depth_m)
-        if count.n is not None or row.counted or not (spans or row.description or row.soil_class):
+        other = spans or row.description or row.soil_class or row.su_kpa > 0
+        if count.n is not None or row.counted or not other:
             energy = None if np.isnan(row.energy_ratio_pct) else row.energy_ratio_pct
             depth_m, base_m = (row.top_m, row.base_m) if spans else (row.depth_m, None)
             tests.append(Spt(depth_m, count, line, energy, base_m, n60))
     return tests
 
 
+def _strengths(log: pd.DataFrame) -> tuple[Strength, ...]:
+    """A hole's strengths. One with a top and a base, and no depth, is of that whole layer."""
+    return tuple(
+        Strength(row.top_m, row.su_kpa, row.base_m)
+        if np.isnan(row.depth_m)
+        else Strength(row.depth_m, row.su_kpa)
+        for row in log[log["su_kpa"].notna()].itertuples()
+    )
+
+
 def _count(row: Any) -> tuple[Count, float | None]:
-    """A row's count, and its N60 if it gives one. Spreadsheets work out 0 for that of a refusal."""
+    """A row's count, and its N60 if it gives one."""
     if _OTHER_SAMPLER.match(row.sampler) and "SPT" not in row.sampler.upper():
         return Count(
             None, False, "missing: not an SPT", f"{row.sampler} {row.n or row.blows}"
@@ -182,8 +222,7 @@ def _count(row: Any) -> tuple[Count, float | None]:
     count = read_count(
         Record(n or blows or row.n60, blows if n else "", remark, total_mm=unfinished_mm)
     )
-    given = read_count(Record(row.n60, remark=remark)).n if row.n60 not in ("", "0") else None
-    return count, given and min(given, MAX_BLOW_COUNT)
+    return count, given_n60(row.n60, remark)
 
 
 def _with_penetration(blows: str, mm: float) -> str:
@@ -200,34 +239,56 @@ def _layer(top_m: float, base_m: float, description: str, symbol: str) -> Layer:
 
 
 def _stated_layers(log: pd.DataFrame) -> list[Layer]:
-    """The layers of rows with a base. One that names no soil continues the one above."""
-    stated = log[["top_m", "base_m", "description", "soil_class"]]
+    """The layers of rows with a base. One that names no soil continues the one above.
+
+    With a strength it continues only a clay, and is otherwise a layer of its own.
+    """
+    spans = log.groupby(["top_m", "base_m"])["su_kpa"]
+    stated = log[["top_m", "base_m", "description", "soil_class"]].assign(su=spans.transform("max"))
     stated = stated.sort_values(["top_m", "description"], ascending=[True, False])
     layers: list[Layer] = []
     for row in stated.drop_duplicates(["top_m", "base_m"]).itertuples(index=False):
-        layer = _layer(*row)
+        layer = _layer(*row[:4])
+        follows = layers and layers[-1].base_m == layer.top_m and layers[-1].description
         if layer.description:
             layers.append(layer)
-        elif layers and layers[-1].base_m == layer.top_m:
+        elif follows and (np.isnan(row.su) or layers[-1].soil in ("CL", "CH")):
             layers.append(
                 replace(layers[-1], top_m=layer.top_m, base_m=layer.base_m, basis="as above")
             )
+        elif row.su > 0 and all(
+            each.base_m <= layer.top_m for each in layers[-logs.MOST_IN_A_HOLE :]
+        ):
+            layers.append(layer)
     return layers
 
 
 def _layers_around(log: pd.DataFrame) -> list[Layer]:
+    """The layers of rows with no base.
+
+    A strength that names no soil, below a sand or gravel or none, is in a layer of its own.
+    """
     log = log.sort_values("depth_m", kind="stable")
-    starts: list[tuple[float, str, str]] = []
-    above_m, at_test = None, False
+    starts: list[tuple[float, tuple[str, str] | None]] = [(0.0, None)]
+    named, above_m, counted = None, None, False
     for row in log.itertuples():
-        soil, at_test = (row.description, row.soil_class), bool(row.counted)
-        if any(soil) and (not starts or soil != starts[-1][1:]):
+        counted, strong = bool(row.counted), row.su_kpa > 0
+        soil: tuple[str, str] | None = (row.description, row.soil_class)
+        if row.description or row.soil_class:
+            named = soil
+        elif not strong or (named and not _is_coarse(_layer(0, 0, *named))):
+            soil = named
+        if soil != starts[-1][1]:
             midway_m = 0.0 if above_m is None else (above_m + row.depth_m) / 2
-            starts.append((midway_m if at_test else row.depth_m, *soil))
+            starts.append((midway_m if counted or strong else row.depth_m, soil))
         above_m = row.depth_m
-    ends = [start[0] for start in starts[1:]] + [log["depth_m"].max() + DRIVE_M * at_test]
+    ends = [start[0] for start in starts[1:]] + [log["depth_m"].max() + DRIVE_M * counted]
     return [
-        _layer(top_m, base_m, description, symbol)
-        for (top_m, description, symbol), base_m in zip(starts, ends, strict=False)
-        if base_m > top_m
+        _layer(top_m, base_m, *soil)
+        for (top_m, soil), base_m in zip(starts, ends, strict=True)
+        if soil and base_m > top_m
     ]
+
+
+def _is_coarse(layer: Layer) -> bool:
+    return layer.soil in USCS and layer.soil[0] in "SG"

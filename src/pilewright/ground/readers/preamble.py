@@ -1,0 +1,121 @@
+"""What a table states besides its readings: the water level, and a cone's area ratio and start."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from pilewright.errors import Fault, InputError
+from pilewright.ground.readers.water import WaterLevel
+from pilewright.inputs import error_cells
+from pilewright.inputs.columns import Column
+from pilewright.inputs.sheets import Sheet
+from pilewright.inputs.tables import written_units
+from pilewright.inputs.units import factor_to
+
+_WATERS = [f"{a} {b}" for a in ("water", "groundwater") for b in ("level", "table", "strike")]
+WATER = Column(
+    "water_depth_m",
+    (
+        *_WATERS,
+        *("groundwater", "groundwater depth", "water table depth", "GWL", "GWT", "GW depth"),
+        *("depth to water", "depth to groundwater", "depth to water table", "GWL depth"),
+    ),
+    minor=True,
+)
+_WATER = (
+    r"(?:depth (?:to|of) (?:the )?)?(?:(?:ground ?)?water[ -]?(?:level|table|depth|strike)"
+    r"|ground ?water|g\.?w\.?[lt]|swl|phreatic (?:level|surface)|grondwaterstand)(?: depth| level)?"
+    r"|depth to water"
+)
+_AREA_RATIO = r"(?<!sleeve )(?:area (?:ratio|factor|quotient)|a[ -](?:ratio|factor)|net area ratio)"
+_PREDRILLED = r"pre[ -]?(?:drill|bor|excavat)(?:e|ed|ing|ion)?(?: depth)?"
+_LENGTH = r"(?<![a-z])(mm|cm|m|met(?:re|er)s?|ft|feet|foot)(?= ?bg[ls]|(?![a-z]))|(?<=\d)(')"
+_LEVEL = re.compile(
+    r"(?<![a-z])m?(?:a?od|nap|taw|ahd|a?msl|asl|rl|pd|navd|ngvd|el|elev\w*|datum|above)(?![a-z])"
+)
+_AT_SEA = re.compile(r"sea ?(?:bed|floor)|mud ?line|offshore|nearshore|river ?bed|\bm ?lat\b")
+_LINKS = (
+    r"a|at|is|of|to|in|was|approx|about|assumed|measured|encountered|struck|depth|below|ground"
+    r"|level|surface|m?bg[ls]|mm|cm|m|ft|feet|met(?:re|er)s|el|elev|elevation|rl|m?a?od|nap"
+)
+_VALUE = re.compile(
+    rf"(?P<between>(?:\([^()]*\)|\[[^\[\]]*\]|\b(?:{_LINKS})\b|[\s|:=@~,+]|[.-](?!\d))*+)"
+    r"(?P<number>[-−]?\d*[.,]?\d+)(?![\d/:-]|[.,|]\d)"
+    r"(?P<after>[^|]*(?:\|(?:\W*(?:m|ft|feet|met\w+s|m?bg[ls])\b[^|]*|[^|:=]*$))?)"
+)
+"""A number that follows its label, and is not a date or the value of another label."""
+
+
+def without_dry(sheet: Sheet) -> Sheet:
+    """The sheet with blanks for such words as "dry" in its column of water levels.
+
+    A column of levels above a datum is passed over.
+    """
+    for at, (_, unit) in written_units(sheet, (WATER,)).items():
+        if _LEVEL.search(unit.lower()):
+            sheet = sheet.passing_over(at)
+            continue
+        rows = dict(sheet.rows)
+        for number, row in sheet.rows.items():
+            text = str(row[at]) if at < len(row) else "0"
+            if text != unit and not (re.search(r"\d", text) or error_cells.is_error(text)):
+                rows[number] = (*row[:at], "", *row[at + 1 :])
+        sheet = replace(sheet, rows=rows)
+    return sheet
+
+
+def water_levels(sheet: Sheet, rows: pd.DataFrame, depth_unit: str) -> list[WaterLevel]:
+    """The levels that the preamble states, and those in one hole's rows.
+
+    At sea, the depth of the water is that above the ground.
+    """
+    column = rows["water_depth_m"].dropna().drop_duplicates()
+    levels = [WaterLevel(depth_m, f"row {row}") for row, depth_m in column.items()]
+    for row, value, words in _statements(sheet, _WATER):
+        depth_m = math.nan if _LEVEL.search(words) else value * _metres(words, depth_unit)
+        levels.append(WaterLevel(depth_m, f"row {row}"))
+    if levels and any(_AT_SEA.search(text) for _, text in _lines(sheet)):
+        return [WaterLevel(0, "the ground is under water")]
+    return levels
+
+
+def area_ratio(sheet: Sheet) -> float | None:
+    return next((value for _, value, _ in _statements(sheet, _AREA_RATIO)), None)
+
+
+def predrilled_m(sheet: Sheet, depth_unit: str) -> float | None:
+    found = _statements(sheet, _PREDRILLED)
+    return next((value * _metres(words, depth_unit) for _, value, words in found), None)
+
+
+def _lines(sheet: Sheet) -> Iterator[tuple[int, str]]:
+    """Each line of the preamble in lower case, with a bar between its cells."""
+    between = " " if sheet.separator == " " else "|"
+    for number, row in sheet.preamble.items():
+        cells = (text for cell in row if (text := " ".join(str(cell).split())))
+        yield number, between.join(cells)[:1000].lower().replace("_", " ")
+
+
+def _statements(sheet: Sheet, label: str) -> Iterator[tuple[int, float, str]]:
+    """The row and the number of each statement with this label, and the words around the number."""
+    for row, text in _lines(sheet):
+        if not (labelled := re.search(rf"(?<![a-z])(?:{label})(?![a-z])", text)):
+            continue
+        rest = text[labelled.end() :]
+        value = re.sub(r"^[^|:=]*[|:=][\s|:=]*", "", rest).partition("|")[0]
+        if error_cells.is_error(value):
+            reason = f"{labelled[0]} is {value.upper()!r}: {error_cells.REASON}"
+            raise InputError(Fault("invalid_value", reason, "", sheet.file, row, sheet.name))
+        if found := _VALUE.match(rest):
+            number = float(found["number"].replace(",", ".").replace("−", "-"))
+            before = text[: labelled.start()].rpartition("|")[2]
+            yield row, number, f"{before} {found['between']}0{found['after']}"
+
+
+def _metres(words: str, depth_unit: str) -> float:
+    """The metres in the unit that some words name, or else in that of the table's depths."""
+    found = re.search(_LENGTH, words)
+    return factor_to("m", (found[1] or "ft") if found else depth_unit or "m")
