@@ -14,8 +14,17 @@ anchor:
       repeats: 30
     splits: 30
 pile:
-  model: mechanics
+  model: layered
   robust: true
+  layered:
+    pull: 0.2
+    shape: 4
+    site_discount: 0.5
+    trainer:
+      particles: 12
+      cycles: 2
+      swarm_iterations: 8
+      bp_steps: 15
   trainer:
     method: bp_pso_2
     particles: 60
@@ -34,6 +43,7 @@ pile:
   calibration:
     folds: 5
     bp_steps: 30
+    graded: true
   trees:
     budget:
       particles: 8

@@ -1,7 +1,13 @@
-model: mechanics # the model to register: mechanics or paper
-robust: true # gross errors are set aside, and each pile counts once in the interval
+model: layered # the model to register: layered, mechanics or paper
+robust: true # gross errors are set aside
 
-trainer: # of both models
+layered: # product units for each layer, on a compressible pile
+  pull: 0.2 # the prior weight: how strongly weights are held near their textbook values
+  shape: 4 # what a curve's form counts for, beside its level
+  site_discount: 0.5 # each of a site's n piles counts as n to the minus this power
+  trainer: {particles: 12, cycles: 2, swarm_iterations: 8, bp_steps: 15} # keys as below
+
+trainer: # of the other two models
   method: bp_pso_2 # or bp, pso, bp_pso_1; each gets what these cycles may cost
   particles: 60
   cycles: 3
@@ -11,8 +17,8 @@ trainer: # of both models
   bp_steps: 20
 
 mechanics: # product units inside Fleming's curve
-  pull: 0.05 # the prior weight: how strongly weights are held near their textbook values
-  shape: 4 # what a curve's form counts for, beside its level
+  pull: 0.05
+  shape: 4
 
 network: # the paper's
   shaft_units: 3
@@ -22,6 +28,7 @@ network: # the paper's
 calibration: # inside each fit, for its interval and resistance factors
   folds: 5
   bp_steps: 30
+  graded: true # by kind of ground data, narrowing toward failure; false gives one ratio for all
 
 trees: # the GBDT-PSO baseline
   budget: {particles: 8, iterations: 5, repeats: 1}

@@ -81,9 +81,9 @@ def design_piles(
         text = "A hole and an energy ratio are for a log; give it with --borehole, or as logs."
         raise InputError(text, field="hole")
     holes = read_boreholes([Path(path) for path in paths], energy_ratio_pct)
-    schedule, tests = read_schedule(cases, holes, hole), None
     chosen = model_in_use("pile", model, overrides)
     calculator = Calculator(chosen, extrapolate, factor_of_safety, units)
+    schedule, tests = read_schedule(cases, holes, hole, calculator.predictor.model), None
     if load_tests is not None:
         tests = read_site_tests(load_tests, schedule, calculator.predictor.model, holes, hole)
     return PileDesign.of(schedule, tests, calculator)

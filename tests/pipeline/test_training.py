@@ -26,7 +26,9 @@ def test_two_worker_processes_give_the_numbers_of_one(anchor_run, project, tmp_p
 
 def test_another_seed_changes_the_numbers_but_not_the_folds(anchor_run, project, tmp_path):
     record = anchor_run.record.model_copy(update={"config": anchor_run.record.config | {"seed": 1}})
-    other = retrain(record, project.data("anchor"), tmp_path / "run").record
+    other = retrain(
+        record, project.data("anchor"), tmp_path / "run", compose(project).compute
+    ).record
     assert other.splits_hash == anchor_run.record.splits_hash
     assert other.methods["mechanics"].scores != anchor_run.record.methods["mechanics"].scores
 

@@ -129,24 +129,31 @@ def replace(
 
 @app.command()
 def fetch(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SET]...",
+            help="nejad_jaksa_cpt, selwal_bored_spt, fhwa_driven_spt.",
+        ),
+    ] = None,
     copy: Annotated[
         str | None,
-        typer.Option("--from", metavar="DIR", help="A folder or URL with a copy of the two sets."),
+        typer.Option("--from", metavar="DIR", help="A folder or URL with a copy of the sets."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Bring the two public sets of pile tests into data/piles/, from their pinned commits."""
-    from pilewright.piles.data.public.sets import SETS, obtain
+    """Bring the public pile tests into data/piles/: all the sets, or some."""
+    from pilewright.piles.data.dataset import count
+    from pilewright.piles.data.public.sets import chosen_sets, obtain
     from pilewright.pipeline.project.intake import add_public
 
     project = Project.require()
-    sets = obtain(SETS, copy)
-    records = [
+    sets = obtain(chosen_sets(names or ()), copy)
+    records: list[dict[str, Any]] = [
         {
             "added_as": f"data/{name}",
-            "piles": table["pile_id"].nunique(),
-            "site_groups": table["site_id"].nunique(),
-            "loading_points": len(table),
+            "capacities": 0,
+            **count(table),
             "credit": about.credit,
             "terms": about.terms,
             "changes": about.changes,
@@ -162,7 +169,8 @@ def fetch(
     note(NEXT)
 
 
-_FETCHED = """{added_as}: {piles} piles, {site_groups} site groups, {loading_points} loading points.
+_FETCHED = """{added_as}: {piles} piles, {site_groups} site groups, {loading_points} loading points, \
+{capacities} capacities.
   Credit: {credit}
   Terms: {terms}"""
 

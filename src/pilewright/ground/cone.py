@@ -1,8 +1,9 @@
-"""SPT blow count and soil class from a cone penetration test."""
+"""What a cone penetration test says of the soil: its class, and an equal SPT blow count."""
 
 import numpy as np
 
-_ATMOSPHERE_KPA = 100.0
+SOIL_KN_M3, SOFT_CLAY_INDEX = 18.0, 3.3
+_ATMOSPHERE_KPA, _WATER_KN_M3 = 100.0, 9.81
 _ZONES = {2.05: "SP", 2.60: "SM", 2.95: "ML", np.inf: "CL"}
 
 
@@ -33,3 +34,23 @@ def n60(cone_kpa: np.ndarray, index: np.ndarray) -> np.ndarray:
 def soil_class(index: np.ndarray) -> np.ndarray:
     """A USCS symbol for each of Robertson's zones: sand, sand mixture, silt mixture and clay."""
     return np.array(list(_ZONES.values()))[np.searchsorted(list(_ZONES), index, side="right")]
+
+
+def corrected_kpa(qc_mpa: np.ndarray, u2_kpa: np.ndarray, area_ratio: float | None) -> np.ndarray:
+    """qt = qc + (1 - a) u2. With no area ratio or no pore pressure, qt is taken as qc."""
+    return 1000 * qc_mpa + (1 - (area_ratio or 1)) * np.nan_to_num(u2_kpa)
+
+
+def stresses_kpa(depth_m: np.ndarray, water_m: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    """The total and the effective vertical stress, in soil of the usual weight."""
+    total = SOIL_KN_M3 * depth_m
+    return total, total - _WATER_KN_M3 * np.maximum(depth_m - water_m, 0)
+
+
+def index_at(
+    depth_m: np.ndarray, cone_kpa: np.ndarray, sleeve_kpa: np.ndarray, water_m: float
+) -> np.ndarray:
+    """Ic at some depths. A reading below the overburden stress is soft clay."""
+    total, effective = stresses_kpa(depth_m, water_m)
+    index = behaviour_index(cone_kpa, sleeve_kpa, total, effective)
+    return np.where(cone_kpa <= total, SOFT_CLAY_INDEX, index)

@@ -1,106 +1,86 @@
-"""A hole as slices of ground, each with one soil and one N60. No soil is invented."""
+"""A hole's profile, from its blow counts, strengths and cone readings. No soil is invented."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 
-import numpy as np
-
+from pilewright.ground.blows import Count
 from pilewright.ground.descriptions import UNKNOWN, described_blows
 from pilewright.ground.logs import DRIVE_M, Hole, Layer, Spt
-from pilewright.ground.soil import USCS
-from pilewright.inputs.checking import Batch
+from pilewright.ground.slices import HAIR_M, Profile, Slice
+from pilewright.ground.soil import USCS, is_fine
+from pilewright.ground.soundings import sounding_profile
 
 LONGEST_GAP_M = 3.0
-_HAIR_M = 1e-6
-
-
-@dataclass(frozen=True)
-class Slice:
-    """A stretch of ground with one soil and one N60, which is None if no test speaks for it."""
-
-    top_m: float
-    base_m: float
-    layer: Layer
-    n60: float | None
-    refusal: bool = False
-
-    @property
-    def thickness_m(self) -> float:
-        return self.base_m - self.top_m
-
-    @property
-    def bears(self) -> bool:
-        """Whether it is natural soil of known strength."""
-        return self.layer.soil in USCS and self.n60 is not None
-
-    @property
-    def likely_n60(self) -> float | None:
-        """The slice's N60 or, with no test, the most that a soft or loose soil could have."""
-        return described_blows(self.layer.description) if self.n60 is None else self.n60
-
-    @property
-    def kind(self) -> str:
-        """What the slice is, in the words that explain why it carries no friction."""
-        if self.layer.soil == UNKNOWN:
-            return "ground of no known class"
-        return "untested ground" if self.layer.soil in USCS else self.layer.soil
-
-
-class Profile(tuple[Slice, ...]):
-    """The ground by depth: slices from the top down, each traceable to its layer of the log."""
-
-    def between(self, top_m: float, base_m: float) -> "Profile":
-        return Profile(
-            Slice(max(s.top_m, top_m), min(s.base_m, base_m), s.layer, s.n60, s.refusal)
-            for s in self
-            if min(s.base_m, base_m) - max(s.top_m, top_m) > _HAIR_M
-        )
-
-    def where(self, condition: Callable[[Slice], object]) -> "Profile":
-        return Profile(filter(condition, self))
-
-    @property
-    def bearing(self) -> "Profile":
-        return self.where(lambda each: each.bears)
-
-    @property
-    def thickness_m(self) -> float:
-        return sum(each.thickness_m for each in self)
-
-    @property
-    def mean_n60(self) -> float:
-        """The mean blow count, weighted by thickness."""
-        return sum((each.n60 or 0) * each.thickness_m for each in self) / self.thickness_m
-
-    def frictionless(self) -> list[tuple[str, float, float]]:
-        """The kind, top and base of each stretch of ground that carries no friction."""
-        runs = ((kind, [*run]) for kind, run in groupby(self, lambda s: "" if s.bears else s.kind))
-        return [(kind, run[0].top_m, run[-1].base_m) for kind, run in runs if kind]
+KPA_PER_BLOW = 6.0
+"""Undrained strength over N, to give a strength a blow count: the top of Stroud's (1974) range."""
 
 
 @dataclass(frozen=True, eq=False)
-class SoilMeans(Batch):
-    """The ground at each of some piles, averaged into one layer along the shaft and a base.
+class ContinuedHole(Hole):
+    """A hole that is too short for a pile, with a `deeper` one's ground where it has none.
 
-    The shaft's values are means over `friction_length_m`. `n_origin` says where the blow counts
-    came from: "spt", "cone" or "strength".
+    Its own last soil first goes on for 3 m, so that no pile gains by just outrunning it.
     """
 
-    friction_length_m: np.ndarray
-    n_shaft: np.ndarray
-    n_base: np.ndarray
-    silt_fraction: np.ndarray
-    clay_fraction: np.ndarray
-    high_plasticity: np.ndarray
-    n_origin: np.ndarray
+    deeper: Hole = field(kw_only=True)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
+def continued(hole: Hole, deeper: Hole) -> ContinuedHole:
+    return ContinuedHole(*(getattr(hole, each.name) for each in fields(Hole)), deeper=deeper)
+
+
+@lru_cache(maxsize=4096)
 def profile(hole: Hole) -> Profile:
-    """The profile of a hole, from the surface to the base of its last layer.
+    """The profile of a hole. In soil, a cone comes before a strength, and that before an SPT."""
+    ground = _from_blows(hole)
+    if hole.strengths:
+        ground = ground.overlaid(_from_strengths(hole), lambda a, b: b if b.su_kpa else a)
+    if hole.sounding:
+        cone = sounding_profile(hole.sounding, hole.water_depth_m or 0)
+        ground = ground.overlaid(cone, lambda a, b: b if _is_soil(a) and b.n60 is not None else a)
+    if not isinstance(hole, ContinuedHole):
+        return ground
+
+    known = ground.where(lambda each: each.bears or not _is_soil(each))
+    if (last := known[-1]).bears:
+        ground = Profile(
+            [
+                *ground.between(0, last.base_m),
+                replace(last, top_m=last.base_m, base_m=last.base_m + LONGEST_GAP_M),
+            ]
+        )
+    return ground.overlaid(
+        profile(hole.deeper), lambda a, b: b if _is_soil(a) and not a.bears else a
+    )
+
+
+def _is_soil(each: Slice) -> bool:
+    """Whether a slice may be natural soil: it is not logged as fill, peat, rock or a void."""
+    return each.layer.soil in USCS or each.layer.soil == UNKNOWN
+
+
+def _from_strengths(hole: Hole) -> Profile:
+    """The strengths of fine soil, each speaking for the ground of its layer as a test would."""
+    tests = [
+        Spt(each.depth_m, Count(None), 0, base_m=each.base_m, n60=each.su_kpa / KPA_PER_BLOW)
+        for each in sorted(hole.strengths, key=lambda each: each.depth_m)
+    ]
+    end_m = max((layer.base_m for layer in hole.layers), default=0.0)
+    tested = {_layer_at(hole, min(_driven_m(test), end_m)) for test in tests}
+    return Profile(
+        replace(each, su_kpa=each.n60 * KPA_PER_BLOW)
+        if each.n60 and each.layer in tested and is_fine(each.layer.soil)
+        else each
+        for each in _from_blows(replace(hole, tests=tuple(tests)))
+    )
+
+
+def _from_blows(hole: Hole) -> Profile:
+    """The profile of a hole's SPTs, from the surface to the base of its last layer.
 
     Ground takes the nearest test of its own layer. A stretch of over 3 m between tests takes none.
     """
@@ -132,11 +112,11 @@ def _gaps(tests: Sequence[Spt], end_m: float) -> list[tuple[float, float]]:
     """The untested stretches: from a drive's end to the next test, if they are over 3 m apart."""
     gaps, last_m, reached_m = [], 0.0, 0.0
     for test in tests:
-        if test.depth_m - last_m > LONGEST_GAP_M + _HAIR_M:
+        if test.depth_m - last_m > LONGEST_GAP_M + HAIR_M:
             gaps.append((reached_m, test.depth_m))
         last_m = max(last_m, test.base_m or test.depth_m)
         reached_m = max(reached_m, test.base_m or test.depth_m + DRIVE_M)
-    return [*gaps, (reached_m, end_m)] if end_m - last_m > LONGEST_GAP_M + _HAIR_M else gaps
+    return [*gaps, (reached_m, end_m)] if end_m - last_m > LONGEST_GAP_M + HAIR_M else gaps
 
 
 def _driven_m(test: Spt) -> float:

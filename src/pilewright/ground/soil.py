@@ -31,3 +31,8 @@ _CLASSES = {
     "CH": Fines(0.30, 0.60, 1.0),
 }
 USCS = {symbol: fines for symbols, fines in _CLASSES.items() for symbol in symbols.split()}
+
+
+def is_fine(soil: str) -> bool:
+    """Whether a class is a clay or a silt."""
+    return soil in USCS and USCS[soil].silt_fraction + USCS[soil].clay_fraction >= 0.5

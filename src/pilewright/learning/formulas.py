@@ -1,7 +1,10 @@
 """Fitted product units as an explicit formula, in plain text and in LaTeX."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 _DIGITS = ".10g"
@@ -14,6 +17,17 @@ class ProductUnit:
     coefficient: float
     powers: dict[str, float]
     rates: dict[str, float]
+
+    def renamed(self, symbols: Mapping[str, str]) -> "ProductUnit":
+        powers, rates = (
+            {symbols[x]: w for x, w in each.items()} for each in (self.powers, self.rates)
+        )
+        return ProductUnit(self.coefficient, powers, rates)
+
+    def output(self, x: Mapping[str, np.ndarray]) -> np.ndarray:
+        powers = np.prod([x[name] ** power for name, power in self.powers.items()], axis=0)
+        rates = sum(rate * x[name] for name, rate in self.rates.items())
+        return self.coefficient * powers * np.exp(rates) * np.ones_like(next(iter(x.values())))
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,20 @@ class CellFormula:
     coefficients: dict[str, float]
     steps: list[Step]
     curve: list[Step]
+
+
+@dataclass(frozen=True)
+class LayerCells:
+    """A formula by layer for a spreadsheet: for the `shaft` and the `base`, inputs and steps.
+
+    Each table of inputs has a row for each piece of ground, indexed by its pile's position.
+    """
+
+    coefficients: dict[str, float]
+    shaft: tuple[pd.DataFrame, list[Step]]
+    base: tuple[pd.DataFrame, list[Step]]
+    limit_kn: np.ndarray
+    """Each pile's limiting load by the model itself, to check the cells by."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +131,26 @@ class Formula:
             rows.append([label, *("" if pd.isna(v) else f"${_number(v)}$" for v in values)])
         body = "".join(" & ".join(row) + " \\\\\n" for row in rows)
         return f"\\begin{{tabular}}{{l{'r' * table.shape[1]}}}\n{body}\\end{{tabular}}\n"
+
+
+def unit_step(name: str, label: str, unit: ProductUnit, coefficients: dict[str, float]) -> Step:
+    """A unit as a step. Its weights go into `coefficients`, under the names that the step uses."""
+    coefficients[f"{name}_coefficient"] = unit.coefficient
+    coefficients |= {f"{name}_power_of_{x}": power for x, power in unit.powers.items()}
+    coefficients |= {f"{name}_rate_of_{x}": rate for x, rate in unit.rates.items()}
+    factors = [f"{name}_coefficient", *(f"{x}^{name}_power_of_{x}" for x in unit.powers)]
+    if rates := " + ".join(f"{name}_rate_of_{x} * {x}" for x in unit.rates):
+        factors.append(f"EXP({rates})")
+    return Step(name, label, " * ".join(factors))
+
+
+def in_line(step: Step, symbols: Mapping[str, str]) -> Line:
+    """A step as an equation in short symbols."""
+    equation = f"{step.name} = {step.expression}"
+    text = re.sub(r"[A-Za-z]\w*", lambda name: symbols.get(name[0], name[0].lower()), equation)
+    latex = re.sub(r"_(\w+)", r"_{\\mathrm{\1}}", text).replace(" * ", "\\,")
+    latex = re.sub(r"\b(min|max)\b", r"\\\1", latex)
+    return Line(text, latex.replace("if(", "\\operatorname{if}("))
 
 
 def _coefficient(name: str, unit: ProductUnit) -> Line:

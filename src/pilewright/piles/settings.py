@@ -14,6 +14,7 @@ class CalibrationSettings(Settings):
 
     folds: int = Field(ge=2)
     bp_steps: int = Field(ge=1)
+    graded: bool = True
 
 
 class TreeBaseline(Settings):

@@ -5,11 +5,11 @@ import numpy as np
 from pilewright.errors import InputError
 from pilewright.learning.splits import group_folds
 from pilewright.learning.workspace import Workspace
-from pilewright.piles.data.dataset import site_groups, test_names
+from pilewright.piles.data.dataset import count_capacities, site_groups, test_names
 from pilewright.piles.data.piles import LoadTests, Points
 from pilewright.piles.fitted.estimators import PileRegressor, PileTrees
 from pilewright.piles.models.catalogue import MODELS
-from pilewright.piles.models.published import AS_IN_PAPER, CLASSICAL
+from pilewright.piles.models.published import AS_IN_PAPER, CLASSICAL, published_load_kn
 from pilewright.piles.report import findings
 from pilewright.piles.report.paper_protocol import paper_protocol
 from pilewright.piles.report.parametric import parametric_section
@@ -47,10 +47,12 @@ def plan(dataset: Dataset, recipe: Recipe[PileSettings]) -> Plan:
         table["source"], sites, lambda rows: sites[rows].nunique() >= _LEAST_TRAINING_SITES
     )
     piles = "simulated piles" if dataset.simulated else "piles"
+    capacities = count_capacities(table)
     summary = (
         f"{table['pile_id'].nunique()} {piles} at {sites.nunique()} sites, "
-        f"with {len(table)} loading points"
+        f"with {len(table) - capacities} loading points"
     )
+    summary += f" and {capacities} capacities" if capacities else ""
     points = Points.of(table.assign(site_id=sites))
     observations = Observations(points, table[list(_TARGETS)], test_names(table))
     methods = _methods(recipe)
@@ -70,7 +72,11 @@ def _methods(recipe: Recipe[PileSettings]) -> list[Method]:
         methods.append(
             Method(name, rule.label, "classical", evaluation.FixedRule(rule.load_kn), targets)
         )
-    return methods
+    beside = evaluation.FixedRule(published_load_kn)
+    return [
+        *methods,
+        Method("published", "The method for its ground", "classical", beside, targets),
+    ]
 
 
 def explain(results: Results, recipe: Recipe[PileSettings], workspace: Workspace) -> list[Section]:
@@ -86,6 +92,7 @@ def explain(results: Results, recipe: Recipe[PileSettings], workspace: Workspace
         parametric_section(results),
         findings.formula_section(results),
     ]
-    if recipe.evaluation.paper_protocol:
-        sections += paper_protocol(tests, task, recipe.seed, workspace, task.protocol_seeds)
+    if recipe.evaluation.paper_protocol and (tests.criterion == "").any():
+        curves = tests[tests.criterion == ""]
+        sections += paper_protocol(curves, task, recipe.seed, workspace, task.protocol_seeds)
     return sections

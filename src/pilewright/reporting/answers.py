@@ -75,12 +75,17 @@ def as_json(design: Design, units: str) -> Iterator[str]:
     separator = before + "["
     for results, curves in _in_blocks(design):
         rows = dict(zip(results.index, records(results, units), strict=True))
-        if curves is not None:
-            for row in rows.values():
-                row["curve"] = []
-            points = records(curves.drop(columns="notes"), units)
-            for index, point in zip(curves.index, points, strict=True):
-                rows[index]["curve"].append(point)
+        parts = {
+            "curve": curves if curves is None else curves.drop(columns="notes"),
+            "layers": design.layers,
+        }
+        for key, part in parts.items():
+            if part is not None:
+                for row in rows.values():
+                    row[key] = []
+                part = part[part.index.isin(results.index)]
+                for index, record in zip(part.index, records(part, units), strict=True):
+                    rows[index][key].append(record)
         listed = json.dumps(list(rows.values()), indent=2, allow_nan=False, default=str)
         yield separator + listed[1:-2].replace("\n", "\n  ")
         separator = ","

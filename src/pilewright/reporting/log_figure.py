@@ -1,16 +1,20 @@
 """Draw a borehole log with the pile beside it."""
 
 from io import BytesIO
+from itertools import groupby
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pilewright.ground import descriptions
 from pilewright.ground.profile import profile
+from pilewright.ground.slices import Slice
 from pilewright.inputs.units import shown
 from pilewright.piles.data.ground import Ground
+from pilewright.piles.data.layers import ZONE_DIAMETERS
 from pilewright.reporting.quantities import titled
 
 _COLOURS = {
@@ -26,6 +30,11 @@ _COLOURS = {
     "M": "#D3DFC0",
     "C": "#BCD3E4",
     "O": "#BFC7AE",
+}
+_MEASURES = {
+    "spt": ("n60", "SPT N60"),
+    "cone": ("qc_mpa", "Cone resistance"),
+    "strength": ("su_kpa", "Undrained strength"),
 }
 _TIGHT: dict[str, Any] = {"columnspacing": 1, "handlelength": 1.3, "handletextpad": 0.4}
 _BLUE, _ORANGE = "#0072B2", "#D55E00"
@@ -46,7 +55,7 @@ def log_png(ground: Ground, units: str) -> bytes:
             axes.set_xlabel(title, labelpad=5)
         _draw_layers(soil, ground, bottom_m, scale)
         _draw_pile(pile, ground, scale)
-        _draw_blows(blows, ground, scale)
+        _draw_tests(blows, ground, scale, units)
         for axes in (soil, pile, blows):
             axes.xaxis.set_label_position("top")
         figure.legend(loc="outside lower center", ncols=5, frameon=False, **_TIGHT)
@@ -55,8 +64,9 @@ def log_png(ground: Ground, units: str) -> bytes:
 
 
 def _draw_layers(axes: Axes, ground: Ground, bottom_m: float, scale: float) -> None:
-    for layer in ground.holes[0].layers:
-        top_m, base_m = layer.top_m, min(layer.base_m, bottom_m)
+    for layer, run in groupby(profile(ground.holes[0]).between(0, bottom_m), lambda s: s.layer):
+        slices = list(run)
+        top_m, base_m = slices[0].top_m, slices[-1].base_m
         colour = _COLOURS.get(layer.soil) or _COLOURS[layer.soil[0]]
         if base_m > top_m:
             axes.axhspan(top_m * scale, base_m * scale, fc=colour, ec="#666666", lw=0.4)
@@ -76,23 +86,38 @@ def _draw_pile(axes: Axes, ground: Ground, scale: float) -> None:
         label = ""
 
 
-def _draw_blows(axes: Axes, ground: Ground, scale: float) -> None:
-    tests = [test for hole in ground.holes for test in hole.tests if test.n60 is not None]
-    for refusal, marker, label in ((False, "o", "Test"), (True, ">", "Refusal")):
-        if found := [test for test in tests if test.count.refusal == refusal]:
-            depths = [(test.depth_m + (test.base_m or test.depth_m)) / 2 * scale for test in found]
-            counts = [test.n60 or 0 for test in found]
-            axes.plot(counts, depths, f"k{marker}", ms=3.5, label=label, zorder=3)
-    diameter_m, length_m = ground.diameter_m, ground.length_m
-    n_shaft, n_base = ground.means["n_shaft"], ground.means["n_base"]
-    zone = (length_m - diameter_m) * scale, (length_m + 3 * diameter_m) * scale
-    axes.axhspan(*zone, color=_ORANGE, alpha=0.1, lw=0)
-    shaft = profile(ground.holes[0]).between(0, length_m).bearing
-    tops, bases = zip(*((each.top_m * scale, each.base_m * scale) for each in shaft), strict=True)
-    axes.vlines([n_shaft] * len(tops), tops, bases, _BLUE, lw=1.6, label="Mean, shaft")
-    axes.vlines(n_base, *zone, _ORANGE, lw=1.6, label="Mean, base")
-    seen = [test.n60 or 0 for test in tests if test.depth_m * scale < axes.get_ylim()[0]]
-    axes.set(xlim=(0, 1.08 * max(20, n_shaft, n_base, *seen)), xlabel="SPT N60")
+def _draw_tests(axes: Axes, ground: Ground, scale: float, units: str) -> None:
+    """The tests that most of the shaft's soil is known from, and the strength taken from them."""
+    used, length_m = profile(ground.holes[0]), ground.length_m
+    column, label = _MEASURES[used.between(0, length_m).origin]
+    factor = shown(column, units).factor
+    slices = [each for each in used.between(0, axes.get_ylim()[0] / scale) if each.bears]
+    taken = np.array([_value(each, column) for each in slices], dtype=float) * factor
+    depths = [np.array([each.top_m, each.base_m, np.nan]) * scale for each in slices]
+    axes.plot(taken.repeat(3), np.ravel(depths), color=_BLUE, lw=1.6, label="As used", zorder=3)
+
+    for hole in ground.holes:
+        if column == "qc_mpa" and (cone := hole.sounding):
+            axes.plot(cone.qc_mpa * factor, cone.depth_m * scale, "k", lw=0.4)
+    tests: list[tuple[Any, float | None, bool]] = []
+    for hole in ground.holes:
+        tests += [(each, each.n60, each.count.refusal) for each in hole.tests if column == "n60"]
+        tests += [(each, each.su_kpa, False) for each in hole.strengths if column == "su_kpa"]
+    points = [
+        ((t.depth_m + (t.base_m or t.depth_m)) / 2, v, r) for t, v, r in tests if v is not None
+    ]
+    for refusal, marker, name in ((False, "o", "Test"), (True, ">", "Refusal")):
+        if found := [(value * factor, at * scale) for at, value, was in points if was == refusal]:
+            axes.plot(*zip(*found, strict=True), f"k{marker}", ms=3.5, label=name, zorder=4)
+
+    zone = (length_m + np.multiply(ZONE_DIAMETERS, [-1, 1]) * ground.diameter_m) * scale
+    axes.axhspan(*zone, color=_ORANGE, alpha=0.15, lw=0, label="Bears the base")
+    axes.set(xlim=(0, 1.15 * max(np.nanmax(taken), factor)))
+    axes.set_xlabel(label if column == "n60" else titled(label, column, units))
     axes.xaxis.tick_top()
     axes.grid(color="#E6E6E6")
     axes.set_axisbelow(True)
+
+
+def _value(each: Slice, column: str) -> float | None:
+    return each.qt_kpa and each.qt_kpa / 1000 if column == "qc_mpa" else getattr(each, column)

@@ -28,6 +28,7 @@ def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units:
     caption = "The weakest hole, with the tests of all" if len(holes) > 1 else "The ground"
     comparisons = [
         pile_summary.curve(cast(pd.DataFrame, design.curves).loc[[pile.row]], units),
+        *pile_summary.layers(design, pile, units),
         _classical(detail, units),
     ]
     if measured is not None:

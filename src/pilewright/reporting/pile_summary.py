@@ -3,10 +3,17 @@
 import pandas as pd
 
 from pilewright.errors import Note
-from pilewright.piles.design.answers import BESIDE
-from pilewright.piles.design.finished import PileDesign
+from pilewright.piles.design.finished import METHOD_LABELS, PileDesign
 from pilewright.reporting import answers
-from pilewright.reporting.quantities import BLANK, INTERVAL, interval, number, quantity, titled
+from pilewright.reporting.quantities import (
+    BLANK,
+    INTERVAL,
+    depth,
+    interval,
+    number,
+    quantity,
+    titled,
+)
 from pilewright.studies.design import Result
 from pilewright.studies.sections import Table
 
@@ -62,7 +69,10 @@ def results(pile: Result, units: str) -> Table:
         at = quantity(pile[f"capacity_{key}_settlement_mm"], "settlement_mm", units)
         basis = f"at {at}; {_shares(pile[f'capacity_{key}_shaft_share'])}"
         add(f"Ultimate capacity, {label}", f"capacity_{key}_kn", marked(basis, key))
-    add("Classical ultimate, 10% D", "classical_10pct_kn", BESIDE.label)
+    add("Base pressure, 10% D", "capacity_10pct_base_kpa", "over the outline of the base")
+    for key in sorted(METHOD_LABELS, key=lambda key: key != pile["classical_method"]):
+        if pile.has(column := f"classical_{key}_10pct_kn"):
+            add("Classical ultimate, 10% D", column, METHOD_LABELS[key])
     for key, label in CRITERION_LABELS.items():
         basis = "no factor: under ten tests reached it"
         if pile.has(factor := f"resistance_factor_{key}"):
@@ -95,6 +105,27 @@ def curve(points: pd.DataFrame, units: str) -> Table:
     return Table("Load-settlement curve", header + more, rows)
 
 
+def layers(design: PileDesign, pile: Result, units: str) -> list[Table]:
+    """A table of what each layer carries, if the model can tell."""
+    if design.layers is None:
+        return []
+    columns = {
+        "limit_kpa": "Limiting friction",
+        "friction_kpa": "Friction",
+        "shaft_kn": "Carries",
+        "load_below_kn": "Load below",
+    }
+    ground, rows = design.ground(pile), []
+    for layer in design.layers.loc[[pile.row]].to_dict("records"):
+        span = layer["top_m"], layer["base_m"]
+        soil = ground.soil_at(sum(span) / 2) if ground else ""
+        values = (number(layer[column], column, units) for column in columns)
+        rows.append(["–".join(depth(each, units) for each in span), soil, *values])
+    header = [titled(label, column, units) for column, label in columns.items()]
+    caption = "Layer by layer, at 10% of the diameter"
+    return [Table(caption, [titled("Depth", "depth_m", units), "Soil", *header], rows)]
+
+
 def schedule(design: PileDesign, units: str) -> Table:
     """A table with one line for each row of the design."""
     if design.curves is None:
@@ -125,7 +156,12 @@ def tables(design: PileDesign, units: str) -> list[Table]:
     [pile] = design
     if not pile.has("capacity_10pct_kn"):
         return []
-    return [results(pile, units), curve(design.curves, units), inputs(pile, units)]
+    return [
+        results(pile, units),
+        curve(design.curves, units),
+        *layers(design, pile, units),
+        inputs(pile, units),
+    ]
 
 
 def warnings(pile: Result) -> tuple[Note, ...]:

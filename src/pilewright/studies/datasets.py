@@ -11,7 +11,7 @@ import pandas as pd
 from pilewright.errors import Note, require_format
 from pilewright.studies.kinds import ABOUT
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)

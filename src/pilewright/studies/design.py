@@ -62,6 +62,11 @@ class Design:
         own = [replace(note, row=row) for row, *kinds in cases for kind in kinds for note in kind]
         return [*self.general_notes, *own]
 
+    @property
+    def layers(self) -> pd.DataFrame | None:
+        """What each layer of ground carries, under each case's index, if the model can tell."""
+        return None
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self):,} cases, by the {self.model.origin}>"
 

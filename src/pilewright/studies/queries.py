@@ -23,8 +23,9 @@ def query_tests(
 ) -> list[tuple[str, Fault]]:
     """Each doubtful new test's id, or its row if it has none, with a fault that gives the figures.
 
-    A test is doubtful if a value of it stands apart from all other tests, or if it is far from the
-    model as a whole. The second catches a file whose tests all share one slip.
+    A test is doubtful if a value of it stands apart from all other tests and the model, or if it
+    is far from the model as a whole.
+    The second catches a file whose tests all share one slip.
     """
     task, files = get_task(model.card.task), [*held, *new]
     places = [place for file in files for place in file.rows.index]
@@ -41,7 +42,7 @@ def query_tests(
         level = off.groupby(test).transform("median")
         usual = level.mask(is_new).groupby(table["source"]).transform("median")
         far = (level.abs() > _FAR) & ~((level - usual).abs() < _ALIKE)
-        alone = apart[target] != 0
+        alone = (apart[target] != 0) & ~(off.abs() < _ALIKE)
         worst_first = table.assign(alone=alone, off=off.abs()).sort_values(["alone", "off"])[::-1]
         for row in worst_first.index[(is_new & (far | alone))[worst_first.index]]:
             if test[row] not in found:

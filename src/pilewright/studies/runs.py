@@ -61,9 +61,10 @@ class RunFolder:
     def record(self) -> RunRecord:
         stored = json.loads(self.record_file.read_bytes())
         require_format(stored.get("format"), FORMAT, f"The run in {self.path}")
-        if stored["format"] == 1:  # It lacks two settings, whose defaults are not what it used.
+        if stored["format"] == 1:  # It lacks some settings, whose defaults are not what it used.
             settings = stored["config"][stored["task"]]
             settings["robust"], settings["holdout"]["tolerance"] = False, 0.0
+            settings.get("calibration", {})["graded"] = False
         return RunRecord(**stored)
 
     @property

@@ -18,7 +18,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 import pilewright
 from pilewright.studies.predictor import Check
 from pilewright.studies.stored import StoredModel
-from pilewright.tracking import pilewright_loader
+from pilewright.tracking import pilewright_pyfunc
 from pilewright.tracking.names import STORED_MODEL
 
 _REQUIREMENTS = ("mlflow", "numpy", "pandas")
@@ -37,9 +37,9 @@ def package_model(model: StoredModel, folder: Path) -> None:
         model.save(stored)
         mlflow.pyfunc.save_model(
             str(folder),
-            loader_module=Path(pilewright_loader.__file__).stem,
+            loader_module=Path(pilewright_pyfunc.__file__).stem,
             data_path=str(stored),
-            code_paths=[pilewright_loader.__file__, str(_zip_source(Path(scratch)))],
+            code_paths=[pilewright_pyfunc.__file__, str(_zip_source(Path(scratch)))],
             signature=_signature(model),
             input_example=model.predictor.example(),
             conda_env={"dependencies": [f"python={python_version()}", "pip", {"pip": pins}]},

@@ -18,7 +18,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from mlflow.exceptions import MlflowException
 
 from pilewright.studies.stored import StoredModel
-from pilewright.tracking.pilewright_loader import PyfuncModel
+from pilewright.tracking.pilewright_pyfunc import PyfuncModel
 
 MOST_BYTES, MOST_CASES, MOST_COLUMNS, MOST_LEVELS = 10_000_000, 50_000, 100, 5
 _FORMS = ("dataframe_records", "dataframe_split", "inputs", "instances")

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from pilewright.learning.formulas import ProductUnit
 from pilewright.piles.data.cases import check_points
 from pilewright.piles.data.piles import LoadTests, Points
-from pilewright.piles.models.fleming_units.fit import MechanicsProblem
+from pilewright.piles.models.fleming_units.fit import FlemingProblem
 from pilewright.piles.models.fleming_units.formula import SYMBOLS
 from pilewright.piles.models.fleming_units.model import FlemingUnits
 from tests.piles import made_up
 from tests.piles.made_up import fit, piles, predictor, simulated, smoke
 
 TESTS = simulated()
-PROBLEM = MechanicsProblem(LoadTests.of(TESTS), smoke().task.mechanics)
+PROBLEM = FlemingProblem(LoadTests.of(TESTS), smoke().task.mechanics)
 FUNCTIONS = {"min": min, "max": max, "exp": math.exp}
 
 
@@ -75,7 +75,7 @@ def test_the_linearisation_follows_the_gradient_of_the_loss():
 def test_a_pile_counts_once_however_often_it_was_read():
     first = TESTS["pile_id"] == TESTS["pile_id"].iloc[0]
     denser = TESTS.loc[TESTS.index.repeat(np.where(first, 10, 1))]
-    problem = MechanicsProblem(LoadTests.of(denser), smoke().task.mechanics)
+    problem = FlemingProblem(LoadTests.of(denser), smoke().task.mechanics)
     positions = np.random.default_rng(0).uniform(PROBLEM.low, PROBLEM.high, (3, len(PROBLEM.low)))
     assert problem.losses(positions) == pytest.approx(PROBLEM.losses(positions))
 

@@ -36,5 +36,9 @@ def completed_frame(table: InputTable, also: Iterable[str] = ()) -> pd.DataFrame
     for code, text in enumerate(texts):
         stated[code] = (Note("stated_assumption", text),) if text else ()
     table["assumptions"] = stated[codes] + row_notes(len(table), table.assumed)
-    wanted = {*columns.COMPLETED, *table.headers, *also}
-    return table.frame([name for name in table.values if name in wanted], others=True)
+    wanted = {*columns.COMPLETED, *table.headers, *also} - {"profile"}
+    frame = table.frame([name for name in table.values if name in wanted], others=True)
+    if table.blank("profile").all():
+        return frame
+    # Rows share their long texts.
+    return frame.assign(profile=pd.Series(table["profile"], frame.index, object))

@@ -34,7 +34,8 @@ _SHAPES = {
 }
 _METHODS = {
     "driven": ("driven pile", "driven precast"),
-    "bored": ("bored pile", "rotary bored", "drilled", "drilled shaft", *_AUGERED),
+    "bored": ("bored pile", "rotary bored", "drilled", "drilled shaft"),
+    "bored_cfa": _AUGERED,
     "bored_dry": ("dry bored",),
     "bored_wet": ("wet bored",),
 }
@@ -81,6 +82,7 @@ SOIL = (
     Column.measure("clay_fraction", 1, "clay", "clay content", zero=True, remedy=_FRACTION),
     Column("high_plasticity", ("highly plastic",), "flag"),
     Column.text("soil_class", "USCS", choices=dict.fromkeys(USCS, ()) | _IN_WORDS),
+    Column.text("profile"),
     Column.text("n_origin", choices={"spt": (), "cone": ("CPT",), "strength": ()}),
 )
 PILE = (*SECTION, INSTALLATION, *LENGTHS, *SOIL, Column.text("assumptions"))
@@ -91,6 +93,18 @@ SETTLEMENT = Column.measure(
 LOAD = Column.measure("load_kn", 1e7, *_LOADS, zero=True, required=True, remedy=_POSITIVE)
 WORKING_LOAD = Column.measure("working_load_kn", 1e7, "service load", "SWL", remedy=_POSITIVE)
 READING = (SETTLEMENT, LOAD, Column.text("phase", "load phase", choices=_PHASES))
+
+_CRITERIA = {
+    "davisson": ("Davisson offset", "offset limit"),
+    "10pct": ("10%", "10% D", "10% of the diameter", "10% of diameter", "0.1D", "D/10", "0.1"),
+}
+CAPACITY = (
+    Column.measure("capacity_kn", 1e7, "ultimate capacity", "ultimate load", "failure load", "Qu"),
+    Column.text("criterion", "failure criterion", choices=_CRITERIA),
+    Column.measure("capacity_davisson_kn", 1e7, "Davisson", "Davisson capacity"),
+    Column.measure("capacity_10pct_kn", 1e7, "capacity at 10% D", "capacity 10% D"),
+)
+"""A test that gives no curve, but its load at a failure criterion."""
 
 SOIL_MEANS = ("n_shaft", "n_base", *FINES)
 MEASURES = (

@@ -56,20 +56,23 @@ def _pile_rows(table: InputTable) -> dict[str, np.ndarray]:
     return dict(zip(names, np.split(np.argsort(codes, kind="stable"), ends), strict=True))
 
 
-def mark_loading(table: InputTable) -> dict[str, np.ndarray]:
+def mark_loading(table: InputTable, besides: np.ndarray | bool = False) -> dict[str, np.ndarray]:
     """Add the column `loading`, and give each pile's rows in the order of its test.
 
     A stated `phase` is believed, and the order of the readings tells the rest. Readings that are
-    in no test's order are sorted by load, and must then form one rising curve.
+    in no test's order are sorted by load, and must then form one rising curve. The rows
+    `besides` are no readings, and count as loading.
     """
     _check_spelling(table)
     load, settlement, phase = table["load_kn"], table["settlement_mm"], table["phase"]
     loading, muddled, idle, offset = np.zeros((4, len(table)), dtype=bool)
     sound = table.sound("load_kn", "settlement_mm", "phase", "pile_id")
     stated, possible = phase == "loading", (phase == "loading") | (phase == "")
+    loading |= besides
+    possible &= ~loading
     moved = (load > 0) & (settlement > 0)
     tests = _pile_rows(table)
-    for rows in (rows for rows in tests.values() if sound[rows].all()):
+    for rows in (rows for rows in tests.values() if sound[rows].all() and not loading[rows].all()):
         kept = rows[possible[rows]]
         first = _first_loading(load[kept], settlement[kept])
         leeway = _NOISE if first is not None else 0

@@ -9,7 +9,7 @@ import pandas as pd
 from pilewright.errors import Note
 from pilewright.inputs.notes import count_notes, worded
 from pilewright.learning.splits import near_groups
-from pilewright.piles.data.measured import is_loading, tell_apart
+from pilewright.piles.data.measured import concatenate, is_loading, tell_apart
 from pilewright.studies.datasets import Dataset
 
 _UNLOADING = Note("unloading", "Unloading and reloading readings, not learned")
@@ -22,7 +22,7 @@ _NO_SITE = Note(
 def combine(parts: Sequence[pd.DataFrame], stems: Sequence[str]) -> Dataset:
     """The loading points of some files, with piles kept apart and sites brought together."""
     names = [f"{stem} {k}" if stems.count(stem) > 1 else stem for k, stem in enumerate(stems, 1)]
-    readings = pd.concat(tell_apart(parts, names), ignore_index=True)
+    readings = concatenate(tell_apart(parts, names)).reset_index(drop=True)
     points = _group_by_site(readings)[is_loading(readings)].drop(columns="phase")
     return Dataset(worded(points, "assumptions").reset_index(drop=True), notes=describe(readings))
 
@@ -46,11 +46,17 @@ def site_groups(points: pd.DataFrame, tolerance: float) -> pd.Series:
 
 
 def count(readings: pd.DataFrame) -> dict[str, int]:
-    return {
+    capacities = count_capacities(readings)
+    counts = {
         "piles": readings["pile_id"].nunique(),
         "site_groups": _group_by_site(readings)["site_id"].nunique(),
-        "loading_points": int(is_loading(readings).sum()),
+        "loading_points": int(is_loading(readings).sum()) - capacities,
     }
+    return counts | ({"capacities": capacities} if capacities else {})
+
+
+def count_capacities(points: pd.DataFrame) -> int:
+    return int((points["criterion"] != "").sum()) if "criterion" in points else 0
 
 
 def describe(readings: pd.DataFrame) -> list[Note]:

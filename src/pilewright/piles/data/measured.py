@@ -9,10 +9,12 @@ import pandas as pd
 
 from pilewright.errors import Faults, InputError, Note
 from pilewright.ground.logs import HOLE, Hole
+from pilewright.ground.strata import read_strata
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.sheets import Sheet
 from pilewright.inputs.tables import parse_sheet, sheets_with
 from pilewright.piles.data import columns
+from pilewright.piles.data.capacities import LOAD_COLUMNS, take_capacities, with_settlements
 from pilewright.piles.data.cases import completed_frame
 from pilewright.piles.data.columns import COMPLETED
 from pilewright.piles.data.curves import mark_loading
@@ -23,9 +25,14 @@ from pilewright.studies.datasets import CheckedTests
 
 _PILE_ID = replace(columns.PILE_ID, required=True)
 _PILES = (_PILE_ID, columns.SITE_ID, columns.SOURCE, HOLE, *columns.PILE)
-_READINGS = (_PILE_ID, *columns.READING)
-TEST_COLUMNS = (*_PILES, *columns.READING)
+_MEASURED = (*(replace(column, required=False) for column in columns.READING), *columns.CAPACITY)
+_READINGS = (_PILE_ID, *_MEASURED)
+TEST_COLUMNS = (*_PILES, *_MEASURED)
+_IF_GIVEN = ["flange_width_m", "profile", "criterion"]
+"""Columns that a table of tests has only if some row needs them."""
 _OF_A_PILE = ["pile_id", "site_id", "source", *COMPLETED]
+_KEPT_DIAMETERS = 10
+"""How far below its tip a tested pile's profile is kept."""
 _MOST_STRAIN = 0.02
 """Some ten times the strain at which steel yields or concrete crushes."""
 
@@ -47,8 +54,13 @@ def read_tests(
             parts.append(_join(piles, readings))
         ignored += [name for table in (piles, readings) for name in table.ignored]
     faults.check()
-    rows = pd.concat(tell_apart(parts, [f"{source} {k}" for k in range(1, len(parts) + 1)]))
+    rows = concatenate(tell_apart(parts, [f"{source} {k}" for k in range(1, len(parts) + 1)]))
     return CheckedTests(rows, _fingerprints(rows), ignored)
+
+
+def concatenate(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Tables of tests as one. Text that only some of them have is blank in the others."""
+    return pd.concat(parts).fillna({"profile": "", "criterion": ""})
 
 
 def tell_apart(parts: Sequence[pd.DataFrame], names: Sequence[str]) -> list[pd.DataFrame]:
@@ -70,7 +82,8 @@ def is_loading(readings: pd.DataFrame) -> pd.Series:
 
 def is_whole(sheets: Sequence[Sheet]) -> bool:
     """Whether the sheets hold both piles and readings, and so need no other file."""
-    return any(map(_has_piles, sheets)) and any(map(_has_readings, sheets))
+    measured = any(map(_has_readings, sheets)) or any(map(_has_capacities, sheets))
+    return any(map(_has_piles, sheets)) and measured
 
 
 def _has_piles(sheet: Sheet) -> bool:
@@ -81,6 +94,10 @@ def _has_readings(sheet: Sheet) -> bool:
     """Whether a sheet has readings. One of piles may give a test load, so it needs both columns."""
     found = sheet.names(TEST_COLUMNS) & {"load_kn", "settlement_mm"}
     return len(found) == 2 or bool(found and not _has_piles(sheet))
+
+
+def _has_capacities(sheet: Sheet) -> bool:
+    return bool(sheet.names(TEST_COLUMNS) & {*LOAD_COLUMNS, "criterion"})
 
 
 def _pair(sheets: Sequence[Sheet], faults: Faults) -> list[tuple[InputTable, InputTable]]:
@@ -128,6 +145,10 @@ def _fingerprints(readings: pd.DataFrame) -> pd.DataFrame:
 
 
 def _check_piles(table: InputTable, holes: Sequence[Hole], hole: str | None) -> None:
+    stated = pd.Series(table["profile"]).replace("", None)  # It is written once for each pile.
+    table["profile"] = (
+        stated.groupby(table["pile_id"]).transform("first").fillna("").to_numpy(object)
+    )
     _check_agreement(table)
     complete_geometry(table)
     unnamed = table.blank("hole") & (len(holes) > 1 and not hole)
@@ -144,7 +165,8 @@ def _check_piles(table: InputTable, holes: Sequence[Hole], hole: str | None) -> 
 
 
 def _join(piles: InputTable, readings: InputTable) -> pd.DataFrame:
-    order = np.concatenate(list(mark_loading(readings).values()))
+    capacity = take_capacities(readings)
+    order = np.concatenate(list(mark_loading(readings, besides=capacity).values()))
     for table, other in ((piles, readings), (readings, piles)):
         if other.sound("pile_id").all():
             alone = ~pd.Series(table["pile_id"]).isin(other["pile_id"]).to_numpy()
@@ -154,10 +176,22 @@ def _join(piles: InputTable, readings: InputTable) -> pd.DataFrame:
     Faults(piles.faults + readings.faults).check()
 
     readings["phase"] = np.where(readings["loading"], "loading", "unloading")
-    points = readings.frame(["pile_id", "phase", "settlement_mm", "load_kn"]).iloc[order]
-    by_id = completed_frame(piles, _OF_A_PILE)[_OF_A_PILE].drop_duplicates("pile_id")
-    joined = points.merge(by_id, on="pile_id", how="left")[[*_OF_A_PILE, *points.columns[1:]]]
-    return joined.set_axis(readings.places[order])
+    measured = ["phase", "settlement_mm", "load_kn", "criterion", "second_kn"]
+    points = readings.frame(["pile_id", *measured]).iloc[order]
+    by_id = completed_frame(piles, [*_OF_A_PILE, "flange_width_m"]).drop_duplicates("pile_id")
+    by_id = by_id.filter([*_OF_A_PILE, "flange_width_m", "profile"])
+    if "profile" in by_id:
+        reach_m = by_id["length_m"] + _KEPT_DIAMETERS * by_id["diameter_m"] + 1
+        cut = zip(by_id["profile"], reach_m, strict=True)
+        by_id["profile"] = [
+            text and read_strata(text).down_to(depth_m).text for text, depth_m in cut
+        ]
+    joined = points.merge(by_id, on="pile_id", how="left")[[*by_id, *measured]]
+    joined = with_settlements(joined.set_axis(readings.places[order]))
+    unused = [
+        name for name in joined.filter(_IF_GIVEN) if joined[name].replace("", None).isna().all()
+    ]
+    return joined.drop(columns=unused)
 
 
 def _check_agreement(table: InputTable) -> None:

@@ -1,13 +1,14 @@
 """Checked piles, points on their curves, and load tests: what every pile model works on."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from pilewright.ground.profile import SoilMeans
+from pilewright.ground.slices import SoilMeans
+from pilewright.ground.strata import read_strata
 from pilewright.inputs.checking import Batch
 from pilewright.piles.data.columns import MEASURES
 
@@ -30,6 +31,8 @@ class Piles(Batch):
     perimeter_m: np.ndarray
     base_area_m2: np.ndarray
     axial_rigidity_mn: np.ndarray
+    profile: np.ndarray
+    """Each pile's `Strata`, or None where only its `soil` is known."""
     soil: SoilMeans
 
     @classmethod
@@ -37,13 +40,21 @@ class Piles(Batch):
         """The piles of a table that has passed its checks. Nothing is checked again."""
         names = table.reindex(columns=["pile_id", "site_id"]).astype("str").fillna("")
         table = table.assign(**names, flange_width_m=table.get("flange_width_m", np.nan))
-        soil = SoilMeans(*(table[field.name].to_numpy() for field in fields(SoilMeans)))
-        return cls(**{f.name: table[f.name].to_numpy() for f in fields(cls)[:-1]}, soil=soil)
+        soil = SoilMeans(*(table[each.name].to_numpy() for each in fields(SoilMeans)))
+        codes, texts = pd.factorize(table.get("profile", pd.Series("", table.index)))
+        strata = np.array([*(read_strata(text) if text else None for text in texts), None])
+        own = {f.name: table[f.name].to_numpy() for f in fields(cls)[:-2]}
+        return cls(**own, profile=strata[codes], soil=soil)
 
     @cached_property
     def kind(self) -> np.ndarray:
         """Each pile's entry of `KINDS`."""
         return np.where(self.installation == "driven", *KINDS)
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """Each pile's kind, with what its ground is known from. Strengths count with SPTs."""
+        return np.char.add(self.kind, np.where(self.soil.n_origin == "cone", ", cone", ", SPT"))
 
     def numbers(self) -> dict[str, np.ndarray]:
         """The piles as numbers, by column name, with a flag of 0 or 1 for each category."""
@@ -66,6 +77,11 @@ class Piles(Batch):
         parts = dict(enumerate([self.site_id, self.pile_id, self.kind, *sizes, unnamed]))
         return pd.util.hash_pandas_object(pd.DataFrame(parts), index=False).to_numpy()
 
+    @property
+    def outline_m2(self) -> np.ndarray:
+        """The area inside the outline of the base, which for an open section includes the soil."""
+        return np.maximum(np.pi * self.diameter_m**2 / 4, self.base_area_m2)
+
     def davisson_terms(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The width (a flange's, if given), whole length and rigidity of Davisson's line."""
         width_m = np.where(np.isnan(self.flange_width_m), self.diameter_m, self.flange_width_m)
@@ -74,15 +90,24 @@ class Piles(Batch):
 
 @dataclass(frozen=True, eq=False)
 class Points(Batch):
-    """Points on load-settlement curves: in each row, a pile and a settlement of its head."""
+    """Points on load-settlement curves: in each row, a pile and a settlement of its head.
+
+    A row with a `criterion` stands instead for the point at which its curve meets that criterion.
+    """
 
     piles: Piles
     settlement_mm: np.ndarray
+    criterion: np.ndarray = field(default_factory=lambda: np.array(""), kw_only=True)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "criterion", np.broadcast_to(self.criterion, len(self.piles)))
+        super().__post_init__()
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        readings = (table[field.name].to_numpy(dtype=float) for field in fields(cls)[1:])
-        return cls(Piles.of(table), *readings)
+        readings = (table[f.name].to_numpy(dtype=float) for f in fields(cls)[1:] if not f.kw_only)
+        criterion = table["criterion"].fillna("").to_numpy(str) if "criterion" in table else ""
+        return cls(Piles.of(table), *readings, criterion=np.asarray(criterion))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +123,9 @@ class LoadTests(Points):
 
     @property
     def has_curve(self) -> np.ndarray:
-        """A mask of the points whose pile has two or more."""
-        return np.bincount(self.pile)[self.pile] > 1
+        """A mask of the readings whose pile has two or more."""
+        read = self.criterion == ""
+        return read & (np.bincount(self.pile, read)[self.pile] > 1)
 
     def first_half(self) -> np.ndarray:
         """A mask of the earlier half of each pile's points, rounded down."""

@@ -1,7 +1,7 @@
 """The design of an engineer's piles: curves, capacities and settlement under load."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import cast
 
 import numpy as np
@@ -13,17 +13,14 @@ from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.piles import Piles, Points
 from pilewright.piles.design.flags import ground_flags
 from pilewright.piles.design.schedule import Schedule
-from pilewright.piles.fitted.capacity import CRITERIA
 from pilewright.piles.fitted.predictor import PilePredictor
-from pilewright.piles.models.published import CLASSICAL
+from pilewright.piles.models.failure import CRITERIA
+from pilewright.piles.models.published import BY_LAYER, CLASSICAL, method_for, published_load_kn
 from pilewright.studies.design import join_answers
 from pilewright.studies.predictor import Answers
 from pilewright.studies.stored import StoredModel
 
 REFUSED = "refused"
-BESIDE = CLASSICAL["decourt"]
-"""The classical method that stands beside every result."""
-
 _USUAL_MM = {
     "si": np.array([1, 2, 5, 10, 15, 25, 40, 60, 80, 100, 150.0]),
     "us": 25.4 * np.array([0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6]),
@@ -77,7 +74,10 @@ class Calculator:
             answers = self.loads(Points(piles, inputs["settlement_mm"].to_numpy()), inputs.index)
 
         answers = answers.reindex(schedule.inputs.index)
-        flags, refusals = cache(ground_flags), ~schedule.answerable
+        flags, refusals = (
+            cache(partial(ground_flags, by_layer=self.predictor.model.by_layer)),
+            ~schedule.answerable,
+        )
         answers["flags"] = [flags(g) if isinstance(g, Ground) else () for g in schedule.grounds]
         if refusals.any():
             reasons = pd.Series([(ground,) for ground in schedule.grounds], answers.index)
@@ -85,7 +85,8 @@ class Calculator:
             answers["range_note"] = answers["range_note"].fillna(reasons)
             answers["notes"] = answers["notes"].fillna(answers["flags"])
         worked_out = answers.columns.intersection(["working_load_kn"])
-        return join_answers(schedule.inputs.drop(columns=worked_out, errors="ignore"), answers)
+        shown = schedule.inputs.drop(columns=[*worked_out, "profile"], errors="ignore")
+        return join_answers(shown, answers)
 
     def curves(self, piles: Piles, index: pd.Index) -> pd.DataFrame:
         """The loads of each pile at usual settlements, up to 10% of its diameter."""
@@ -96,9 +97,28 @@ class Calculator:
         loads.insert(0, "settlement_mm", grid[rows, steps])
         return worded(loads, "range_note", "notes")
 
+    def layers(self, piles: Piles, index: pd.Index) -> pd.DataFrame | None:
+        """Each layer's friction and load at 10% of the diameter, if the model works by layer."""
+        model, points = self.predictor.model, Points(piles, 100 * piles.diameter_m)
+        if not len(piles) or (layers := model.layers(points)) is None:
+            return None
+        pile = layers.pop("pile").to_numpy()
+        shaft_kn, base_kn = self.predictor.forecast(piles).response(points.settlement_mm)
+        # Load tests tell of the whole shaft, so they scale every layer alike.
+        scale = (shaft_kn / np.bincount(pile, layers["shaft_kn"]).clip(1e-12))[pile]
+        layers[["limit_kpa", "shaft_kn"]] *= scale[:, None]
+        area_m2 = (layers["base_m"] - layers["top_m"]) * piles.perimeter_m[pile]
+        above_kn = layers["shaft_kn"].groupby(pile).cumsum()
+        layers = layers.assign(
+            friction_kpa=layers["shaft_kn"] / area_m2,
+            load_below_kn=(shaft_kn + base_kn)[pile] - above_kn,
+        )
+        order = ["top_m", "base_m", "limit_kpa", "friction_kpa", "shaft_kn", "load_below_kn"]
+        return layers[order].set_axis(index[pile])
+
     def loads(self, points: Points, index: pd.Index) -> pd.DataFrame:
         loads = self._table(self.predictor.loads(points), index)
-        classical_kn = np.where(loads["load_kn"].isna(), np.nan, BESIDE.load_kn(points))
+        classical_kn = np.where(loads["load_kn"].isna(), np.nan, published_load_kn(points))
         loads.insert(3, "classical_load_kn", classical_kn)
         return loads
 
@@ -115,8 +135,10 @@ class Calculator:
             unfactored = np.isnan(answers.numbers[f"resistance_factor_{name}"])
             table[f"capacity_{name}_extrapolated"] = unfactored
         ultimate_kn = table["capacity_10pct_kn"]
-        classical_kn = BESIDE.load_kn(Points(piles, 100 * piles.diameter_m))
-        table["classical_10pct_kn"] = np.where(ultimate_kn.isna(), np.nan, classical_kn)
+        base_kn = ultimate_kn * (1 - table["capacity_10pct_shaft_share"])
+        table["capacity_10pct_base_kpa"] = base_kn / piles.outline_m2
+        table = table.assign(**_published(piles, ultimate_kn.notna().to_numpy()))
+        classical_kn = table["classical_10pct_kn"]
         marked = {
             _ABOVE_CLASSICAL: (ultimate_kn > _FAR_ABOVE * classical_kn)
             & (not self.predictor.update)
@@ -141,3 +163,17 @@ class Calculator:
         share = self.predictor.forecast(piles).shaft_share(np.nan_to_num(at_mm, posinf=0))
         numbers = found.numbers | {"shaft_share": np.where(np.isfinite(at_mm), share, np.nan)}
         return pd.DataFrame(numbers, load_kn.index).add_prefix("working_")
+
+
+def _published(piles: Piles, answered: np.ndarray) -> dict[str, np.ndarray]:
+    """The load at 10% of the diameter by the method for each pile's ground, and by the others."""
+    points, own = Points(piles, 100 * piles.diameter_m), method_for(piles)
+    loads = {key: np.full(len(piles), np.nan) for key in BY_LAYER}
+    for key in BY_LAYER:
+        if (rows := answered & ((key != "cone") | (own == "cone"))).any():
+            loads[key][rows] = CLASSICAL[key].load_kn(points[rows])
+    return {
+        "classical_10pct_kn": np.select([own == key for key in loads], list(loads.values())),
+        "classical_method": np.where(answered, own, ""),
+        **{f"classical_{key}_10pct_kn": load_kn for key, load_kn in loads.items()},
+    }

@@ -8,23 +8,32 @@ import numpy as np
 import pandas as pd
 
 from pilewright.errors import Note
-from pilewright.learning.formulas import CellFormula
+from pilewright.learning.formulas import CellFormula, LayerCells
 from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.piles import LoadTests, Points
 from pilewright.piles.design.answers import Calculator
 from pilewright.piles.design.schedule import Schedule
-from pilewright.piles.fitted.capacity import CRITERIA
 from pilewright.piles.mechanics import criteria
-from pilewright.piles.models.published import CLASSICAL
+from pilewright.piles.models.failure import CRITERIA
+from pilewright.piles.models.published import BY_LAYER, CLASSICAL
 from pilewright.studies.design import Design, Result
 from pilewright.studies.predictor import Estimate
 
 LIVE_PILES, LIVE_POINTS = 100, 1000
-_METHOD = Note(
+_OF_MEANS = Note(
     "soil_means",
     "N along the shaft, and the fines, are means by length over the soil that carries friction. "
     "N at the base is the mean from 1 diameter above the tip to 3 below it.",
 )
+_OF_LAYERS = Note(
+    "soil_by_layer",
+    "Each layer carries its own friction; the means of N serve the range check. The base takes a "
+    "harmonic mean of the ground around the tip, in which weak ground counts most. Clay has su = 5 "
+    "N60, or (qt − σv) / 14 from a cone, unless a strength is given.",
+)
+METHOD_LABELS = {key: CLASSICAL[key].label for key in BY_LAYER}
+"""The published methods that stand beside an answer, by their name in its columns."""
+PILES_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -92,7 +101,7 @@ class PileDesign(Design):
     def notes(self) -> list[Note]:
         """Every note, and then once each those on how the logs were read."""
         grounds = dict.fromkeys(each for each in self.schedule.grounds if isinstance(each, Ground))
-        return [*super().notes, *_log_assumptions(grounds)]
+        return [*super().notes, *self._log_assumptions(grounds)]
 
     def ground(self, pile: Result) -> Ground | None:
         ground = self.schedule.grounds[pile.position]
@@ -101,7 +110,37 @@ class PileDesign(Design):
     def assumptions(self, pile: Result) -> list[Note]:
         """All that was assumed for a pile: its own defaults, then those of its log."""
         ground = self.ground(pile)
-        return [*pile.notes["assumptions"], *_log_assumptions([ground] if ground else [])]
+        return [*pile.notes["assumptions"], *self._log_assumptions([ground] if ground else [])]
+
+    def _log_assumptions(self, grounds: Collection[Ground]) -> list[Note]:
+        notes = (note for ground in grounds for hole in ground.holes for note in hole.assumptions)
+        method = _OF_LAYERS if self._calculator.predictor.model.by_layer else _OF_MEANS
+        return [*dict.fromkeys(notes), method] if grounds else []
+
+    @cached_property
+    def layers(self) -> pd.DataFrame | None:
+        """Each pile's layers at 10% of its diameter, under its index in `results`."""
+        rows = self._answered
+        blocks = (
+            rows[start : start + PILES_AT_ONCE] for start in range(0, len(rows), PILES_AT_ONCE)
+        )
+        found = [
+            self._calculator.layers(self.schedule.piles[b], self.table.index[b]) for b in blocks
+        ]
+        return pd.concat(found) if found and found[0] is not None else None
+
+    @property
+    def _answered(self) -> np.ndarray:
+        return np.flatnonzero(self.table.get("capacity_10pct_kn", pd.Series()).notna())
+
+    def layer_cells(self) -> tuple[pd.Index, LayerCells] | None:
+        """The first piles that were answered, and their limits by layer, if the model has cells."""
+        design = self.by_pile
+        rows = design._answered[:LIVE_PILES]
+        cells = len(rows) and self._calculator.predictor.model.layer_cells(
+            design.schedule.piles[rows]
+        )
+        return (design.table.index[rows], cells) if cells else None
 
     def detail(self, pile: Result) -> PileDetail:
         last_mm = max(pile[f"capacity_{name}_settlement_mm"] for name in CRITERIA)
@@ -109,7 +148,7 @@ class PileDesign(Design):
         points = Points(self.schedule.piles[[pile.position] * len(at_mm)], at_mm)
         loads, one = self._calculator.loads(points, pd.RangeIndex(len(at_mm))), points.piles[:1]
         curves, limits = {}, {}
-        for method in CLASSICAL.values():
+        for method in (CLASSICAL[key] for key in BY_LAYER if pile.has(f"classical_{key}_10pct_kn")):
             load_kn = curves[method.label] = method.load_kn(points)
             capacities = (
                 criteria.ten_percent(load_kn, at_mm, pile["diameter_m"]),
@@ -134,8 +173,3 @@ class PileDesign(Design):
         table["load_kn"] = model.load_kn(Points(piles, table["settlement_mm"].to_numpy()))
         inputs = inputs.drop_duplicates()[:LIVE_PILES]
         return LiveModel(formula, inputs, table[table["which"] < LIVE_PILES])
-
-
-def _log_assumptions(grounds: Collection[Ground]) -> list[Note]:
-    notes = (note for ground in grounds for hole in ground.holes for note in hole.assumptions)
-    return [*dict.fromkeys(notes), _METHOD] if grounds else []

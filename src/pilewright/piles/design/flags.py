@@ -1,31 +1,41 @@
-"""Warnings about ground that is not the fairly uniform soil that the model assumes."""
+"""Warnings about the ground at a pile."""
 
 from itertools import groupby
 
 from pilewright.errors import Note
 from pilewright.ground.descriptions import CHALK, MADE_GROUND, PEAT, ROCK, WEAK
 from pilewright.ground.logs import Hole, list_names
-from pilewright.ground.profile import Profile, Slice, profile
-from pilewright.ground.soil import USCS
+from pilewright.ground.profile import LONGEST_GAP_M, ContinuedHole, profile
+from pilewright.ground.slices import Profile, Slice
+from pilewright.ground.soil import is_fine
 from pilewright.piles.data.ground import Ground, base_zone, hole_means
 
 _THICK_M = 1.0
 _SOFT_BLOWS = 4
 
 
-def ground_flags(ground: Ground) -> tuple[Note, ...]:
-    """Notes on how a pile's hole was chosen, then warnings about each hole that was used."""
+def ground_flags(ground: Ground, by_layer: bool) -> tuple[Note, ...]:
+    """Notes on how a pile's hole was chosen, then warnings about each hole that was used.
+
+    Layering is no cause for a warning if the model works `by_layer`.
+    """
     notes = []
-    if len(ground.usable) > 1:
+    if len(compared := (*ground.usable, *ground.short)) > 1:
         choice = "The soil is the mean" if ground.pooled else f"{ground.hole} is the weakest"
-        notes.append(Note("hole_chosen", f"{choice} of {list_names(ground.usable)}.", "hole"))
-    if ground.passed_over:
-        text = f"Not used, for lack of depth or tests: {list_names(ground.passed_over)}."
-        notes.append(Note("hole_passed_over", text, "hole"))
+        notes.append(Note("hole_chosen", f"{choice} of {list_names(compared)}.", "hole"))
+    for hole in ground.holes:
+        if isinstance(hole, ContinuedHole):
+            text = (
+                f"{hole.name} lacks the depth or the tests for this pile. Its last soil is taken "
+                f"to go on for {LONGEST_GAP_M:g} m, and the rest is from {hole.deeper.name}."
+            )
+            notes.append(Note("hole_continued", text, "hole"))
     for hole in ground.holes:
         name = f"{hole.name}: " if ground.pooled else ""
         warnings = _warnings(hole, ground.diameter_m, ground.length_m).items()
         notes += [Note(code, name + text) for code, text in warnings if text]
+    if by_layer:
+        notes = [note for note in notes if note.code != "strong_layering"]
     return tuple(notes)
 
 
@@ -50,8 +60,7 @@ def _frictionless(shaft: Profile) -> str:
 
 
 def _is_fine(each: Slice) -> bool:
-    fines = USCS[each.layer.soil]
-    return fines.silt_fraction + fines.clay_fraction >= 0.5
+    return is_fine(each.layer.soil)
 
 
 def _layering(shaft: Profile) -> str:
@@ -103,9 +112,7 @@ def _downdrag(shaft: Profile) -> str:
 
 
 def _is_soft(each: Slice) -> bool:
-    if each.layer.soil not in USCS or not _is_fine(each):
-        return False
-    return each.likely_n60 is not None and each.likely_n60 <= _SOFT_BLOWS
+    return _is_fine(each) and each.likely_n60 is not None and each.likely_n60 <= _SOFT_BLOWS
 
 
 def _unseen_below(below: Profile, wanted_m: float) -> str:

@@ -1,4 +1,4 @@
-"""An engineer's piles, checked and put in their ground, before any model is asked."""
+"""An engineer's piles, checked and put in their ground."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,8 +14,9 @@ from pilewright.piles.data import columns
 from pilewright.piles.data.cases import completed_frame
 from pilewright.piles.data.geometry import complete_geometry
 from pilewright.piles.data.ground import Ground
-from pilewright.piles.data.piles import Piles
+from pilewright.piles.data.piles import Piles, Points
 from pilewright.piles.data.soil import attach_soil
+from pilewright.piles.models.protocol import PileModel
 from pilewright.studies.design import unused_columns
 
 MOST_CURVES = 100_000
@@ -55,14 +56,21 @@ class Schedule:
         """The schedule without its settlements, and without the rows that they alone set apart."""
         if not self.by_point:
             return self
-        repeated = self.inputs.filter(["pile_id", "hole", *columns.COMPLETED]).duplicated()
+        repeated = self.inputs.filter(
+            ["pile_id", "hole", "profile", *columns.COMPLETED]
+        ).duplicated()
         kept = np.flatnonzero(~repeated)
         inputs = self.inputs.iloc[kept].drop(columns="settlement_mm")
         return Schedule(inputs, [self.grounds[row] for row in kept], self.notes)
 
 
-def read_schedule(cases: Source, holes: Sequence[Hole], hole: str | None) -> Schedule:
-    """Check the piles, and attach their soil. One pile given as a dict is concrete by default."""
+def read_schedule(
+    cases: Source, holes: Sequence[Hole], hole: str | None, model: PileModel
+) -> Schedule:
+    """Check the piles, and attach their soil. One pile given as a dict is concrete by default.
+
+    The weakest hole is the one in which `model` gives the least.
+    """
     table = read_table(cases, _OF_ONE_PILE if isinstance(cases, Mapping) else _COLUMNS)
     if len(table) > MOST_CURVES and table.blank("settlement_mm").all():
         text = f"{table.place} has more than the limit of {MOST_CURVES:,} piles; split it."
@@ -70,7 +78,12 @@ def read_schedule(cases: Source, holes: Sequence[Hole], hole: str | None) -> Sch
     unstated = table.fill("material", "concrete")
     table.assume(unstated, "material", "The pile is taken to be of concrete.")
     complete_geometry(table)
-    grounds = attach_soil(table, holes, hole)
+    grounds = attach_soil(
+        table,
+        holes,
+        hole,
+        capacity_of=lambda piles: model.load_kn(Points(piles, 100 * piles.diameter_m)),
+    )
     if by_point := not table.blank("settlement_mm").all():
         reason = "give one in every row, or in none"
         table.reject(table.blank("settlement_mm"), "settlement_mm", reason)

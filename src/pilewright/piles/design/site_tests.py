@@ -10,7 +10,6 @@ from pilewright.errors import InputError
 from pilewright.ground.logs import Hole
 from pilewright.inputs.tables import Source, as_sheets
 from pilewright.piles.data.curves import MeasuredCurve, read_curves
-from pilewright.piles.data.ground import LOGGED
 from pilewright.piles.data.measured import TEST_COLUMNS, is_loading, read_tests
 from pilewright.piles.data.piles import LoadTests, Piles
 from pilewright.piles.design.schedule import Schedule
@@ -61,8 +60,9 @@ def _in_soil_of(piles: Piles, tests: LoadTests) -> LoadTests:
     rows = {identity: row for row, identity in enumerate(piles.identity)}
     row = np.array([rows.get(identity, -1) for identity in tests.piles.identity])
     ours, theirs = vars(piles.soil[row]), tests.piles.soil
-    soil = replace(theirs, **{k: np.where(row >= 0, ours[k], vars(theirs)[k]) for k in LOGGED})
-    return replace(tests, piles=replace(tests.piles, soil=soil))
+    soil = replace(theirs, **{k: np.where(row >= 0, ours[k], vars(theirs)[k]) for k in ours})
+    profile = np.where(row >= 0, piles.profile[row], tests.piles.profile)
+    return replace(tests, piles=replace(tests.piles, soil=soil, profile=profile))
 
 
 def _on_piles(piles: Piles, curves: Sequence[MeasuredCurve], file: str) -> LoadTests:

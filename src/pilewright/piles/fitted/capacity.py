@@ -1,56 +1,19 @@
-"""A predicted curve's capacity, and its resistance factor from the capacities of held-out piles."""
+"""Resistance factors, from the measured and predicted capacities of held-out piles."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from pilewright.piles.data.piles import LoadTests, Piles
+from pilewright.piles.data.piles import LoadTests
 from pilewright.piles.mechanics import criteria
-from pilewright.piles.mechanics.criteria import davisson_line_mm
+from pilewright.piles.models.failure import LoadAt, failure_mm
 from pilewright.piles.models.protocol import PileModel, Response
-
-LoadAt = Callable[[np.ndarray], np.ndarray]
-"""Piles' curves: from a settlement in mm for each, to the load in kN on its head."""
-
-CRITERIA = {"10pct": "10% of the diameter", "davisson": "Davisson"}
-"""The failure criteria by which a capacity is predicted."""
-
-_SCAN_MM = 10.0 ** np.arange(-3, 4.5, 0.5)
-_HALVINGS = 30
 
 
 def total(respond: Response) -> LoadAt:
     return lambda settlement_mm: np.add(*respond(settlement_mm))
-
-
-def first_reached(reached: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
-    """The settlement at which each of `count` piles meets a condition: infinite if not in 10 m."""
-    low, high = np.zeros(count), np.full(count, np.inf)
-    for settlement_mm in _SCAN_MM:
-        waiting = np.isinf(high)
-        if not waiting.any():
-            break
-        met = reached(np.full(count, settlement_mm))
-        high[waiting & met], low[waiting & ~met] = settlement_mm, settlement_mm
-    never = np.isinf(high)
-    high[never] = low[never]
-    for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        met = reached(middle)
-        low, high = np.where(met, low, middle), np.where(met, middle, high)
-    return np.where(never, np.inf, high)
-
-
-def failure_mm(criterion: str, piles: Piles, load_at: LoadAt) -> np.ndarray:
-    """The settlement at which each curve meets one of `CRITERIA`, or 10 m if it never does."""
-    if criterion == "10pct":
-        return 100 * piles.diameter_m
-    line = piles.davisson_terms()
-    crossing = first_reached(lambda s: s >= davisson_line_mm(load_at(s), *line), len(piles))
-    return np.minimum(crossing, _SCAN_MM[-1])
 
 
 RELIABILITY = 3.0
@@ -97,7 +60,7 @@ class CapacityBias:
 
 
 def capacity_ratios(model: PileModel, tests: LoadTests, criterion: str) -> pd.Series:
-    """Measured / predicted capacity of each pile that reached the criterion, indexed by kind."""
+    """Measured / predicted capacity of the piles that reached it, by kind and evidence."""
     piles = tests.piles[np.unique(tests.pile, return_index=True)[1]]
     load_at = total(model.response(piles))
     predicted = load_at(failure_mm(criterion, piles, load_at))
@@ -105,6 +68,10 @@ def capacity_ratios(model: PileModel, tests: LoadTests, criterion: str) -> pd.Se
     sizes = zip(piles.diameter_m, *piles.davisson_terms(), strict=True)
     for pile, (diameter_m, *line) in enumerate(sizes):
         rows = rows_of[pile][np.argsort(tests.settlement_mm[rows_of[pile]], kind="stable")]
+        if len(stated := rows[tests.criterion[rows] == criterion]):
+            measured.append(tests.load_kn[stated[0]])
+            continue
+        rows = rows[tests.criterion[rows] == ""]
         points = tests.load_kn[rows], tests.settlement_mm[rows]
         reached = (
             criteria.ten_percent(*points, diameter_m)
@@ -112,4 +79,4 @@ def capacity_ratios(model: PileModel, tests: LoadTests, criterion: str) -> pd.Se
             else criteria.davisson(*points, *line)
         )
         measured.append(reached.load_kn if reached else np.nan)
-    return pd.Series(measured / predicted, piles.kind).dropna()
+    return pd.Series(measured / predicted, [piles.kind, piles.evidence]).dropna()

@@ -14,15 +14,18 @@ from pilewright.learning.boosting import BoostedTreesRegressor
 from pilewright.learning.splits import Split, group_folds
 from pilewright.learning.trainers import TrainerSettings
 from pilewright.learning.workspace import Workspace
+from pilewright.piles.data.capacities import capacity_settlement_mm
 from pilewright.piles.data.cases import check_points
 from pilewright.piles.data.piles import LoadTests, Points
 from pilewright.piles.fitted.calibration import Calibration
+from pilewright.piles.fitted.graded import GradedCalibration
 from pilewright.piles.fitted.predictor import PilePredictor
 from pilewright.piles.fitted.screening import gross_load_errors
 from pilewright.piles.fitted.tested_range import PileRange
 from pilewright.piles.models.catalogue import MODELS
 from pilewright.piles.models.network import features
 from pilewright.piles.models.protocol import PileModel
+from pilewright.piles.models.published import published_load_kn
 from pilewright.piles.settings import PileSettings, TreeBaseline
 from pilewright.studies.settings import SearchSettings
 from pilewright.studies.trees import tune_trees
@@ -41,7 +44,9 @@ def _load_tests(X: Inputs, y: ArrayLike) -> LoadTests:
         raise InputError(f"X has {len(points)} rows and y has {len(load_kn)}; give one load a row.")
     if len(bad := np.flatnonzero(~np.isfinite(load_kn) | (load_kn < 0))):
         raise InputError(f"y[{bad[0]}] is {load_kn[bad[0]]}; give each load in kN, 0 or more.")
-    if not len(tests := LoadTests(points.piles, points.settlement_mm, load_kn).for_fitting()):
+    at_mm = capacity_settlement_mm(points, load_kn)
+    tests = LoadTests(points.piles, at_mm, load_kn, criterion=points.criterion).for_fitting()
+    if not len(tests):
         raise InputError("No row has both a load and a settlement; add loading points.")
     return tests
 
@@ -50,8 +55,7 @@ class PileRegressor(RegressorMixin, BaseEstimator):
     """The pile model that `settings.model` names, with an interval.
 
     The interval comes from further fits that each hold out some sites. They start afresh, and not
-    from the weights that saw those sites. If `settings.robust`, gross errors are set aside, and
-    each pile counts once in the interval.
+    from the weights that saw those sites. If `settings.robust`, gross errors are set aside.
     """
 
     def __init__(self, settings: PileSettings, seed: int = 0) -> None:
@@ -71,7 +75,9 @@ class PileRegressor(RegressorMixin, BaseEstimator):
         model, *others = workspace.run(f"Fit {workspace.search}", jobs)
         held_out = [(other, rows) for other, (_, rows) in zip(others, splits, strict=True)]
         held_out = held_out or [(model, np.arange(len(tests)))]
-        calibration = Calibration.of(tests, held_out, by_pile=self.settings.robust)
+        calibration = (GradedCalibration if self.settings.calibration.graded else Calibration).of(
+            tests, held_out
+        )
         # A pile far below the model, if it is true, must not vouch for piles like it.
         self.predictor_ = PilePredictor(model, calibration, PileRange.of(given[off >= 0]))
         return self
@@ -84,7 +90,7 @@ class PileRegressor(RegressorMixin, BaseEstimator):
     def predict_interval(self, X: Inputs, level: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
         check_is_fitted(self)
         points = _points(X)
-        return self.predictor_.forecast(points.piles, level).load_kn(points.settlement_mm)[1:]
+        return self.predictor_.forecast(points.piles, level).load_kn(points)[1:]
 
     def _calibration_splits(self, tests: LoadTests) -> list[Split]:
         """Folds of sites; of piles if there is one site; and none if there is one pile."""
@@ -105,7 +111,14 @@ def without_swarm(settings: PileSettings) -> PileSettings:
     trainer = TrainerSettings(
         method="bp", particles=2, cycles=1, swarm_iterations=1, bp_steps=steps
     )
-    return settings.model_copy(update={"trainer": trainer})
+    layered = settings.layered.model_copy(
+        update={
+            "trainer": trainer.model_copy(
+                update={"bp_steps": min(steps, settings.layered.trainer.bp_steps)}
+            )
+        }
+    )
+    return settings.model_copy(update={"trainer": trainer, "layered": layered})
 
 
 class PileTrees(RegressorMixin, BaseEstimator):
@@ -134,4 +147,6 @@ class PileTrees(RegressorMixin, BaseEstimator):
 def _tree_features(points: Points) -> np.ndarray:
     piles = points.piles
     sizes = piles.diameter_m, piles.length_m, piles.soil.n_shaft, piles.soil.n_base
-    return np.column_stack([*features(piles, points.settlement_mm)[1:], *sizes])
+    # A capacity's own settlement would give its load away.
+    at_mm = capacity_settlement_mm(points, published_load_kn(points))
+    return np.column_stack([*features(piles, at_mm)[1:], *sizes])

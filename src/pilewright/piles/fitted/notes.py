@@ -5,9 +5,10 @@ import numpy as np
 from pilewright.errors import Note
 from pilewright.piles.data.piles import Piles
 from pilewright.piles.fitted.calibration import LEAST_SITES, Calibration
-from pilewright.piles.fitted.capacity import CRITERIA, LEAST_PILES
+from pilewright.piles.fitted.capacity import LEAST_PILES
 from pilewright.piles.fitted.tested_range import PileRange
 from pilewright.piles.fitted.update import Shifts
+from pilewright.piles.models.failure import CRITERIA
 
 NO_WETNESS = Note(
     "no_wetness", "The tests cannot tell wet from dry boring, so the model gives it no effect."
@@ -20,8 +21,8 @@ _FINES = Note(
 )
 _WIDENED = Note(
     "converted_from_cone",
-    "The tests of this installation had cone soundings and no SPT, so the interval and any "
-    "resistance factor allow for the conversion's scatter.",
+    "Few tests of this installation, if any, had this kind of ground data (cone or SPT), so the "
+    "interval and any resistance factor allow for more scatter.",
 )
 _FEW_SITES = Note(
     "few_sites",
@@ -36,12 +37,12 @@ def training_notes(
     piles: Piles, known: PileRange, calibration: Calibration
 ) -> dict[Note, np.ndarray]:
     """Notes on what the training tests cannot tell, each with a mask of the piles concerned."""
-    wet_or_dry = (piles.kind == "bored") & (piles.installation != "bored")
+    wet_or_dry = np.isin(piles.installation, ("bored_wet", "bored_dry"))
     return {
         NO_WETNESS: wet_or_dry & (not known.wetness_varied),
         NO_PLASTICITY: (piles.soil.high_plasticity > 0) & (not known.plasticity_varied),
         _FINES: known.unusual_fines(piles),
-        _WIDENED: known.lacks_spt(piles),
+        _WIDENED: calibration.borrows(piles, known),
         _FEW_SITES: np.full(len(piles), calibration.sites < LEAST_SITES),
     }
 
@@ -56,7 +57,7 @@ def limits(known: PileRange, calibration: Calibration) -> list[str]:
     holds = {NO_WETNESS: not known.wetness_varied, NO_PLASTICITY: not known.plasticity_varied}
     holds[_FEW_SITES] = calibration.sites < LEAST_SITES
     found = [
-        "The model covers one pile under steady compression in fairly uniform soil: not "
+        "The model covers one pile under steady compression in soil: not "
         "groups, downdrag, rock, uplift or cyclic load.",
         "The tests measured only the load on the head, so the shares of shaft and base are "
         "the model's reading of the curve.",

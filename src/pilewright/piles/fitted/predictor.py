@@ -1,6 +1,5 @@
 """A fitted pile model with its intervals, capacities and range check: what is stored and used."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -13,21 +12,23 @@ from pilewright.inputs.notes import row_notes
 from pilewright.piles.data.cases import check_points
 from pilewright.piles.data.piles import LoadTests, Piles, Points
 from pilewright.piles.fitted import behaviour, notes
-from pilewright.piles.fitted.calibration import Calibration, normal_half_width
-from pilewright.piles.fitted.capacity import CRITERIA, LoadAt, failure_mm, first_reached, total
+from pilewright.piles.fitted.calibration import Calibration, Widths
+from pilewright.piles.fitted.capacity import total
+from pilewright.piles.fitted.graded import GradedCalibration
 from pilewright.piles.fitted.tested_range import PileRange
 from pilewright.piles.fitted.update import Update
 from pilewright.piles.models.catalogue import MODELS
+from pilewright.piles.models.failure import (
+    CRITERIA,
+    LoadAt,
+    failure_mm,
+    first_reached,
+    load_at_points,
+)
 from pilewright.piles.models.protocol import PileModel, Response
 from pilewright.studies.predictor import LEVEL, Answers, Check, Estimate
 from pilewright.studies.ranges import Span
 from pilewright.studies.stored import from_plain
-
-CONE_SCATTER = 0.3
-"""The log standard deviation allowed for a blow count converted from a cone: a convention.
-
-Models of format 1 use it and do not store it, so it may not change.
-"""
 
 _LEAST_MM = 1e-6  # Shares and intervals at zero settlement are their limits from above.
 
@@ -37,8 +38,7 @@ class Forecast:
     """The predicted curves of some piles, with their intervals and no range check."""
 
     response: Response
-    widths: Callable[[np.ndarray], np.ndarray]
-    """How far the interval reaches below and above each log load, at given settlements."""
+    widths: Widths
 
     def curves(self) -> tuple[LoadAt, LoadAt, LoadAt]:
         """The predicted curve, then the lower and the upper edge of its interval."""
@@ -49,8 +49,8 @@ class Forecast:
             lambda s: load(s) * np.exp(self.widths(s)[1]),
         )
 
-    def load_kn(self, settlement_mm: np.ndarray) -> Estimate:
-        return Estimate(*(curve(settlement_mm) for curve in self.curves()))
+    def load_kn(self, points: Points) -> Estimate:
+        return Estimate(*(load_at_points(points, curve) for curve in self.curves()))
 
     def shaft_share(self, settlement_mm: np.ndarray) -> np.ndarray:
         shaft, base = self.response(np.maximum(settlement_mm, _LEAST_MM))
@@ -78,23 +78,21 @@ class PilePredictor:
     def loads(self, points: Points, level: float = LEVEL) -> Answers:
         """The load at each point, and the shares of it on shaft and base."""
         forecast = self.forecast(points.piles, level)
-        numbers = forecast.load_kn(points.settlement_mm).columns("load_kn")
+        numbers = forecast.load_kn(points).columns("load_kn")
         share = forecast.shaft_share(points.settlement_mm)
         numbers |= {"shaft_share": share, "base_share": 1 - share}
         return self._answers(numbers, points.piles, points.settlement_mm)
 
     def capacities(self, piles: Piles) -> Answers:
         """Ultimate capacity by each of `CRITERIA`, with its resistance factor if it has one."""
-        forecast, scatter = self.forecast(piles), CONE_SCATTER * self.range.lacks_spt(piles)
+        forecast = self.forecast(piles)
         updated = self.update.of(piles).informed if self.update else False
         numbers: dict[str, np.ndarray] = {}
         for criterion in CRITERIA:
             name, curves = f"capacity_{criterion}", forecast.curves()
             at_mm = [failure_mm(criterion, piles, curve) for curve in curves]
             capacity = Estimate(*(curve(mm) for curve, mm in zip(curves, at_mm, strict=True)))
-            factor = np.full(len(piles), np.nan)
-            for kind, bias in self.calibration.capacities[criterion].items():
-                factor = np.where(piles.kind == kind, bias.factor(scatter, updated), factor)
+            factor = self.calibration.factors(criterion, piles, self.range, updated)
             numbers |= capacity.columns(f"{name}_kn") | {
                 f"{name}_settlement_mm": at_mm[0],
                 f"{name}_shaft_share": forecast.shaft_share(at_mm[0]),
@@ -119,15 +117,15 @@ class PilePredictor:
         return replace(self, update=Update.learn(self.model, tests))
 
     def forecast(self, piles: Piles, level: float = LEVEL) -> Forecast:
-        respond, width = self.model.response(piles), self.calibration.widths(piles, level)
-        conversion = CONE_SCATTER * normal_half_width(level) * self.range.lacks_spt(piles)
-        width = np.hypot(width, conversion)
+        respond = self.model.response(piles)
+        widths = self.calibration.widths(piles, level, self.range, total(respond))
         if not self.update:
-            return Forecast(respond, lambda _: width)
+            return Forecast(respond, widths)
         shifts, own_width = self.update.of(piles), self.calibration.updated_widths(level)
 
         def narrowed(settlement_mm: np.ndarray) -> np.ndarray:
             after, before = shifts.scatter(respond, np.maximum(settlement_mm, _LEAST_MM))
+            width = widths(settlement_mm)
             own = np.minimum(own_width * after, width)
             return np.where(shifts.tested, own, width * after / before)
 
@@ -173,5 +171,5 @@ class PilePredictor:
         if stored["model"] not in MODELS:
             raise InputError(f"This release has no pile model {stored['model']!r}; upgrade it.")
         model = MODELS[stored["model"]].from_dict(stored["curve"])
-        calibration = from_plain(Calibration, stored["calibration"])
+        calibration = from_plain(Calibration | GradedCalibration, stored["calibration"])
         return cls(model, calibration, from_plain(PileRange, stored["coverage"]))

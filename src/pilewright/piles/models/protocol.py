@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
+import pandas as pd
 
 from pilewright.errors import Note
-from pilewright.learning.formulas import CellFormula, Formula
+from pilewright.learning.formulas import CellFormula, Formula, LayerCells
 from pilewright.piles.data.piles import LoadTests, Piles, Points
+from pilewright.piles.models.failure import load_at_points
 
 if TYPE_CHECKING:
     from pilewright.learning.workspace import Workspace
@@ -26,6 +28,8 @@ class PileModel(Protocol):
     name: ClassVar[str]
     """The name under which it is stored, and chosen by `pile.model`."""
     label: ClassVar[str]
+    by_layer: ClassVar[bool] = False
+    """Whether it reads each pile's `profile`, and not only the means of its `soil`."""
     limits: ClassVar[tuple[str, ...]] = ()
     """Sentences on what its form cannot tell."""
 
@@ -49,7 +53,19 @@ class PileModel(Protocol):
     def from_dict(cls, stored: dict[str, Any]) -> Self: ...
 
     def load_kn(self, points: Points) -> np.ndarray:
-        return np.add(*self.response(points.piles)(points.settlement_mm))
+        respond = self.response(points.piles)
+        return load_at_points(points, lambda settlement_mm: np.add(*respond(settlement_mm)))
+
+    def layers(self, points: Points) -> pd.DataFrame | None:
+        """Optional: the friction of each layer of each point's pile, at that point.
+
+        A row has `pile` (the point's position), `top_m`, `base_m`, `limit_kpa` and `shaft_kn`.
+        """
+        return None
+
+    def layer_cells(self, piles: Piles) -> LayerCells | None:
+        """Optional: the limits of these piles, layer by layer, as live cells for the workbook."""
+        return None
 
     def notes(self, piles: Piles) -> dict[Note, np.ndarray]:
         """Optional: notes on its answers, each with a mask of the piles that it is about."""

@@ -1,33 +1,31 @@
-"""Classical predictions of a pile's curve from SPT blow counts. Nothing here is fitted.
+"""Classical predictions of a pile's curve: a published resistance in a published curve.
 
-A pile has the mean fines along its shaft and no layers, so the rules for clay, silt and sand are
-mixed in the shares that give those fines, at the base too.
+Nothing here is fitted. The paper's own resistance, and the curves' stiffness, use the soil's means.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+import pandas as pd
 
-from pilewright.ground.soil import USCS
 from pilewright.piles.data.piles import Piles, Points
 from pilewright.piles.mechanics.fleming import Fleming, base_half_mm
 from pilewright.piles.mechanics.load_transfer import LoadTransfer
+from pilewright.piles.models.failure import load_at_points
+from pilewright.piles.models.resistances import (
+    Resistance,
+    alpha_beta_resistance,
+    cone_resistance,
+    decourt_resistance,
+    mix,
+)
 
 USUAL_SU_PER_BLOW_KPA = 6.0
 """Undrained strength for each blow: the top of the usual 4 to 6 (Stroud 1974)."""
 PAPER_SU_PER_BLOW_KPA = 12.0
 SHAFT_FLEXIBILITY = 0.002
 """Fleming's Ms."""
-
-
-@dataclass(frozen=True)
-class Resistance:
-    """The limiting loads on the shaft and on the base."""
-
-    shaft_kn: np.ndarray
-    base_kn: np.ndarray
 
 
 def paper_resistance(piles: Piles, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA) -> Resistance:
@@ -44,23 +42,8 @@ def paper_resistance(piles: Piles, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KP
     silt, sand = (
         np.minimum(40 * slenderness, most) / np.where(driven, 1, 3) for most in (300, 400)
     )
-    shaft_kpa = _mix(piles, 0.45 * su_per_blow_kpa * n_shaft, friction_kpa, friction_kpa)
-    return _resistance(piles, shaft_kpa, _mix(piles, 9 * su_per_blow_kpa, silt, sand) * n_base)
-
-
-def decourt_resistance(piles: Piles) -> Resistance:
-    """Décourt's resistance: fs = 10 b (N / 3 + 1) with N held within 3 to 50, and qb = a C N.
-
-    Décourt and Quaresma (1978), with the factors a and b of Décourt (1996). A pile that is only
-    known to be bored takes the factors for dry boring, which are the lower.
-    """
-    driven, wet = (piles.installation == name for name in ("driven", "bored_wet"))
-    b = np.select([driven, wet], [1, _mix(piles, 0.9, 0.75, 0.6)], _mix(piles, 0.8, 0.65, 0.5))
-    a_c = np.where(
-        driven, _mix(piles, 120, 250, 400), _mix(piles, 0.85 * 120, 0.6 * 250, 0.5 * 400)
-    )
-    shaft_kpa = 10 * b * (piles.soil.n_shaft.clip(3, 50) / 3 + 1)
-    return _resistance(piles, shaft_kpa, a_c * piles.soil.n_base)
+    shaft_kpa = mix(piles.soil, 0.45 * su_per_blow_kpa * n_shaft, friction_kpa, friction_kpa)
+    return _resistance(piles, shaft_kpa, mix(piles.soil, 9 * su_per_blow_kpa, silt, sand) * n_base)
 
 
 def soil_modulus_kpa(
@@ -68,7 +51,7 @@ def soil_modulus_kpa(
 ) -> np.ndarray:
     """Bowles's (1997) modulus: 500 su in clay, 300 (N + 6) in silt and 500 (N + 15) in sand."""
     clay = 500 * su_per_blow_kpa * np.maximum(n, 1)
-    return _mix(piles, clay, 300 * (n + 6), 500 * (n + 15))
+    return mix(piles.soil, clay, 300 * (n + 6), 500 * (n + 15))
 
 
 def fleming_curve(
@@ -90,7 +73,7 @@ def load_transfer(
     piles: Piles, resistance: Resistance, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA
 ) -> LoadTransfer:
     """The t-z curve, with G = E / (2 (1 + nu)) and nu at 0.5 in clay and 0.3 in other soil."""
-    poisson_ratio = _mix(piles, 0.5, 0.3, 0.3)
+    poisson_ratio = mix(piles.soil, 0.5, 0.3, 0.3)
     shaft_kpa, base_kpa = (
         soil_modulus_kpa(n, piles, su_per_blow_kpa) / (2 * (1 + poisson_ratio))
         for n in (piles.soil.n_shaft, piles.soil.n_base)
@@ -123,7 +106,15 @@ class ClassicalMethod:
 
     def load_kn(self, points: Points) -> np.ndarray:
         curve = self.curve(points.piles, self.resistance(points.piles), self.su_per_blow_kpa)
-        return curve.load_kn(points.settlement_mm)
+        return load_at_points(points, curve.load_kn)
+
+
+def _reaching_curve(piles: Piles, resistance: Resistance, su_per_blow_kpa: float) -> Fleming:
+    """Fleming's curve, for a method whose base load is that at 10% of the diameter."""
+    curve = fleming_curve(piles, resistance, su_per_blow_kpa)
+    half_mm = np.minimum(curve.base_half_mm, 50 * piles.diameter_m)
+    limit_kn = resistance.base_kn * (1 + half_mm / (100 * piles.diameter_m))
+    return replace(curve, base_limit_kn=limit_kn, base_half_mm=half_mm)
 
 
 CLASSICAL = {
@@ -132,23 +123,34 @@ CLASSICAL = {
     "decourt": ClassicalMethod(
         "Décourt in Fleming's curve", fleming_curve, rule=decourt_resistance
     ),
+    "alpha_beta": ClassicalMethod("α and β methods", _reaching_curve, rule=alpha_beta_resistance),
+    "cone": ClassicalMethod("Unified or Doan-Lehane", _reaching_curve, rule=cone_resistance),
 }
-"""The methods to show beside a prediction."""
+"""The methods that are scored in every study."""
+
+BY_LAYER = ("decourt", "alpha_beta", "cone")
+"""Those that go layer by layer, and stand beside a prediction."""
+
+
+def method_for(piles: Piles) -> np.ndarray:
+    """The key of the method that is made for the tests that each pile's ground is known from."""
+    origin = np.where(pd.isna(piles.profile), "", piles.soil.n_origin)
+    return np.select([origin == "cone", origin == "strength"], ["cone", "alpha_beta"], "decourt")
+
+
+def published_load_kn(points: Points) -> np.ndarray:
+    """Each point's load by the method for its pile's ground."""
+    keys, load_kn = method_for(points.piles), np.empty(len(points))
+    for key in set(keys):
+        load_kn[keys == key] = CLASSICAL[key].load_kn(points[keys == key])
+    return load_kn
+
 
 AS_IN_PAPER = {
     "fleming": ClassicalMethod("Fleming (paper)", fleming_curve, PAPER_SU_PER_BLOW_KPA),
     "t_z": ClassicalMethod("t-z (paper)", load_transfer, PAPER_SU_PER_BLOW_KPA),
 }
 """The paper's baselines. Its su = 12 N doubles the usual capacity in clay: not for design."""
-
-
-def _mix(piles: Piles, clay: ArrayLike, silt: ArrayLike, sand: ArrayLike) -> np.ndarray:
-    """Mix three soils' values in the shares of CL, ML and clean sand that give a pile's fines."""
-    pure = [[USCS[name].silt_fraction, USCS[name].clay_fraction] for name in ("CL", "ML")]
-    fines = np.column_stack([piles.soil.silt_fraction, piles.soil.clay_fraction])
-    of_clay, of_silt = (fines @ np.linalg.inv(pure)).clip(0, 1).T
-    of_silt = np.minimum(of_silt, 1 - of_clay)
-    return of_clay * clay + of_silt * silt + (1 - of_clay - of_silt) * sand
 
 
 def _resistance(piles: Piles, shaft_kpa: np.ndarray, base_kpa: np.ndarray) -> Resistance:

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from pilewright.errors import Note
+from pilewright.ground.blows import Count
+from pilewright.ground.logs import Hole, Layer, Spt
 from pilewright.inputs.notes import worded
 from pilewright.piles.data.cases import complete_piles
+from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.piles import Piles
-from pilewright.piles.models.published import Resistance, load_transfer, paper_resistance
+from pilewright.piles.models.published import load_transfer
+from pilewright.piles.models.resistances import Resistance, alpha_beta_resistance
 from pilewright.studies.datasets import Dataset
 
 _SOILS = ("SP", "SM", "SC", "ML", "CL", "CH")
@@ -30,7 +35,7 @@ _SITE_SCATTER, _PILE_SCATTER, _STIFFNESS_SCATTER = 0.25, 0.15, 0.3  # of natural
 
 def simulated_dataset() -> Dataset:
     text = (
-        "SIMULATED: data/piles holds no tests, so these curves come from the t-z method with "
+        "SIMULATED: data/piles holds no tests, so these curves come from published methods with "
         "scatter. Run `pilewright data fetch` or `pilewright data add` for measured ones."
     )
     table = simulate_piles(np.random.default_rng(0))
@@ -40,9 +45,9 @@ def simulated_dataset() -> Dataset:
 def simulate_piles(
     rng: np.random.Generator, sites: int = 20, piles_per_site: int = 2
 ) -> pd.DataFrame:
-    """A pile table of t-z curves on Meyerhof's and Skempton's resistances, with scatter.
+    """A pile table of curves in layered ground, by the α and β methods with scatter.
 
-    Each site has one soil, one kind of pile and a factor on resistance. Each pile has its own
+    Each site has its own layers, one kind of pile and a factor on resistance. Each pile has its own
     size, factors on its shaft, base and stiffness, and a test that stops at 4 to 15% of D.
     """
     piles = pd.DataFrame(
@@ -54,9 +59,10 @@ def simulate_piles(
     last_mm = 1000 * piles["diameter_m"].to_numpy() * rng.uniform(0.04, 0.15, len(piles))
 
     row = np.repeat(np.arange(len(piles)), len(_SHARES_OF_TEST))
-    table = worded(complete_piles(piles), "assumptions").iloc[row].reset_index(drop=True)
+    table = worded(complete_piles(piles), "assumptions").astype({"profile": "str"})
+    table = table.iloc[row].reset_index(drop=True)
     checked = Piles.of(table)
-    usual, shaft, base = paper_resistance(checked), shaft[row], base[row]
+    usual, shaft, base = alpha_beta_resistance(checked), shaft[row], base[row]
     springs = load_transfer(checked, Resistance(usual.shaft_kn * shaft, usual.base_kn * base))
     moduli = ("shaft_modulus_kpa", "base_modulus_kpa")
     springs = replace(springs, **{name: getattr(springs, name) * stiffness[row] for name in moduli})
@@ -68,7 +74,7 @@ def simulate_piles(
 def _site(site: int, count: int, rng: np.random.Generator) -> Iterator[dict[str, object]]:
     installation, material = _KINDS[site % len(_KINDS)]
     solid_share, base_share, modulus_mpa = _SECTIONS[material]
-    n_site = rng.uniform(6, 30)
+    hole = _hole(site, rng)
     for pile in range(count):
         diameter_m = round(rng.uniform(*(0.25, 0.6) if installation == "driven" else (0.5, 1.2)), 2)
         length_m = round(diameter_m * rng.uniform(15, 45), 1)
@@ -85,7 +91,19 @@ def _site(site: int, count: int, rng: np.random.Generator) -> Iterator[dict[str,
             "free_length_m": round(rng.uniform(0, 1), 1),
             "base_area_m2": base_share * circle_m2,
             "axial_rigidity_mn": modulus_mpa * solid_share * circle_m2,
-            "n_shaft": round(n_site * rng.uniform(0.8, 1.2), 1),
-            "n_base": round(n_site * rng.uniform(1, 2), 1),
-            "soil_class": _SOILS[site % len(_SOILS)],
-        }
+        } | Ground(diameter_m, length_m, (hole,)).columns
+
+
+def _hole(site: int, rng: np.random.Generator) -> Hole:
+    """Three layers, of which a deeper one tends to be stronger."""
+    depths_m = [0, *rng.uniform([2, 9], [8, 20]).round(1), 80]
+    soils = [_SOILS[site % len(_SOILS)], *rng.choice(_SOILS, 2).tolist()]
+    layers = [
+        Layer(*span, "", soil, "") for span, soil in zip(pairwise(depths_m), soils, strict=True)
+    ]
+    counts = rng.uniform([4, 8, 12], [20, 30, 45]).round()
+    tests = [
+        Spt(each.top_m, Count(n), 0, None, each.base_m, n)
+        for each, n in zip(layers, counts, strict=True)
+    ]
+    return Hole("simulated", "", depths_m[-1], tuple(layers), tuple(tests))

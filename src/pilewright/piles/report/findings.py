@@ -1,15 +1,20 @@
 """The pile report's scores by kind of pile, measured curves, resistance factors and formulas."""
 
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
-from pilewright.learning.metrics import LABELS
-from pilewright.piles.fitted.capacity import CRITERIA, LEAST_PILES, RELIABILITY
-from pilewright.piles.fitted.predictor import CONE_SCATTER
+from pilewright.learning.metrics import LABELS, quantile, shares
+from pilewright.piles.fitted.capacity import LEAST_PILES, RELIABILITY
+from pilewright.piles.fitted.graded import GradedCalibration
+from pilewright.piles.models.failure import CRITERIA
 from pilewright.studies.evaluation import HELD_OUT, Results, score_predictions
 from pilewright.studies.sections import Chart, Panel, Section, Series, Style, Table
 
 _SPREAD_SHOWN, _WORST_SHOWN = 6, 3
+_DATA = {"spt": "SPT or strength", "cone": "cone"}
 
 
 def breakdown_section(results: Results) -> Section:
@@ -17,6 +22,12 @@ def breakdown_section(results: Results) -> Section:
     kinds = pd.Series(plan.observations.inputs.piles.kind, table.index)
     parts = [
         (HELD_OUT, table["source"]),
+        (
+            HELD_OUT,
+            pd.Series(
+                np.where(plan.observations.inputs.criterion == "", "all curves", "all capacities")
+            ),
+        ),
         (HELD_OUT, "all " + kinds),
         (HELD_OUT, kinds + " " + table["material"]),
         ("source", table["source"] + ", from the other sets"),
@@ -32,6 +43,7 @@ def breakdown_section(results: Results) -> Section:
     own = scores.loc[registered.name].reindex(columns=plan.metrics)
     shown = own.rename(columns=LABELS)
     shown.insert(0, "Piles", piles)
+    shown = shown.join(_interval_figures(rows[rows["method"] == registered.name]))
     errors = pd.DataFrame({m.label: scores.loc[m.name, "median_error_pct"] for m in plan.methods})
     text = ["The same held-out predictions, scored apart. A few piles make a rough score."]
     if unknown := table.loc[table["site_unknown"], "pile_id"].nunique():
@@ -51,10 +63,26 @@ def breakdown_section(results: Results) -> Section:
     return Section("By data set and pile type", text, tables, metrics=metrics)
 
 
+def _interval_figures(rows: pd.DataFrame) -> pd.DataFrame:
+    """For each part, with each pile counting once: its median ratio, and how its interval holds."""
+    figures = {}
+    for part, own in rows.groupby("part"):
+        weights, y = shares(own["case"]), own["measured"].to_numpy()
+        figures[part] = {
+            "Median y/p": quantile(y / own["predicted"].to_numpy(), 0.5, weights),
+            "Below the interval": np.average(y < own["low"], weights=weights),
+            "Median high / low": quantile((own["high"] / own["low"]).to_numpy(), 0.5, weights),
+        }
+    return pd.DataFrame(figures).T.astype(float)
+
+
 def curves_section(results: Results, level: float) -> Section:
     table, registered = results.dataset.table, results.plan.methods[0]
     rows = results.predictions.query("scheme == @HELD_OUT and repeat == 0")
     rows = rows.join(table[["pile_id", "settlement_mm"]].reset_index(drop=True), on="row")
+    rows = rows[results.plan.observations.inputs.criterion[rows["row"]] == ""]
+    if rows.empty:
+        return Section("Measured curves", ["The tests give capacities, and no curves."])
     own = rows[rows["method"] == registered.name]
     misses = np.abs(np.log(own["measured"] / own["predicted"])).groupby(own["pile_id"]).mean()
     ranked = list(misses.sort_values(kind="stable").index)
@@ -72,13 +100,15 @@ def curves_section(results: Results, level: float) -> Section:
         f"Each pile's site was held out. The piles are ranked by the error of the first method: "
         f"{_SPREAD_SHOWN} are spread through the ranks, and the last {_WORST_SHOWN} are the worst."
     )
-    chart = Chart("curves", "Measured curves beside every method's", panels, columns=3)
+    chart = Chart("curves", "Measured curves beside the methods'", panels, columns=3)
     return Section("Measured curves", [text], charts=[chart])
 
 
 def _curves(rows: pd.DataFrame, results: Results, level: float) -> list[Series]:
     series: list[Series] = []
     for method in results.plan.methods:
+        if method.kind == "classical" and method.name not in ("decourt", "published"):
+            continue
         points = rows[rows["method"] == method.name].sort_values("settlement_mm")
         s, measured, predicted, low, high = (
             np.append(0, points[name])
@@ -94,23 +124,28 @@ def _curves(rows: pd.DataFrame, results: Results, level: float) -> list[Series]:
 
 def resistance_section(results: Results) -> Section:
     predictor = results.fitted[results.plan.methods[0].name].predictor_
-    rows, metrics = [], {}
+    calibration, rows, metrics = predictor.calibration, [], {}
+    tested = results.plan.observations.inputs.piles
     for criterion, label in CRITERIA.items():
-        for kind, tested in predictor.range.tested.items():
-            bias = predictor.calibration.capacities[criterion].get(kind)
-            row = {"Criterion": label, "Installation": kind, "Piles": bias.piles if bias else 0}
-            if bias and bias.piles >= LEAST_PILES:
-                factor = metrics[f"resistance_factor.{criterion}.{kind}"] = float(bias.factor())
-                from_spt = float(bias.factor(CONE_SCATTER * tested.from_cone))
-                row |= {"Mean y/p": bias.mean, "COV y/p": bias.cov}
-                row |= {"Factor": factor, "From an SPT log": from_spt}
-            rows.append(row)
+        for kind, (origin, data) in product(predictor.range.tested, _DATA.items()):
+            pile = tested[np.flatnonzero(tested.kind == kind)[:1]]
+            pile = replace(pile, soil=replace(pile.soil, n_origin=np.array([origin], dtype=object)))
+            [factor] = calibration.factors(criterion, pile, predictor.range, False)
+            found = calibration.capacities[criterion]
+            bias = found.get(
+                pile.evidence[0] if isinstance(calibration, GradedCalibration) else kind
+            )
+            row = {"Criterion": label, "Installation": kind, "Ground from": data}
+            row |= {"Piles": bias.piles if bias else 0, "Mean y/p": bias and bias.mean}
+            rows.append(row | {"COV y/p": bias and bias.cov, "Factor": factor})
+            if np.isfinite(factor):
+                metrics[f"resistance_factor.{criterion}.{kind}.{origin}"] = float(factor)
     text = (
         f"For a reliability index of {RELIABILITY:g}, by the first-order second-moment form of "
         "Barker et al. (1991). Each pile that reached the criterion gives one ratio of measured "
-        f"to predicted capacity, from a fit that did not see its site. Below {LEAST_PILES} piles "
-        "there is no factor. Where the tests had only cone soundings, a pile designed from an SPT "
-        "log gets a lower factor."
+        f"to predicted capacity, from a fit that did not see its site. With under {LEAST_PILES} "
+        "piles of an installation there is no factor. Where few had this kind of ground data, the "
+        "factor leans on the others, and allows for more scatter."
     )
     table = Table.of("Resistance factors", pd.DataFrame(rows))
     return Section("Resistance factors", [text], [table], metrics=metrics)

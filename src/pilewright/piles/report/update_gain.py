@@ -63,13 +63,14 @@ def _predict_fold(
     tests: LoadTests, split: Split, repeat: int, recipe: Recipe[PileSettings], workspace: Workspace
 ) -> list[pd.DataFrame]:
     training, held, found = tests[split[0]], tests[split[1]], []
+    held = held[held.criterion == ""]
     estimator = PileRegressor(without_swarm(recipe.task), recipe.seed)
     before = estimator.fit(training, training.load_kn, workspace).predictor_
 
     def compare(given: str, update: Update, points: LoadTests) -> None:
         for when, predictor in (("before", before), ("after", replace(before, update=update))):
             forecast = predictor.forecast(points.piles, recipe.evaluation.level)
-            predicted, low, high = forecast.load_kn(points.settlement_mm)
+            predicted, low, high = forecast.load_kn(points)
             rows = {"case": points.piles.pile_id, "measured": points.load_kn}
             rows |= {"predicted": predicted, "low": low, "high": high}
             found.append(pd.DataFrame(rows).assign(given=f"{given}_{when}", repeat=repeat))

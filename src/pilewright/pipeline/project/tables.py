@@ -91,6 +91,10 @@ def keep_table(contents: Contents, name: str, rows: pd.DataFrame, about: About) 
     """Write rows as a CSV table among the kept copies, and list its files."""
     if "assumed_conditions" in rows and not rows["assumed_conditions"].any():
         rows = rows.drop(columns="assumed_conditions")
+    if "profile" in rows:
+        rows = rows.assign(
+            profile=rows["profile"].mask(rows["pile_id"].duplicated().to_numpy(), "")
+        )
     with TemporaryDirectory() as folder:
         path = Path(folder, name)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -75,7 +75,8 @@ def keyed_ratios(run: RunFolder, table: pd.DataFrame) -> pd.DataFrame:
 def _keys(table: pd.DataFrame) -> np.ndarray:
     """A hash of each row's numbers, so that no name of a file, a site or a test hides it."""
     numbers = table.select_dtypes("number").sort_index(axis=1).to_numpy()
-    return np.array([md5(" ".join(map("{:.6g}".format, row)).encode())[:12] for row in numbers])
+    texts = (" ".join(f"{value:.6g}" for value in row[~np.isnan(row)]) for row in numbers)
+    return np.array([md5(text.encode())[:12] for text in texts])
 
 
 def paired_differences(

@@ -1,9 +1,9 @@
 """Carry out a task's study and write its run folder. Nothing here calls MLflow."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -33,11 +33,17 @@ class Training:
     config: dict[str, Any]
     experiment: str
     overrides: Sequence[str] = ()
+    only: Collection[str] = ()
+    """The methods to score, if not all: those of an earlier run."""
 
     def __post_init__(self) -> None:
         task = self.tests.task
         self.recipe = recipe(task, self.config)
         self.plan = get_task(task).study().plan(self.tests.dataset, self.recipe)
+        if self.only:
+            self.plan = replace(
+                self.plan, methods=[m for m in self.plan.methods if m.name in self.only]
+            )
         self.code_hash = code_hash(task)
 
     @property
@@ -131,6 +137,6 @@ class Training:
 def retrain(record: RunRecord, data_folder: Path, out: Path, compute: ComputeSettings) -> RunFolder:
     """Train a recorded recipe on a folder of tests."""
     tests = prepare_as_recorded(record, data_folder)
-    training = Training(tests, record.config, record.experiment, record.overrides)
+    training = Training(tests, record.config, record.experiment, record.overrides, record.methods)
     with executor_for(compute) as executor:
         return training.run(out, executor)

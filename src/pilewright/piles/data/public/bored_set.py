@@ -2,15 +2,17 @@
 
 import io
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pilewright.ground.profile import KPA_PER_BLOW
 from pilewright.ground.soil import USCS
+from pilewright.ground.strata import Strata
 from pilewright.piles.data.geometry import CONCRETE_GPA
+from pilewright.piles.data.layers import ZONE_DIAMETERS
 
-KPA_PER_BLOW = 6.0
-"""Undrained strength over N: the upper end of Stroud's (1974) range of 4 to 6 kPa."""
 _OF_A_PILE = ["D", "L", "N30_Ava", "Cu_Ava", "N30_Base", "Cu_Base"]
 
 
@@ -50,6 +52,12 @@ def convert(files: Sequence[bytes]) -> tuple[pd.DataFrame, dict[str, int]]:
         "settlement_mm": points["S_exp"],
         "load_kn": points["Q"],
     }
+    table["profile"] = [
+        _profile(pile, in_clay)
+        for pile, in_clay in zip(
+            pd.DataFrame(table).itertuples(), points["Cu_Base"] > 0, strict=True
+        )
+    ]
     piles, converted = pile.nunique(), pile[from_strength].nunique()
     return pd.DataFrame(table), {
         f"Piles with N partly from shear strength, as Cu / {KPA_PER_BLOW:g} kPa": converted,
@@ -59,3 +67,15 @@ def convert(files: Sequence[bytes]) -> tuple[pd.DataFrame, dict[str, int]]:
         "Unloading rows, left out": int((~loading).sum()),
         "Rows with no load, left out": int(loading.sum()) - len(points),
     }
+
+
+def _profile(pile: Any, ends_in_clay: bool) -> str:
+    """One stratum of the shaft's mixture, over the sand or the clay that bears the base."""
+    above, below = (each * pile.diameter_m for each in ZONE_DIAMETERS)
+    toe = USCS["CL" if ends_in_clay else "SP"]
+    strata = [
+        (pile.length_m - above, pile.silt_fraction, pile.clay_fraction, pile.n_shaft),
+        (pile.length_m + below, toe.silt_fraction, toe.clay_fraction, pile.n_base),
+    ]
+    rows = [(z, 1, silt, clay, n, n * KPA_PER_BLOW, None, None) for z, silt, clay, n in strata]
+    return Strata(np.array(rows, dtype=float), 0).text

@@ -9,10 +9,11 @@ from python_calamine import CalamineWorkbook
 
 from pilewright.ground import cone
 from pilewright.ground.soil import FINES, USCS
+from pilewright.ground.strata import Strata
 from pilewright.piles.data.geometry import equivalent_diameter_m
+from pilewright.piles.data.layers import ZONE_DIAMETERS
 
-SOIL_KN_M3, WATER_KN_M3, WATER_TABLE_M = 18.0, 9.81, 2.0
-_SOFT_CLAY_INDEX = 3.3
+WATER_TABLE_M = 2.0
 _HIGHEST_N = 100
 _CONE = [f"qc{level}" for level in range(1, 6)]
 _SLEEVE = [f"fs{level}" for level in range(1, 6)]
@@ -41,16 +42,17 @@ def convert(files: Sequence[bytes]) -> tuple[pd.DataFrame, Changes]:
     undivided = np.isclose(raw["fs4"], raw["fs3"] + 2 * raw["fs5"], rtol=1e-6)
     raw["fs4"] /= np.where(undivided, 3, 1)
     changes = {"Piles whose fs4 was fs3 + 2 fs5, divided by 3 as qc4 is": int(undivided.sum())}
+    section = _section(raw, undivided, changes)
     piles = pd.DataFrame(
         {
             "pile_id": [f"NJ{pile + 1:02}" for pile in raw.index],
             "site_id": raw["reference"].str[:14].str.strip(),
             "installation": raw["installation"].str.lower(),
-            **_section(raw, undivided, changes),
+            **section,
             "length_m": raw["length_m"],
             "free_length_m": raw["total_m"] - raw["length_m"],
             "axial_rigidity_mn": raw["rigidity_mn"],
-            **_soil(raw, changes),
+            **_soil(raw, section["diameter_m"], changes),
             "n_origin": "cone",
         }
     )
@@ -103,32 +105,40 @@ def _section(raw: pd.DataFrame, outlined: np.ndarray, changes: Changes) -> dict[
     }
 
 
-def _soil(raw: pd.DataFrame, changes: Changes) -> dict[str, np.ndarray]:
-    """Each pile's soil means, from cone readings at the middle of each fifth of its shaft.
+def _soil(raw: pd.DataFrame, diameter_m: np.ndarray, changes: Changes) -> dict[str, np.ndarray]:
+    """Each pile's profile and means, from cone readings in the middle of each fifth of its shaft.
 
-    The toe borrows the last reading's sleeve friction.
+    The toe borrows the last reading's sleeve friction, and stands for the ground around it.
     """
     depth = raw[["length_m"]].to_numpy() * [0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
     cone_kpa = 1000 * raw[[*_CONE, "qc_toe"]].to_numpy(dtype=float)
     sleeve_kpa = raw[[*_SLEEVE, "fs5"]].to_numpy(dtype=float)
-    total = SOIL_KN_M3 * depth
-    effective = total - WATER_KN_M3 * np.maximum(depth - WATER_TABLE_M, 0)
-    index = cone.behaviour_index(cone_kpa, sleeve_kpa, total, effective)
-    soft = cone_kpa <= total
-    index[soft] = _SOFT_CLAY_INDEX
+    index = cone.index_at(depth, cone_kpa, sleeve_kpa, WATER_TABLE_M)
+    soft = cone_kpa <= cone.SOIL_KN_M3 * depth
     no_sleeve = np.isnan(index)
     index = pd.DataFrame(index).bfill(axis=1).to_numpy()
     n = cone.n60(cone_kpa, index)
     changes |= {
         "Piles with N60 and soil class from the cone (Robertson 2009, 2012), taking qt as qc, "
-        f"{SOIL_KN_M3:g} kN/m³ and water {WATER_TABLE_M:g} m down": len(raw),
+        f"{cone.SOIL_KN_M3:g} kN/m³ and water {WATER_TABLE_M:g} m down": len(raw),
         "Cone readings below the overburden stress, zeros too, taken as soft clay": int(soft.sum()),
         "Sleeve readings of zero, given the soil type of the level below": int(no_sleeve.sum()),
         f"Values of N60 capped at {_HIGHEST_N}": int((n > _HIGHEST_N).sum()),
     }
     n = np.minimum(n, _HIGHEST_N)
-    fines = [[USCS[symbol] for symbol in pile] for pile in cone.soil_class(index[:, :5])]
-    return {"n_shaft": n[:, :5].mean(axis=1), "n_base": n[:, 5]} | {
-        name: np.mean([[getattr(level, name) for level in pile] for pile in fines], axis=1)
-        for name in FINES
+    classes = [[USCS[symbol] for symbol in pile] for pile in cone.soil_class(index)]
+    fines = {
+        name: np.array([[getattr(c, name) for c in pile] for pile in classes]) for name in FINES
+    }
+
+    length_m, (above, below) = raw["length_m"].to_numpy(), np.outer(ZONE_DIAMETERS, diameter_m)
+    toe_m = np.maximum(length_m - above, 0.85 * length_m)
+    bases = np.column_stack([np.outer(length_m, [0.2, 0.4, 0.6, 0.8]), toe_m, length_m + below])
+    fractions = fines["silt_fraction"], fines["clay_fraction"]
+    levels = np.dstack([bases, np.ones_like(n), *fractions, n, np.nan * n, cone_kpa.clip(1), index])
+    return {
+        "n_shaft": n[:, :5].mean(axis=1),
+        "n_base": n[:, 5],
+        **{name: fines[name][:, :5].mean(axis=1) for name in FINES},
+        "profile": np.array([Strata(rows, WATER_TABLE_M).text for rows in levels]),
     }

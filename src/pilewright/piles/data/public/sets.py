@@ -13,7 +13,7 @@ import pandas as pd
 
 from pilewright.errors import Faults, InputError, PilewrightError
 from pilewright.inputs.text import MAX_BYTES, read_bytes
-from pilewright.piles.data.public import bored_set, cone_set
+from pilewright.piles.data.public import bored_set, cone_set, driven_set
 from pilewright.studies.datasets import About
 
 _TIMEOUT_S = 30
@@ -105,7 +105,29 @@ SETS = (
         terms="Offered for academic and research purposes, with a request to cite it. This is not "
         "an open licence.",
     ),
+    PublicSet(
+        "fhwa_driven_spt",
+        f"{_HOST}/NYUGeo/ifcee2018-predict/145b296e7a302f02e946548372bcf2e065f346df",
+        {
+            "ifcee2018_predict.csv": Digest(
+                "e0d58b855425a924d562c116d6c0a03f363c1e5570e2ec8a71ab6038b0bd5aa0"
+            )
+        },
+        driven_set.convert,
+        credit="From the FHWA's database of load tests, by N. Machairas and M. Iskander (2018), "
+        "An Investigation of Pile Design Utilizing Advanced Data Analytics, IFCEE 2018; hosted at "
+        "github.com/NYUGeo/ifcee2018-predict.",
+        terms="The repository has no licence, and offers its tool for learning and not for design.",
+    ),
 )
+
+
+def chosen_sets(names: Sequence[str]) -> list[PublicSet]:
+    """The sets of these names, or all of them if none is named."""
+    known = {each.name: each for each in SETS}
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"There is no public set {unknown[0]!r}; choose from {', '.join(known)}.")
+    return [each for each in SETS if not names or each.name in names]
 
 
 def obtain(

@@ -1,1 +1,1 @@
-"""The default pile model: product units inside Fleming's curve."""
+"""A pile model of soil means: product units inside Fleming's curve."""

@@ -1,10 +1,8 @@
-"""The default pile model's formula: in NumPy, as spreadsheet steps, and in short symbols."""
-
-import re
+"""The formula of Fleming's units: in NumPy, as spreadsheet steps, and in short symbols."""
 
 import numpy as np
 
-from pilewright.learning.formulas import CellFormula, Formula, Line, ProductUnit, Step
+from pilewright.learning.formulas import CellFormula, Formula, ProductUnit, Step, in_line, unit_step
 from pilewright.piles.data.piles import Piles
 from pilewright.piles.mechanics.fleming import EFFECTIVE_COLUMN
 
@@ -118,20 +116,12 @@ SYMBOLS = {name: symbol for name, (symbol, _) in _INPUTS.items()} | {
     "load_kn": "P",
     "settlement_mm": "s",
 }
-_NAME = re.compile(r"[A-Za-z]\w*")
 
 
 def in_cells(units: dict[str, ProductUnit]) -> CellFormula:
-    coefficients, steps = {}, list(PREPARATION)
-    for name, unit in units.items():
-        coefficients[f"{name}_coefficient"] = unit.coefficient
-        coefficients |= {f"{name}_power_of_{x}": power for x, power in unit.powers.items()}
-        coefficients |= {f"{name}_rate_of_{x}": rate for x, rate in unit.rates.items()}
-        factors = [f"{name}_coefficient", *(f"{x}^{name}_power_of_{x}" for x in unit.powers)]
-        if rates := " + ".join(f"{name}_rate_of_{x} * {x}" for x in unit.rates):
-            factors.append(f"EXP({rates})")
-        steps.append(Step(name, CONSTANTS[name], " * ".join(factors)))
-    return CellFormula(coefficients, steps, CURVE)
+    coefficients: dict[str, float] = {}
+    steps = [unit_step(name, CONSTANTS[name], unit, coefficients) for name, unit in units.items()]
+    return CellFormula(coefficients, [*PREPARATION, *steps], CURVE)
 
 
 def in_symbols(units: dict[str, ProductUnit]) -> Formula:
@@ -139,19 +129,7 @@ def in_symbols(units: dict[str, ProductUnit]) -> Formula:
     meanings |= {step.name: step.label for step in (*in_cells(units).steps, *CURVE)}
     return Formula(
         {SYMBOLS[name]: meaning for name, meaning in meanings.items()},
-        {SYMBOLS[name]: [_renamed(units[name])] for name in CONSTANTS},
-        [_line(step) for step in PREPARATION],
-        [_line(step) for step in CURVE],
+        {SYMBOLS[name]: [units[name].renamed(SYMBOLS)] for name in CONSTANTS},
+        [in_line(step, SYMBOLS) for step in PREPARATION],
+        [in_line(step, SYMBOLS) for step in CURVE],
     )
-
-
-def _renamed(unit: ProductUnit) -> ProductUnit:
-    powers, rates = ({SYMBOLS[x]: w for x, w in each.items()} for each in (unit.powers, unit.rates))
-    return ProductUnit(unit.coefficient, powers, rates)
-
-
-def _line(step: Step) -> Line:
-    equation = f"{step.name} = {step.expression}"
-    text = _NAME.sub(lambda name: SYMBOLS.get(name[0], name[0].lower()), equation)
-    latex = re.sub(r"_(\w+)", r"_{\\mathrm{\1}}", text).replace(" * ", "\\,")
-    return Line(text, re.sub(r"\b(min|max)\b", r"\\\1", latex))

@@ -1,4 +1,4 @@
-"""The default pile model: four product units that give the constants of Fleming's curve."""
+"""A pile model of soil means: four product units that give the constants of Fleming's curve."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -30,7 +30,7 @@ class FlemingUnits(PileModel):
 
     def fleming(self, piles: Piles) -> Fleming:
         x = quantities(piles)
-        constants = {name: _output(unit, x) for name, unit in self.units.items()}
+        constants = {name: unit.output(x) for name, unit in self.units.items()}
         return Fleming(**constants, **{k: x[k] for k in ("free_mm_per_kn", "embedded_mm_per_kn")})
 
     def response(self, piles: Piles) -> Response:
@@ -52,9 +52,3 @@ class FlemingUnits(PileModel):
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
         return cls({name: ProductUnit(**unit) for name, unit in stored.items()})
-
-
-def _output(unit: ProductUnit, x: dict[str, np.ndarray]) -> np.ndarray:
-    powers = np.prod([x[name] ** power for name, power in unit.powers.items()], axis=0)
-    rates = sum(rate * x[name] for name, rate in unit.rates.items())
-    return unit.coefficient * powers * np.exp(rates)

@@ -1,0 +1,130 @@
+"""The ground that each pile meets, as flat arrays: pieces along its shaft, and around its tip."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from pilewright.ground.strata import COLUMNS, Strata
+from pilewright.inputs.checking import Batch
+from pilewright.piles.data.piles import Piles
+
+_PILES_AT_ONCE = 5000
+ZONE_DIAMETERS = (1.5, 3.0)
+"""How far the pieces around a tip reach above and below it. They reach at least a metre."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces(Batch):
+    """Stretches of ground with one soil, in order of `pile` and then of depth.
+
+    A piece of a shaft lies in one `segment` of it, whose middle is at `depth_m`. The fields from
+    `base_m` on are as in `Strata`.
+    """
+
+    pile: np.ndarray
+    segment: np.ndarray
+    depth_m: np.ndarray
+    top_m: np.ndarray
+    base_m: np.ndarray
+    bearing: np.ndarray
+    silt_fraction: np.ndarray
+    clay_fraction: np.ndarray
+    n60: np.ndarray
+    su_kpa: np.ndarray
+    qt_kpa: np.ndarray
+    ic: np.ndarray
+    water_m: np.ndarray
+
+    @property
+    def thickness_m(self) -> np.ndarray:
+        return self.base_m - self.top_m
+
+    @property
+    def middle_m(self) -> np.ndarray:
+        return (self.top_m + self.base_m) / 2
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.pile, prepend=-1))
+
+    def mean_between(self, values: np.ndarray, top_m: np.ndarray, base_m: np.ndarray) -> np.ndarray:
+        """The mean of each pile's values between two depths, or of all if it has none there."""
+        inside_m = np.minimum(self.base_m, base_m[self.pile]) - np.maximum(
+            self.top_m, top_m[self.pile]
+        )
+        weights = np.maximum(inside_m, 1e-12 * self.thickness_m)
+        return self.totals(weights * values) / self.totals(weights)
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        """The sum of each pile's values, along the last axis. Every pile has a piece."""
+        return np.add.reduceat(values, self._starts, axis=-1)
+
+
+def shaft_pieces(piles: Piles, segments: int) -> Pieces:
+    """The pieces of each pile's embedded length, which is cut into equal segments."""
+    cuts_m = piles.length_m[:, None] * np.linspace(0, 1, segments + 1)
+    return _pieces(piles, cuts_m, piles.length_m - piles.soil.friction_length_m, piles.soil.n_shaft)
+
+
+def tip_pieces(piles: Piles) -> Pieces:
+    """The pieces around each pile's tip, as far as the ground there is known."""
+    reach_m = np.maximum(piles.diameter_m[:, None] * ZONE_DIAMETERS, 1) * [-1, 1]
+    cuts_m = np.maximum(piles.length_m[:, None] + reach_m, 0)
+    pieces = _pieces(piles, cuts_m, np.zeros(len(piles)), piles.soil.n_base)
+    return pieces[~np.isnan(pieces.n60)]
+
+
+def _pieces(piles: Piles, cuts_m: np.ndarray, idle_m: np.ndarray, n60: np.ndarray) -> Pieces:
+    """Pieces between each pile's `cuts_m`. With no profile, it has soil of `n60` below `idle_m`."""
+    codes, profiles = pd.factorize(piles.profile)
+    parts = []
+    for code, rows in pd.Series(codes).groupby(codes).indices.items():
+        if code >= 0:
+            strata: Strata = profiles[code]
+            pile, stratum, *place = _cut(cuts_m[rows], np.tile(strata.rows[:, 0], (len(rows), 1)))
+            soil, water_m = tuple(strata.rows[stratum, 1:].T), np.full(len(pile), strata.water_m)
+        else:
+            pile, stratum, *place = _cut(cuts_m[rows], idle_m[rows, None] + [0, np.inf])
+            means, blank = piles.soil[rows[pile]], np.full(len(pile), np.nan)
+            soil = stratum, means.silt_fraction, means.clay_fraction, n60[rows[pile]], *[blank] * 3
+            water_m = np.zeros(len(pile))
+        parts.append([rows[pile], *place, *soil, water_m])
+    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    pieces = Pieces(*columns or [np.zeros(0, dtype=int)] * (len(COLUMNS) + 5))
+    return pieces[np.argsort(pieces.pile, kind="stable")]
+
+
+def _cut(cuts_m: np.ndarray, bases_m: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The pieces between two sets of depths: row, stratum, segment and its middle, top and base."""
+    depths_m = np.hstack([cuts_m, bases_m.clip(cuts_m[:, :1], cuts_m[:, -1:])])
+    order = np.argsort(depths_m, axis=1, kind="stable")
+    depths_m, is_base = np.take_along_axis(depths_m, order, axis=1), order >= cuts_m.shape[1]
+    stratum, segment = is_base.cumsum(axis=1)[:, :-1], (~is_base).cumsum(axis=1)[:, :-1] - 1
+    row, at = np.nonzero((np.diff(depths_m, axis=1) > 0) & (stratum < bases_m.shape[1]))
+    part = segment[row, at]
+    middle_m = (cuts_m[row, part] + cuts_m[row, part + 1]) / 2
+    return row, stratum[row, at], part, middle_m, depths_m[row, at], depths_m[row, at + 1]
+
+
+def distinct(piles: Piles) -> tuple[Piles, np.ndarray]:
+    """The piles that differ in size or ground, and each row's place among them."""
+    described = pd.DataFrame(piles.numbers()).assign(
+        profile=pd.factorize(piles.profile)[0],
+        origin=pd.factorize(piles.soil.n_origin)[0],
+        installation=pd.factorize(piles.installation)[0],
+    )
+    which = pd.factorize(pd.util.hash_pandas_object(described, index=False))[0]
+    return piles[np.unique(which, return_index=True)[1]], which
+
+
+def for_each_pile(
+    piles: Piles, compute: Callable[[Piles], Sequence[np.ndarray]]
+) -> list[np.ndarray]:
+    """Arrays whose last axis is for the piles, computed for a few distinct ones at a time."""
+    different, rows = distinct(piles)
+    starts = range(0, max(len(different), 1), _PILES_AT_ONCE)
+    parts = [compute(different[start : start + _PILES_AT_ONCE]) for start in starts]
+    return [np.take(np.concatenate(part, -1), rows, axis=-1) for part in zip(*parts, strict=True)]

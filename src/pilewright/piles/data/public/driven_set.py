@@ -1,0 +1,72 @@
+"""The FHWA's driven piles, each with a Davisson capacity and a mean blow count, as our table."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pilewright.ground.soil import USCS
+from pilewright.inputs.units import convert as in_units
+from pilewright.piles.data.geometry import CONCRETE_GPA, STEEL_GPA, equivalent_diameter_m
+from pilewright.piles.mechanics.criteria import davisson_line_mm
+
+_LONGEST_PERIMETER_IN = 1000
+_H_AREAS_IN2 = (12.4, 15.5, 21.4, 34.4)
+"""The steel areas of the sections HP10x42, HP12x53, HP14x73 and HP14x117."""
+
+
+def convert(files: Sequence[bytes]) -> tuple[pd.DataFrame, dict[str, int]]:
+    """One row for each pile, and a count of each correction and conversion."""
+    given = pd.read_csv(io.BytesIO(files[0]))
+    once = given.drop_duplicates()
+    raw = once[once["circ"] < _LONGEST_PERIMETER_IN].reset_index(drop=True)
+    area = in_units(raw["cross_area"].to_numpy(), "in2", "m2")
+    perimeter = in_units(raw["circ"].to_numpy(), "in", "m")
+    concrete, filled, is_open = (
+        raw[name].to_numpy() == 1 for name in ("pile_mat_conc", "pile_mat_comp", "open_ended")
+    )
+    is_h = is_open & ~concrete & np.isin(raw["cross_area"].round(1), _H_AREAS_IN2)
+    solid, circle_m2 = concrete & ~is_open, perimeter**2 / (4 * np.pi)
+    h_diameter = equivalent_diameter_m(perimeter / 4, perimeter / 4)
+    diameter = np.select([is_h, solid], [h_diameter, 4 * area / perimeter], perimeter / np.pi)
+    modulus_gpa = np.where(concrete, CONCRETE_GPA, STEEL_GPA)
+    rigidity_mn = 1000 * (modulus_gpa * area + filled * CONCRETE_GPA * (circle_m2 - area))
+
+    soil = raw[["soil_C", "soil_M", "soil_S"]].idxmax(axis=1)
+    clay_share = soil.map({"soil_C": 1, "soil_M": 0.5, "soil_S": 0})
+    length, load = in_units(raw["length"], "ft", "m"), in_units(raw["davisson"], "kip", "kn")
+    width = np.where(is_h, perimeter / 4, diameter)
+    table = {
+        "pile_id": [f"FH{number:03}" for number in raw.index + 1],
+        "site_id": "FHWA " + soil.str[-1] + raw["avg_N"].astype("str"),
+        "installation": "driven",
+        "material": np.select([concrete, is_h], ["concrete", "h_steel"], "steel_pipe"),
+        "diameter_m": diameter,
+        "flange_width_m": np.where(is_h, width, np.nan),
+        "perimeter_m": np.where(is_h, np.pi * diameter, perimeter),
+        "base_area_m2": np.where(concrete | is_open, area, circle_m2),
+        "length_m": length,
+        "free_length_m": 0.0,
+        "axial_rigidity_mn": rigidity_mn,
+        "n_shaft": raw["avg_N"],
+        "n_base": raw["avg_N"],
+        "silt_fraction": clay_share * USCS["CL"].silt_fraction,
+        "clay_fraction": clay_share * USCS["CL"].clay_fraction,
+        "high_plasticity": 0.0,
+        "n_origin": "spt",
+        "criterion": "davisson",
+        "settlement_mm": davisson_line_mm(load, width, length, rigidity_mn),
+        "load_kn": load,
+    }
+    return pd.DataFrame(table), {
+        "Rows that repeat another, left out": len(given) - len(once),
+        "Rows with a perimeter of over 25 m, left out": len(once) - len(raw),
+        "Piles whose one mean count is taken as N60 of both shaft and base": len(raw),
+        "Piles taken as wholly embedded, and grouped into sites by soil and count": len(raw),
+        "Piles in mixed soil, taken as half clean sand and half lean clay": int(
+            raw["soil_M"].sum()
+        ),
+        "Composite piles, taken as closed steel pipes that are full of concrete": int(filled.sum()),
+        "Open steel piles with the area of an HP section, taken as H-piles": int(is_h.sum()),
+    }

@@ -1,0 +1,131 @@
+"""The default calibration: by installation and kind of ground data, narrowing toward failure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pilewright.learning.metrics import shares
+from pilewright.piles.data.piles import LoadTests, Piles
+from pilewright.piles.fitted import calibration
+from pilewright.piles.fitted.calibration import Calibration, HeldOut, Widths, normal_half_width
+from pilewright.piles.fitted.capacity import CapacityBias, total
+from pilewright.piles.fitted.tested_range import PileRange
+from pilewright.piles.models.failure import LoadAt
+
+_WIDENINGS = np.linspace(0, 1, 21)
+_STEEPEST = 0.9
+"""An interval that widened as fast as the load fell would have an upper edge that falls."""
+
+
+@dataclass(frozen=True)
+class GradedCalibration(Calibration):
+    """A model's errors on held-out sites, for each `Piles.evidence` and for all together.
+
+    An error is divided by 1 + widening × shortfall, where the shortfall is the log of the load at
+    10% of the diameter over the load, up to `most_shortfall`. A class with fewer than `enough`
+    sites or piles leans on the others, in proportion, and takes a further scatter for that.
+    """
+
+    widening: list[float]
+    """Below and above the prediction."""
+    class_sites: dict[str, int]
+    enough: int = 20
+    borrowed_scatter: float = 0.3
+    usual_scatter: float = calibration.USUAL_SCATTER
+    most_shortfall: float = 2.5
+
+    @classmethod
+    def of(cls, tests: LoadTests, held_out: HeldOut) -> "GradedCalibration":
+        folds = [(model, tests[rows]) for model, rows in held_out]
+        piles = tests.piles[np.concatenate([rows for _, rows in held_out])]
+        errors = np.concatenate([calibration.point_errors(*fold) for fold in folds])
+        shortfall = np.concatenate(
+            [
+                _shortfall(t.piles, total(m.response(t.piles)), cls.most_shortfall)(t.settlement_mm)
+                for m, t in folds
+            ]
+        )
+        weights, above = shares(piles.identity), errors > 0
+        widening = [
+            _likeliest(errors[side], shortfall[side], weights[side]) for side in (~above, above)
+        ]
+        errors = errors / (1 + np.take(widening, above) * shortfall)
+
+        bands = {"pooled": calibration.sides(errors, piles.identity)}
+        sites = pd.Series(piles.site_id).groupby(piles.evidence).nunique().to_dict()
+        for name in sites:
+            rows = piles.evidence == name
+            bands[name] = calibration.sides(errors[rows], piles.identity[rows])
+        bands |= calibration.updated_bands(folds)
+        capacities = calibration.capacity_biases(folds, levels=[0, 1])
+        return cls(bands, capacities, len(set(piles.site_id)), widening, sites)
+
+    def widths(self, piles: Piles, level: float, known: PileRange, load_at: LoadAt) -> Widths:
+        names, which = np.unique(piles.evidence, return_inverse=True)
+        at_failure = np.reshape([self._at_failure(name, level) for name in names], (-1, 2))[which].T
+        growth = np.minimum(at_failure * np.c_[self.widening], _STEEPEST)
+        shortfall = _shortfall(piles, load_at, self.most_shortfall)
+        return lambda settlement_mm: at_failure + growth * shortfall(settlement_mm)
+
+    def _at_failure(self, name: str, level: float) -> np.ndarray:
+        pooled, own = (
+            np.array([side.half_width(level) for side in self.bands.get(key, self.bands["pooled"])])
+            for key in ("pooled", name)
+        )
+        z, sites = normal_half_width(level), self.class_sites.get(name, 0)
+        rough = np.maximum(pooled, self.usual_scatter * z)
+        pooled = self._blend(self.sites, pooled, rough)
+        others = 1 - sites / sum(self.class_sites.values())
+        return self._blend(
+            sites, own, np.hypot(pooled, self.borrowed_scatter * z * np.sqrt(others))
+        )
+
+    def factors(
+        self, criterion: str, piles: Piles, known: PileRange, updated: ArrayLike
+    ) -> np.ndarray:
+        factors = np.full(len(piles), np.nan)
+        for name in np.unique(piles.evidence):
+            if bias := self.bias(criterion, name):
+                factors = np.where(piles.evidence == name, bias.factor(0, updated), factors)
+        return factors
+
+    def bias(self, criterion: str, evidence: str) -> CapacityBias | None:
+        """A class's bias, leaning on all the piles of its kind, if any reached the criterion."""
+        found = self.capacities[criterion]
+        if not (kind := found.get(evidence.partition(",")[0])):
+            return None
+        own = found.get(evidence, CapacityBias(0, kind.mean, kind.cov))
+        further = self.borrowed_scatter**2 * (1 - own.piles / kind.piles)
+        borrowed = np.array([kind.mean, np.log1p(kind.cov**2) + further])
+        mean, variance = self._blend(
+            own.piles, np.array([own.mean, np.log1p(own.cov**2)]), borrowed
+        )
+        return CapacityBias(kind.piles, mean, np.sqrt(np.expm1(variance)))
+
+    def borrows(self, piles: Piles, known: PileRange) -> np.ndarray:
+        few = [
+            name
+            for name in np.unique(piles.evidence)
+            if self.class_sites.get(name, 0) < self.enough / 2
+        ]
+        return np.isin(piles.evidence, few)
+
+    def _blend(self, count: int, own: np.ndarray, borrowed: np.ndarray) -> np.ndarray:
+        """One site or pile says nothing of scatter, and each further one counts for a little."""
+        return borrowed + np.clip((count - 1) / (self.enough - 1), 0, 1) * (own - borrowed)
+
+
+def _shortfall(piles: Piles, load_at: LoadAt, most: float) -> LoadAt:
+    failure_kn = load_at(100 * piles.diameter_m)
+    return lambda s: np.log(failure_kn / load_at(s).clip(failure_kn * np.exp(-most), failure_kn))
+
+
+def _likeliest(errors: np.ndarray, shortfall: np.ndarray, weights: np.ndarray) -> float:
+    """The widening under which some errors, taken as half-normal, are likeliest."""
+    if not errors.any():
+        return 0.0
+    scales = 1 + _WIDENINGS[:, None] * shortfall
+    misfit = np.log((errors / scales) ** 2 @ weights) / 2 + np.log(scales) @ weights / weights.sum()
+    return float(_WIDENINGS[misfit.argmin()])

@@ -1,0 +1,165 @@
+"""Published methods for the limiting loads on a pile's shaft and base, layer by layer.
+
+A piece of mixed soil takes each soil's rule in that soil's share.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import wraps
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pilewright.ground import cone
+from pilewright.ground.slices import SoilMeans
+from pilewright.ground.soil import USCS
+from pilewright.piles.data.layers import Pieces, for_each_pile, shaft_pieces, tip_pieces
+from pilewright.piles.data.piles import Piles
+from pilewright.piles.models.layered.form import Constants, soil_quantities
+
+_SEGMENTS = 20
+_AS_MEASURED = replace(
+    Constants(), full_blows=50, further_blow=0, most_blows=50, most_cone_kpa=np.inf
+)
+_CONE_DIAMETER_M = 0.0357
+
+
+@dataclass(frozen=True)
+class Resistance:
+    """The limiting loads on the shaft and on the base."""
+
+    shaft_kn: np.ndarray
+    base_kn: np.ndarray
+
+
+def _by_layer(
+    rule: Callable[[Piles], tuple[np.ndarray, np.ndarray]],
+) -> Callable[[Piles], Resistance]:
+    return wraps(rule)(lambda piles: Resistance(*for_each_pile(piles, rule)))
+
+
+def _shaft_kn(piles: Piles, shaft: Pieces, friction_kpa: np.ndarray) -> np.ndarray:
+    return piles.perimeter_m * shaft.totals(
+        shaft.bearing * shaft.thickness_m * np.nan_to_num(friction_kpa)
+    )
+
+
+def mix(soil: Pieces | SoilMeans, clay: ArrayLike, silt: ArrayLike, sand: ArrayLike) -> np.ndarray:
+    """Mix three soils' values in the shares of CL, ML and clean sand that give some fines."""
+    pure = [[USCS[name].silt_fraction, USCS[name].clay_fraction] for name in ("CL", "ML")]
+    fines = np.column_stack([soil.silt_fraction, soil.clay_fraction])
+    of_clay, of_silt = (fines @ np.linalg.inv(pure)).clip(0, 1).T
+    of_silt = np.minimum(of_silt, 1 - of_clay)
+    return of_clay * clay + of_silt * silt + (1 - of_clay - of_silt) * sand
+
+
+@_by_layer
+def decourt_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
+    """fs = 10 b (N / 3 + 1) with N held within 3 to 50, and qb = a C N within a metre of the tip.
+
+    Décourt and Quaresma (1978), with the factors a and b of Décourt (1996). A pile that is only
+    known to be bored takes the factors for dry boring.
+    """
+    shaft, tip = shaft_pieces(piles, 1), tip_pieces(piles)
+    driven, wet, augered = (piles.installation == n for n in ("driven", "bored_wet", "bored_cfa"))
+    b = np.select(
+        [(driven | augered)[shaft.pile], wet[shaft.pile]],
+        [1, mix(shaft, 0.9, 0.75, 0.6)],
+        mix(shaft, 0.8, 0.65, 0.5),
+    )
+    c_kpa = mix(tip, 120, 250, 400)
+    a_c_kpa = np.select(
+        [driven[tip.pile], augered[tip.pile]],
+        [c_kpa, 0.3 * c_kpa],
+        mix(tip, 0.85 * 120, 0.6 * 250, 0.5 * 400),
+    )
+    base_kpa = tip.mean_between(a_c_kpa * tip.n60, piles.length_m - 1, piles.length_m + 1)
+    friction_kpa = 10 * b * (shaft.n60.clip(3, 50) / 3 + 1)
+    return _shaft_kn(piles, shaft, friction_kpa), base_kpa * piles.base_area_m2
+
+
+@_by_layer
+def alpha_beta_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
+    """The α method in clay, and in sand the β method or, for a driven pile, Meyerhof's (1976).
+
+    Bored: fs = 0.5 su up to 110 kPa, or β σ′v; qb = 9 su, or 57.5 N up to 2,900 kPa (O'Neill and
+    Reese 1999). Driven in clay: α = 0.5 (su / σ′v)^-0.5, or ^-0.25 past a ratio of 1 (API RP 2A).
+    The base takes the mean over two diameters below the tip.
+    """
+    shaft, tip = shaft_pieces(piles, _SEGMENTS), tip_pieces(piles)
+    x, driven = soil_quantities(shaft, piles, _AS_MEASURED), (piles.kind == "driven")[shaft.pile]
+    _, stress_kpa = cone.stresses_kpa(shaft.middle_m, shaft.water_m)
+    ratio = x["su_kpa"] / stress_kpa
+    alpha = np.minimum(0.5 * ratio ** np.where(ratio > 1, -0.25, -0.5), 1)
+    clay_kpa = np.where(driven, alpha * x["su_kpa"], np.minimum(0.5 * x["su_kpa"], 110))
+    beta = (1.5 - 0.245 * np.sqrt(shaft.middle_m)).clip(0.25, 1.2) * np.minimum(shaft.n60 / 15, 1)
+    per_blow = np.where(piles.material == "h_steel", 1, 2)[shaft.pile]
+    sand_kpa = np.where(
+        driven, np.minimum(per_blow * shaft.n60, 100), np.minimum(beta * stress_kpa, 200)
+    )
+    friction_kpa = x["clay_share"] * clay_kpa + (1 - x["clay_share"]) * sand_kpa
+
+    x, n = soil_quantities(tip, piles, _AS_MEASURED), np.minimum(tip.n60, 50)
+    per_blow = np.minimum(40 * piles.soil.friction_length_m / piles.diameter_m, 400)
+    sand_kpa = n * np.where(piles.kind == "driven", per_blow, 57.5)[tip.pile]
+    bearing_kpa = x["clay_share"] * 9 * x["su_kpa"] + (1 - x["clay_share"]) * sand_kpa
+    base_kpa = tip.mean_between(bearing_kpa, piles.length_m, piles.length_m + 2 * piles.diameter_m)
+    return _shaft_kn(piles, shaft, friction_kpa), base_kpa * piles.base_area_m2
+
+
+@_by_layer
+def cone_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
+    """The Unified method for driven piles, and Doan and Lehane's (2021) for bored ones.
+
+    The first is Lehane et al. (2020) in sand and (2022) in clay and silt, in clay that is not
+    sensitive. The base's load is that at a settlement of 10% of the diameter.
+    """
+    shaft, tip = shaft_pieces(piles, _SEGMENTS), tip_pieces(piles)
+    length_m, diameter_m, driven = piles.length_m, piles.diameter_m, piles.kind == "driven"
+    hollow = 1 - piles.base_area_m2 / piles.outline_m2
+    displaced = 1 - np.tanh(0.3 * np.sqrt(diameter_m * np.sqrt(hollow) / _CONE_DIAMETER_M)) * hollow
+
+    qt, index, as_sand = _cone_values(shaft, piles)
+    _, stress_kpa = cone.stresses_kpa(shaft.middle_m, shaft.water_m)
+    heights_m = length_m[shaft.pile] - np.array([shaft.base_m, shaft.top_m])
+    width_m = diameter_m[shaft.pile]
+    pressed = as_sand / 44 * displaced[shaft.pile] ** 0.3 * _fatigue(heights_m / width_m, 0.4)
+    dilated = as_sand / 10 * (as_sand / stress_kpa) ** -0.33 * _CONE_DIAMETER_M / width_m
+    clay_kpa = (
+        0.07 * qt * _fatigue(heights_m / (diameter_m * np.sqrt(1 - hollow))[shaft.pile], 0.25)
+    )
+    unified = np.where(index < 2.5, (pressed + dilated) * np.tan(np.radians(29)), clay_kpa)
+    doan_lehane = 0.008 * index**1.6 * (qt / 101) ** 0.8 * 101
+    shaft_kn = _shaft_kn(piles, shaft, np.where(driven[shaft.pile], unified, doan_lehane))
+
+    qt, index, as_sand = _cone_values(tip, piles)
+    around, below = (
+        (length_m - 1.5 * diameter_m, length_m + 1.5 * diameter_m),
+        (length_m, length_m + diameter_m),
+    )
+    unified = np.where(
+        tip.mean_between(index, *below) < 2.5,
+        (0.12 + 0.38 * displaced) * tip.mean_between(as_sand, *around),
+        (0.2 + 0.6 * displaced) * tip.mean_between(qt, *below),
+    )
+    doan_lehane = (
+        0.11 * tip.mean_between(index, *around).clip(1.5, 3.6) * tip.mean_between(qt, *around)
+    )
+    return shaft_kn, np.where(driven, unified, doan_lehane) * piles.outline_m2
+
+
+def _cone_values(pieces: Pieces, piles: Piles) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """qt, Ic, and qt corrected to a sand's for silt. With no cone they come from N or su."""
+    x = soil_quantities(pieces, piles, _AS_MEASURED)
+    clay = x["clay_share"]
+    converted = clay * _AS_MEASURED.cone_factor * x["su_kpa"] + (1 - clay) * x["cone_kpa"]
+    qt = np.where(np.isnan(pieces.qt_kpa), converted, x["cone_kpa"])
+    index = np.where(np.isnan(pieces.ic), 1.8 + 1.2 * clay, pieces.ic)
+    silty = np.minimum(index, 2.5)
+    return qt, index, qt * np.where(index > 2.05, 3.93 * silty**2 - 14.78 * silty + 14.78, 1)
+
+
+def _fatigue(heights: np.ndarray, power: float) -> np.ndarray:
+    """The mean of max(1, h)^-power between two heights above the tip, in diameters."""
+    area = np.minimum(heights, 1) + (np.maximum(heights, 1) ** (1 - power) - 1) / (1 - power)
+    return (area[1] - area[0]) / np.maximum(heights[1] - heights[0], 1e-12)
