@@ -106,4 +106,4 @@ def test_a_dict_of_columns_is_a_table_and_its_notes_are_whole():
     design = pilewright.design_piles(cases, logs=EXAMPLES / "site.ags")
     assert repr(design) == "<PileDesign of 2 cases, by the reference model>"
     assert [note.row for note in design.notes if note.code == "refused"] == [1]
-    assert {"n60_correction", "soil_means"} <= {note.code for note in design.notes}
+    assert {"n60_correction", "soil_by_layer"} <= {note.code for note in design.notes}

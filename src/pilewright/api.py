@@ -52,6 +52,7 @@ def design_piles(
     logs: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
     hole: str | None = None,
     energy_ratio_pct: float | None = None,
+    water_depth_m: float | None = None,
     load_tests: Source | None = None,
     factor_of_safety: float | None = None,
     model: ModelChoice = None,
@@ -72,15 +73,16 @@ def design_piles(
         raise InputError("Give logs as a file's name, or as a list of names.", field="logs")
     for name, value in (
         ("energy_ratio_pct", energy_ratio_pct),
+        ("water_depth_m", water_depth_m),
         ("factor_of_safety", factor_of_safety),
     ):
         if not isinstance(value, Real | None):
             raise InputError(f"{name} is {value!r}; give a number.", field=name)
     hole = None if hole is None else str(hole)
-    if (hole or energy_ratio_pct) and not paths:
-        text = "A hole and an energy ratio are for a log; give it with --borehole, or as logs."
+    if (hole or energy_ratio_pct or water_depth_m is not None) and not paths:
+        text = "A hole, an energy ratio and a water depth are for a log; give it with --borehole."
         raise InputError(text, field="hole")
-    holes = read_boreholes([Path(path) for path in paths], energy_ratio_pct)
+    holes = read_boreholes([Path(path) for path in paths], energy_ratio_pct, water_depth_m)
     chosen = model_in_use("pile", model, overrides)
     calculator = Calculator(chosen, extrapolate, factor_of_safety, units)
     schedule, tests = read_schedule(cases, holes, hole, calculator.predictor.model), None

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from pilewright.cli.main import app
 from pilewright.errors import PilewrightError
 from pilewright.ground.readers.boreholes import read_boreholes
-from pilewright.piles.data.ground import ground_for
+from pilewright.piles.data.ground import possible_ground
 from pilewright.piles.data.public import sets
 from pilewright.studies.datasets import table_files
 from pilewright.studies.reading import read_dataset
@@ -159,7 +159,7 @@ def test_piles_are_joined_to_readings_with_the_soil_that_predict_derives(site, s
     data("add", *save(*site), "--borehole", "BH1.csv", "BH2.csv")
     added = read("pile", [Path("data/piles/site.csv")])
     assert list(added["pile_id"]) == ["P1", "P1", "P2", "P2"]
-    ground = ground_for(read_boreholes([Path("BH2.csv")]), 0.6, 14).means
+    ground = possible_ground(read_boreholes([Path("BH2.csv")]), 0.6, 14).means
     assert added.loc[3, list(ground)].to_dict() == pytest.approx(ground)
     assert "The soil is from the log of BH2." in added["assumptions"][3]
 
@@ -195,7 +195,7 @@ class _Files(SimpleHTTPRequestHandler):
 def host(tmp_path, monkeypatch):
     """A local server of made-up files, laid out and pinned as the public ones are."""
     folder = tmp_path / "host"
-    cone, bored = (folder / each.name for each in sets.SETS)
+    cone, bored = (folder / each.name for each in sets.SETS[:2])
     cone.mkdir(parents=True)
     bored.mkdir()
     pile = ["ML", "Concrete", "Driven", "Closed", 4800, 1600, 160, 11, 10, *[10, 60] * 5, 10]
@@ -212,7 +212,7 @@ def host(tmp_path, monkeypatch):
         url = f"http://127.0.0.1:{server.server_port}"
         local = [
             replace(each, url=f"{url}/{each.name}", files=files)
-            for each, files in zip(sets.SETS, pins, strict=True)
+            for each, files in zip(sets.SETS[:2], pins, strict=True)
         ]
         monkeypatch.setattr(sets, "SETS", local)
         monkeypatch.setenv("no_proxy", "127.0.0.1")

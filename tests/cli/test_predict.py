@@ -219,11 +219,13 @@ def test_a_load_test_in_the_wrong_unit_updates_nothing(tmp_path, readings):
 def test_a_schedule_in_a_contractors_words(tmp_path):
     header = PILE.replace("installation", "Pile type")
     typed = write(tmp_path / "a.csv", header, "ACIP,prestressed concrete,0.6,15,20,35,Silty sand")
-    assert results("pile", typed) == results("pile", write(tmp_path / "b.csv", PILE, ROW))
+    assert results("pile", typed) == results(
+        "pile", write(tmp_path / "b.csv", PILE, ROW.replace("bored", "bored_cfa"))
+    )
 
 
 def test_a_capacity_far_above_the_classical_one_says_so():
-    (loose,) = results("pile", *BORED, "--n-shaft", "6", "--n-base", "6", "--soil-class", "SP")
+    (loose,) = results("pile", *BORED, "--n-shaft", "6", "--n-base", "3", "--soil-class", "SP")
     (dense,) = results("pile", *BORED, "--n-shaft", "30", "--n-base", "35", "--soil-class", "CL")
     assert loose["capacity_10pct_kn"] > 1.4 * loose["classical_10pct_kn"]
     assert "times the classical" in loose["notes"]

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 import pilewright
+from pilewright.ground.soil import USCS
+from pilewright.ground.strata import Strata
 from pilewright.inputs.notes import worded
 from pilewright.piles.data.cases import check_points, complete_piles
 from pilewright.piles.data.piles import LoadTests, Piles
@@ -30,6 +32,15 @@ PILE = {
 def piles(**given):
     """One row, or as many as the longest of `given`."""
     return pd.DataFrame(PILE | given, range(max(map(np.size, given.values()), default=1)))
+
+
+def profile(*strata, water_m=0):
+    """A cell of `profile`, from each stratum's base, class and N60, and any su, qt and Ic."""
+    rows = [
+        (base_m, 1, USCS[soil].silt_fraction, USCS[soil].clay_fraction, *(*rest, *[None] * 3)[:4])
+        for base_m, soil, *rest in strata
+    ]
+    return Strata(np.array(rows, dtype=float), water_m).text
 
 
 def checked(table):
@@ -71,7 +82,7 @@ def fit(table, *overrides, workspace=None):
 
 
 @cache
-def predictor(model="mechanics"):
+def predictor(model="layered"):
     return fit(simulated(), f"pile.model={model}").predictor_
 
 

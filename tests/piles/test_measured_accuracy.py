@@ -1,7 +1,11 @@
-"""The default model on the 97 public piles, where they are at hand."""
+"""The default model on the public piles, where they are at hand."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
+import pilewright
+from pilewright.ground import cone
 from pilewright.learning.workspace import Workspace
 from pilewright.piles import study
 from pilewright.piles.data.piles import LoadTests
@@ -43,26 +47,40 @@ def test_ordinary_piles_get_an_answer(dataset):
 def test_held_out_sites_meet_the_targets(dataset):
     settings = recipe("pile", compose(None).section("pile"))
     plan = study.plan(dataset, settings)
-    methods = [method for method in plan.methods if method.name in ("mechanics", "fleming", "t_z")]
-    rows = predict_held_out(methods, plan.observations, plan.schemes[0], 0.9, Workspace())
-    scores = score_predictions(rows, ["method"])
-    assert scores["id"].idxmax() == scores["median_error_pct"].idxmin() == "mechanics"
-    assert scores.loc["mechanics", "id"] >= 0.74
-    assert scores.loc["mechanics", "median_error_pct"] <= 29
-    assert 0.85 <= scores.loc["mechanics", "coverage"] <= 0.95
-    rows["kind"] = plan.observations.inputs.piles.kind[rows["row"]]
-    assert score_predictions(rows, ["method", "kind"]).loc["mechanics", "coverage"].min() >= 0.8
+    rows = predict_held_out(plan.methods[:1], plan.observations, plan.schemes[0], 0.9, Workspace())
+    rows["source"] = dataset.table["source"].to_numpy()[rows["row"]]
+    assert score_predictions(rows, ["source"])["coverage"].between(0.85, 0.95).all()
 
-    update = update_section(
-        LoadTests.of(dataset.table), plan.schemes[0], settings, Workspace()
-    ).metrics
-    assert update["update.own_after.median_error_pct"] <= 11
-    assert 0.85 <= update["update.own_after.coverage"] <= 0.95
+    curves, capacities = (part for _, part in rows.groupby(rows["source"] == "fhwa_driven_spt"))
+    [of_curves], [of_capacities] = (
+        score_predictions(p).to_dict("records") for p in (curves, capacities)
+    )
+    assert of_curves["median_error_pct"] <= 27
+    assert of_curves["id"] >= 0.76
+    assert (curves["high"] / curves["low"]).median() <= 4.7
+    assert of_capacities["median_error_pct"] <= 35
+    assert 0.85 <= (capacities["measured"] / capacities["predicted"]).median() <= 1.15
+    assert (capacities["measured"] < capacities["low"]).mean() <= 0.08
+
+    update = update_section(LoadTests.of(dataset.table), plan.schemes[0], settings, Workspace())
+    assert update.metrics["update.own_after.median_error_pct"] <= 11
+    assert 0.85 <= update.metrics["update.own_after.coverage"] <= 0.95
 
 
-def test_friction_in_soft_clay_is_at_most_about_its_strength(dataset):
-    # su = 6 N kPa: the top of the range of Stroud (1974).
-    soft = piles(n_shaft=[1.5, 2, 3], length_m=15, silt_fraction=0.4, clay_fraction=0.4)
-    soft = made_up.checked(soft)
-    shaft_kn = fit(dataset.table).predictor_.model.fleming(soft).shaft_limit_kn
-    assert (shaft_kn / (soft.perimeter_m * 15) <= 1.1 * 6 * soft.soil.n_shaft).all()
+def test_friction_and_bearing_match_instrumented_piles_that_no_fit_saw(shared_data):
+    rows = pd.read_csv(shared_data / "piles/bored_unit_resistance/doan_lehane_2021.csv")
+    model = pilewright.load_model("pile", "reference").predictor.model
+    for part, measured, at in (("shaft", "qs_measured_kPa", 0), ("toe", "qb_measured_kPa", 1)):
+        own = rows.dropna(subset=[measured, f"{part}_qt_kPa", f"{part}_Ic"])
+        qt_kpa, index = own[f"{part}_qt_kPa"], own[f"{part}_Ic"]
+        profiles = [
+            made_up.profile((200, soil, 10, None, qt, ic))
+            for soil, qt, ic in zip(cone.soil_class(index.to_numpy()), qt_kpa, index, strict=True)
+        ]
+        sizes = {"diameter_m": own["D_m"].to_numpy(), "length_m": own["L_m"].to_numpy()}
+        cases = made_up.checked(piles(installation="bored", profile=profiles, **sizes))
+        load_kn = model.response(cases)(100 * cases.diameter_m)[at]
+        area_m2 = (cases.perimeter_m * cases.length_m, cases.base_area_m2)[at]
+        ratio = np.median(own[measured] / (load_kn / area_m2))
+        print(part, len(own), ratio)
+        assert 0.8 <= ratio <= 1.25

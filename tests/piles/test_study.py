@@ -27,7 +27,7 @@ def test_the_chosen_model_comes_first_and_the_training_seed_leaves_the_folds_alo
     default, paper = (
         study.plan(Dataset(TESTS), smoke(*o)) for o in [(), ("pile.model=paper", "seed=5")]
     )
-    assert [plan.methods[0].name for plan in (default, paper)] == ["mechanics", "paper"]
+    assert [plan.methods[0].name for plan in (default, paper)] == ["layered", "paper"]
     assert np.array_equal(default.schemes[0].repeats[0][0][1], paper.schemes[0].repeats[0][0][1])
 
 
@@ -52,8 +52,9 @@ def test_a_run_on_simulated_piles_says_so_and_shows_the_worst_curve(pile_run):
     assert record.simulated
     assert "simulated" in record.data_summary
     assert sections["Measured curves"].charts[0].panels[-1].title.endswith("(40 of 40)")
-    assert len(sections["Parametric study"].charts) == 2
+    assert len(sections["Parametric study"].charts) == 3
     assert "U_s = " in sections["Formulas"].files["formula_mechanics.txt"]
+    assert "f_L = c * min(f_c, s_u)" in sections["Formulas"].files["formula_layered.txt"]
     before, after = (
         record.other_metrics[f"update.own_{when}.median_error_pct"] for when in ("before", "after")
     )

@@ -26,7 +26,7 @@ SECTION_OPTIONS = {
     "axial_rigidity_mn": "EA, in place of area and modulus.",
 }
 PILE_OPTIONS = {
-    "installation": "driven, bored, bored_dry or bored_wet.",
+    "installation": "driven, bored, bored_dry, bored_wet or bored_cfa.",
     **SECTION_OPTIONS,
     "base_area_m2": "By default from the section.",
     "perimeter_m": "By default from the section.",

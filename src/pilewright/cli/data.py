@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from pilewright.cli import data_tables
-from pilewright.cli.cases import EnergyRatio
+from pilewright.cli.cases import EnergyRatio, WaterDepth, water_depth_m
 from pilewright.cli.data_tables import NEXT, TableName
 from pilewright.cli.output import AsJson, note, print_json
 from pilewright.errors import Faults
@@ -52,6 +52,7 @@ def check(
     files: Files,
     boreholes: Boreholes = None,
     energy: EnergyRatio = None,
+    water: WaterDepth = None,
     accept: Accept = None,
     as_json: AsJson = False,
 ) -> None:
@@ -59,7 +60,7 @@ def check(
     from pilewright.pipeline.project.intake import read_files, read_project, repeats_in
     from pilewright.pipeline.vetting import open_queries
 
-    checked, faults = read_files(files, boreholes or (), energy)
+    checked, faults = read_files(files, boreholes or (), energy, water_depth_m(water))
     faults.check()
     project, tasks = Project.find(), {each.task for each in checked}
     held = read_project(project, tasks, besides=files) if project else []
@@ -81,6 +82,7 @@ def add(
     files: Files,
     boreholes: Boreholes = None,
     energy: EnergyRatio = None,
+    water: WaterDepth = None,
     accept: Accept = None,
     as_json: AsJson = False,
 ) -> None:
@@ -89,7 +91,7 @@ def add(
     from pilewright.pipeline.vetting import objections
 
     project = Project.require()
-    checked, faults = read_files(files, boreholes or (), energy, adding=True)
+    checked, faults = read_files(files, boreholes or (), energy, water_depth_m(water), adding=True)
     paths = [
         f"data/{name}" for name in add_files(project, checked, faults, objections(accept or ()))
     ]
@@ -111,6 +113,7 @@ def replace(
     ] = False,
     boreholes: Boreholes = None,
     energy: EnergyRatio = None,
+    water: WaterDepth = None,
     accept: Accept = None,
     as_json: AsJson = False,
 ) -> None:
@@ -120,7 +123,7 @@ def replace(
     from pilewright.pipeline.vetting import objections
 
     project = Project.require()
-    checked, faults = read_files(files, boreholes or (), energy, adding=True)
+    checked, faults = read_files(files, boreholes or (), energy, water_depth_m(water), adding=True)
     faults.check()
     data_tables.show_edit(
         replace_tests(project, table, checked, objections(accept or ()), whole), as_json
@@ -169,8 +172,8 @@ def fetch(
     note(NEXT)
 
 
-_FETCHED = """{added_as}: {piles} piles, {site_groups} site groups, {loading_points} loading points, \
-{capacities} capacities.
+_FETCHED = """{added_as}: {piles} piles, {site_groups} site groups, \
+{loading_points} loading points, {capacities} capacities.
   Credit: {credit}
   Terms: {terms}"""
 

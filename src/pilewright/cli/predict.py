@@ -59,12 +59,14 @@ def pile(
     *,
     case: dict[str, Any],
     borehole: Annotated[
-        list[Path] | None, typer.Option(help="A log that gives the soil. May be repeated.")
+        list[Path] | None,
+        typer.Option(help="A log or a cone sounding that gives the soil. May be repeated."),
     ] = None,
     hole: Annotated[
         str | None, typer.Option(help="A hole's name, or pooled. By default the weakest.")
     ] = None,
     energy_ratio: cases.EnergyRatio = None,
+    water_depth: cases.WaterDepth = None,
     factor_of_safety: Annotated[
         float | None, typer.Option(help="Give an allowable load: the 10% D capacity over this.")
     ] = None,
@@ -86,6 +88,7 @@ def pile(
         logs=borehole,
         hole=hole,
         energy_ratio_pct=energy_ratio,
+        water_depth_m=cases.water_depth_m(water_depth, units),
         load_tests=load_test,
         factor_of_safety=factor_of_safety,
         model=model,

@@ -7,12 +7,16 @@ import pytest
 
 from pilewright.errors import InputError
 from pilewright.ground.readers.boreholes import read_boreholes
-from pilewright.piles.data.ground import ground_for
+from pilewright.piles.data.ground import decourt_capacities, possible_ground, weakest_grounds
 from pilewright.piles.design.flags import ground_flags
 
 
+def ground_for(*pile):
+    return weakest_grounds([possible_ground(*pile)], decourt_capacities)[0]
+
+
 def flags(ground):
-    return tuple(note.text for note in ground_flags(ground))
+    return tuple(note.text for note in ground_flags(ground, by_layer=False))
 
 
 @pytest.fixture
@@ -108,15 +112,18 @@ def test_a_log_that_names_no_soil_answers_no_pile(log):
 
 
 def test_the_weakest_hole_unless_named_or_pooled(log):
-    holes = log("A,0,20,,30,sand", "B,0,20,,10,sand", "C,0,5,,2,sand")
+    holes = log("A,0,20,,30,sand", "B,0,20,,10,sand")
     weakest = ground_for(holes, 0.5, 10)
     assert (weakest.hole, weakest.means["n_shaft"]) == ("B", 10)
-    assert flags(weakest) == (
-        "B is the weakest of A, B.",
-        "Not used, for lack of depth or tests: C.",
-    )
+    assert flags(weakest) == ("B is the weakest of A, B.",)
     assert ground_for(holes, 0.5, 10, "a").means["n_shaft"] == 30
     assert ground_for(holes, 0.5, 10, "pooled").means["n_shaft"] == 20
+
+
+def test_a_short_hole_counts_as_far_as_it_goes_and_3_m_further(log):
+    ground = ground_for(log("A,0,20,,30,sand", "B,0,20,,10,sand", "C,0,5,,2,sand"), 0.5, 10)
+    assert (ground.hole, ground.means["n_shaft"]) == ("C", pytest.approx((8 * 2 + 2 * 10) / 10))
+    assert "the rest is from B" in flags(ground)[1]
 
 
 def test_a_hole_with_chalk_is_not_passed_over(log):

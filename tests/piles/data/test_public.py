@@ -10,6 +10,7 @@ from pilewright.piles.data.public import bored_set, cone_set
 from pilewright.piles.data.public.sets import SETS, obtain
 from pilewright.studies.datasets import table_files, write_table
 from pilewright.studies.reading import read_dataset
+from tests.stores import as_json, command
 
 SAND = [10, 60] * 5 + [10]
 UNDIVIDED = [10, 60] * 3 + [10, 180, 10, 60, 10]
@@ -79,7 +80,7 @@ def test_the_public_sets_keep_every_pile_and_loading_point(shared_data, tmp_path
         write_table(table, about, tmp_path / f"{name}.csv")
     dataset = read_dataset("pile", table_files(tmp_path))
     table = dataset.table
-    assert (len(table), table["pile_id"].nunique(), table["site_id"].nunique()) == (712, 97, 57)
+    assert (len(table), table["pile_id"].nunique(), table["site_id"].nunique()) == (918, 303, 132)
     assert dataset.notes == []
     changes = dataset.about["nejad_jaksa_cpt.csv"].changes
     assert [n for what, n in changes.items() if "fs4" in what or "shorter" in what] == [30, 2]
@@ -93,3 +94,12 @@ def test_one_changed_digit_in_a_public_csv_is_noticed(shared_data, tmp_path):
         (folder / name).write_text("\n".join([lines[0], "2" + lines[1][1:], *lines[2:]]))
     with pytest.raises(InputError, match=r"train.csv is not the pinned file: .* column D differ"):
         obtain(SETS[1:], str(tmp_path))
+
+
+def test_a_choice_of_sets_leaves_the_others_out(shared_data, project):
+    [added] = as_json(project, "data", "fetch", "fhwa_driven_spt", "--from", shared_data / "piles")[
+        "files"
+    ]
+    assert (added["piles"], added["capacities"]) == (206, 206)
+    assert [path.stem for path in project.data("pile").glob("*.csv")] == ["fhwa_driven_spt"]
+    assert "choose from nejad" in command(project, "data", "fetch", "fhwa", ok=False)

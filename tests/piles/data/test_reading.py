@@ -114,11 +114,11 @@ def test_results_beside_the_inputs_do_no_harm():
 def test_cases_may_leave_their_soil_to_a_borehole(tmp_path):
     path = tmp_path / "piles.csv"
     path.write_text("Pile,Method,Material,D (in),L (ft),Borehole\nP1,CFA,Concrete,18,40,BH2\n")
-    case = read_schedule(path, read_boreholes([EXAMPLES / "site.ags"]), None).inputs.loc[2]
-    assert list(case[["pile_id", "installation", "hole"]]) == ["P1", "bored", "BH2"]
+    case = read_schedule(path, read_boreholes([EXAMPLES / "site.ags"]), None, None).inputs.loc[2]
+    assert list(case[["pile_id", "installation", "hole"]]) == ["P1", "bored_cfa", "BH2"]
     assert list(case[["diameter_m", "length_m"]]) == pytest.approx([0.4572, 12.192])
     with pytest.raises(InputError, match="n_shaft"):
-        read_schedule(path, (), None)
+        read_schedule(path, (), None, None)
 
 
 def test_a_whole_length_is_not_taken_for_the_embedded_one():

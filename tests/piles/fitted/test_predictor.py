@@ -88,7 +88,8 @@ def test_capacities_are_those_of_the_curve_read_as_a_load_test(end):
 
 def test_an_spt_log_widens_the_interval_only_where_the_tests_had_cones_alone():
     tests = simulated()
-    model = fit(tests.assign(n_origin=np.where(tests["installation"] == "driven", "cone", "spt")))
+    tests = tests.assign(n_origin=np.where(tests["installation"] == "driven", "cone", "spt"))
+    model = fit(tests, "pile.model=mechanics", "pile.calibration.graded=false")
     cases = piles(
         installation=["driven", "driven", "bored", "bored"],
         n_origin=["cone", "spt"] * 2,
@@ -100,7 +101,7 @@ def test_an_spt_log_widens_the_interval_only_where_the_tests_had_cones_alone():
     below = np.log(answer["load_kn"] / answer["load_kn_low"])
     assert below[1] == pytest.approx(np.hypot(below[0], 1.6449 * 0.3), rel=1e-4)
     assert below[3] == below[2]
-    assert answer["notes"].str.contains("conversion").tolist() == [False, True, False, False]
+    assert answer["notes"].str.contains("more scatter").tolist() == [False, True, False, False]
     factors = made_up.capacities(model.predictor_, cases)["resistance_factor_davisson"]
     assert factors[1] < factors[0]
 

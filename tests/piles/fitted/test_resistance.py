@@ -27,7 +27,7 @@ def test_each_pile_that_reached_the_criterion_gives_one_ratio():
     curve = predictor().model
     tests["load_kn"] = 1.25 * curve.load_kn(check_points(tests))
     ratios = capacity_ratios(curve, made_up.load_tests(tests), "10pct")
-    assert ratios.index.tolist() == ["driven"]
+    assert ratios.index.tolist() == [("driven", "driven, SPT")]
     assert ratios.iloc[0] == pytest.approx(1.25)
 
 

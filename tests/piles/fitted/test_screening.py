@@ -29,8 +29,8 @@ def test_a_load_or_a_pile_ten_times_off_moves_no_answer_by_15_percent(readings, 
     )
 
 
-def test_no_public_test_is_set_aside(shared_data):
-    sets = obtain(SETS, str(shared_data / "piles"))
+def test_no_public_curve_is_set_aside(shared_data):
+    sets = obtain(SETS[:2], str(shared_data / "piles"))
     table = pd.concat(
         [complete_piles(t, TEST_COLUMNS) for t, _ in sets.values()], ignore_index=True
     )

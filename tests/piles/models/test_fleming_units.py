@@ -86,7 +86,9 @@ def test_known_weights_are_recovered_in_spite_of_a_wild_pile():
     )
     exact = truth.load_kn(Points.of(TESTS))
     wild = np.where(TESTS["pile_id"] == TESTS["pile_id"].iloc[0], 20, 1)
-    model = fit(TESTS.assign(load_kn=exact * wild), "pile.mechanics.pull=0.001")
+    model = fit(
+        TESTS.assign(load_kn=exact * wild), "pile.model=mechanics", "pile.mechanics.pull=0.001"
+    )
     # Least squares would spread the factor of 20 over the 40 piles: 8% each.
     assert np.median(np.abs(model.predict(TESTS) / exact - 1)) < 0.03
 

@@ -107,7 +107,10 @@ def test_curves_rise_from_zero_to_the_limit(method, changes):
     load_kn = method.load_kn(cases)
     assert load_kn[0] == 0
     assert (np.diff(load_kn) >= -1e-9).all()
-    assert load_kn[-1] == pytest.approx(sum(limits(method.resistance(cases.piles[:1]))), 1e-4, 1e-6)
+    # Two methods give their base's load at 10% of the diameter, past which it gains at most half.
+    most = 1.5 if method in (CLASSICAL["cone"], CLASSICAL["alpha_beta"]) else 1
+    limit_kn = sum(limits(method.resistance(cases.piles[:1])))
+    assert 0.9999 * limit_kn - 1e-6 <= load_kn[-1] <= 1.0001 * most * limit_kn + 1e-6
 
 
 def test_a_baseline_answers_each_row_as_it_would_alone():

@@ -25,9 +25,11 @@ from pilewright.studies.datasets import CheckedTests
 
 _PILE_ID = replace(columns.PILE_ID, required=True)
 _PILES = (_PILE_ID, columns.SITE_ID, columns.SOURCE, HOLE, *columns.PILE)
-_MEASURED = (*(replace(column, required=False) for column in columns.READING), *columns.CAPACITY)
-_READINGS = (_PILE_ID, *_MEASURED)
-TEST_COLUMNS = (*_PILES, *_MEASURED)
+_READINGS = (_PILE_ID, *columns.READING, *columns.CAPACITY)
+TEST_COLUMNS = (*_PILES, *columns.READING, *columns.CAPACITY)
+_WITH_CAPACITIES = tuple(
+    replace(c, required=False) if c in columns.READING else c for c in TEST_COLUMNS
+)
 _IF_GIVEN = ["flange_width_m", "profile", "criterion"]
 """Columns that a table of tests has only if some row needs them."""
 _OF_A_PILE = ["pile_id", "site_id", "source", *COMPLETED]
@@ -118,7 +120,7 @@ def _pair(sheets: Sequence[Sheet], faults: Faults) -> list[tuple[InputTable, Inp
         flat = flat + piles + readings or sheets_with(sheets, TEST_COLUMNS)
     for sheet in flat:
         with faults.gather():
-            table = parse_sheet(sheet, TEST_COLUMNS)
+            table = parse_sheet(sheet, _WITH_CAPACITIES if _has_capacities(sheet) else TEST_COLUMNS)
             pairs.append((table, table))
     return pairs
 

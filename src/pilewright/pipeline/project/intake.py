@@ -8,8 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pilewright.errors import Faults, InputError, Note, PilewrightError
-from pilewright.ground.readers.boreholes import read_boreholes
-from pilewright.inputs.ags import is_ags
+from pilewright.ground.readers.boreholes import is_log_format, read_boreholes
 from pilewright.inputs.sheets import Sheet, read_sheets
 from pilewright.inputs.text import unreadable
 from pilewright.pipeline.project.folder import DataFolder
@@ -41,16 +40,21 @@ class CheckedFile:
 
 
 def read_files(
-    files: Sequence[Path], logs: Sequence = (), energy: float | None = None, adding: bool = False
+    files: Sequence[Path],
+    logs: Sequence = (),
+    energy: float | None = None,
+    water_m: float | None = None,
+    *,
+    adding: bool = False,
 ) -> tuple[list[CheckedFile], Faults]:
     """The files that are sound, and all that is wrong with the others. `logs` give piles' soil."""
-    holes, faults = read_boreholes(logs, energy), Faults()
+    holes, faults = read_boreholes(logs, energy, water_m), Faults()
     any_column = tuple(column for task in TASKS for column in get_task(task).test_columns)
     halves: dict[str, tuple[Path, list[Sheet]]] = {}
     checked = []
     for file in files:
         with faults.gather():
-            if is_ags(file):
+            if is_log_format(file):
                 raise unreadable(file, "is a borehole log; name it after --borehole")
             sheets = read_sheets(file, any_column)
             task = _recognise(sheets, file)

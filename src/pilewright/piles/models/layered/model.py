@@ -16,10 +16,6 @@ from pilewright.piles.models.layered.form import UNITS, Constants, PilesInGround
 from pilewright.piles.models.layered.formula import in_cells, in_symbols
 from pilewright.piles.models.protocol import PileModel, Response
 
-_MEANS = Note(
-    "means_only", "With no log, the shaft is one layer, and the base is in soil of the same class."
-)
-
 
 @dataclass(frozen=True)
 class Layered(PileModel):
@@ -31,7 +27,10 @@ class Layered(PileModel):
     name = "layered"
     label = "Product units by layer"
     by_layer = True
-    limits = ("It gives no effect to plasticity, to the manner of boring or to effective stress.",)
+    limits = (
+        "It gives no effect to plasticity, to the manner of boring or to effective stress.",
+        "With no log, the shaft is one layer, and the base is in soil of the same class.",
+    )
 
     @classmethod
     def fit(cls, tests: LoadTests, settings: Any, rng: np.random.Generator, workspace: Any) -> Self:
@@ -82,7 +81,7 @@ class Layered(PileModel):
             f"{c.most_blows:g} in all."
         )
         high = np.maximum(piles.soil.n_shaft, piles.soil.n_base) > c.full_blows
-        return {Note("blow_count_capped", text): counted & high, _MEANS: pd.isna(piles.profile)}
+        return {Note("blow_count_capped", text): counted & high}
 
     def formula(self) -> Formula:
         return in_symbols(self.units, self.constants)
