@@ -2,11 +2,13 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 
+from pilewright.errors import InputError
 from pilewright.pipeline.project.seed import seed_data
 from pilewright.pipeline.training.preparation import prepare
-from tests.commands import CASES
+from tests.commands import CASES, run
 from tests.stores import as_json, command
 
 HEADER = "test_id,n,H/D,Dr,D (m),submerged,Qu (kN)\n"
@@ -92,3 +94,30 @@ def test_a_pile_is_removed_with_all_its_readings(project, data):
     data("remove", "twelve_piles", "P3")
     rest = before.table.query("pile_id != 'P3'").reset_index(drop=True)
     assert trained_on(project, "pile").table.equals(rest)
+
+
+def test_a_partial_copy_gives_way_and_two_versions_of_a_test_are_refused(project, data):
+    before, folder = trained_on(project), project.data("anchor")
+    partial = pd.read_csv(project.root / "data" / BUNDLED).drop(columns="mobilisation_ratio")
+    partial.to_csv(folder / "a_copy.csv", index=False)
+    assert trained_on(project).hash == before.hash
+    (folder / "site_v2.csv").write_text((folder / "site.csv").read_text().replace(",81,", ",78,"))
+    with pytest.raises(InputError, match=r"site_v2.csv, row 2: test A of site is also in"):
+        trained_on(project)
+
+
+def test_a_removal_outlasts_a_checkout_by_dvc(project):
+    run("dvc", "add", "data", cwd=project.root)
+    command(project, "data", "remove", "hao2019_centrifuge", "T1")
+    run("dvc", "checkout", "--force", "data.dvc", cwd=project.root)
+    assert len(trained_on(project).table) == 32
+
+
+def test_a_test_of_a_workbook_goes_and_comes_back(project, data):
+    data("remove", "site")
+    pd.read_csv(project.root / "site.csv").to_excel(
+        project.data("anchor") / "book.xlsx", index=False
+    )
+    data("remove", "book", "B")
+    data("restore", "book", "B")
+    assert trained_on(project).table.query("source == 'book'")["test_id"].tolist() == ["A", "B"]

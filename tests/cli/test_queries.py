@@ -58,12 +58,31 @@ def test_a_slip_in_every_row_is_queried_until_such_tests_are_accepted(project, a
 
 
 @pytest.mark.parametrize("others", [0, 11])
-@pytest.mark.parametrize(("readings", "factor"), [(slice(-1, None), 10), (slice(None), 0.1)])
+@pytest.mark.parametrize(
+    ("readings", "factor"),
+    [(slice(-1, None), 10), (slice(-2, None), 10), (slice(2), 0.1), (slice(None), 0.1)],
+)
 def test_a_piles_slip_is_queried(project, piles, others, readings, factor):
     piles = piles[piles["pile_id"].isin([f"P{n}" for n in range(others + 1)])].copy()
     piles.loc[piles.index[piles["pile_id"] == "P0"][readings], "load_kn"] *= factor
     [query] = queried(project, piles)
     assert "test P0 has load_kn" in query
+
+
+def test_an_input_ten_times_off_is_queried(project, anchors, piles):
+    anchors.loc[0, ["uplift_capacity_kn", "relative_density_pct"]] = 30, 8.85
+    [query] = queried(project, anchors)
+    assert "E1 has relative_density_pct 8.85, where all other tests have 85.4 to 96.4" in query
+    piles.loc[piles["pile_id"] == "P3", "length_m"] *= 10
+    [query] = queried(project, piles)
+    assert "test P3 has" in query
+
+
+def test_two_slips_in_a_small_file_do_not_outvote_its_sound_test(project, anchors):
+    anchors.loc[1, "uplift_capacity_kn"] *= 10
+    queries = queried(project, anchors[:3])
+    assert [query.split()[4] for query in queries] == ["E1", "E2"]
+    assert all("the other tests suggest" in query for query in queries)
 
 
 @pytest.mark.parametrize("name", ["twelve_piles.csv", "capacity_only_160.csv"])

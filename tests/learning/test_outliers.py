@@ -18,18 +18,18 @@ def test_an_outliers_distance_is_from_scikit_learns_fit_to_the_others():
     y[4] += np.log(10)
     others = LinearRegression().fit(np.delete(x, 4, 0), np.delete(y, 4))
     expected = (np.arange(20) == 4) * (y[4] - others.predict(x[4:5]))
-    assert gross_errors(y, x, np.zeros(20), LIMIT) == pytest.approx(expected, abs=1e-3)
+    assert gross_errors(y, x, np.zeros(20), LIMIT, 0.25) == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_group_that_agrees_with_itself_is_no_outlier():
     x, y = line(30)
     y[:4] += np.log(5)
-    assert not gross_errors(y, x, np.arange(30) < 4, LIMIT).any()
-    assert np.flatnonzero(gross_errors(y, x, np.arange(30), LIMIT)).tolist() == [0, 1, 2, 3]
+    assert not gross_errors(y, x, np.arange(30) < 4, LIMIT, 0.25).any()
+    assert np.flatnonzero(gross_errors(y, x, np.arange(30), LIMIT, 0.25)).tolist() == [0, 1, 2, 3]
 
 
 def test_a_large_table_with_a_group_for_each_value():
     x, y = line(100_000)
     y[::1000] -= np.log(10)
-    found = gross_errors(y, x, np.arange(len(y)), LIMIT)
+    found = gross_errors(y, x, np.arange(len(y)), LIMIT, 0.25)
     assert np.flatnonzero(found).tolist() == list(range(0, len(y), 1000))

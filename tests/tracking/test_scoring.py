@@ -63,6 +63,7 @@ def test_other_names_and_options_are_used(post):
         (f"{HEADER}\n1,1,6,90\n", 400, "one value for each"),
         (f"{HEADER},submerged\n1,6,90\n", 400, "one value for each"),
         (f"{HEADER},helix_count\n1,6,90,2\n", 400, "given twice"),
+        (f"{HEADER},\n1,6,90,0.3\n", 400, "cannot use ''"),
         ("", 400, "no column helix_count"),
         ({"inputs": CASE, "level": 0.99}, 400, "This one has: inputs, level"),
         ({"inputs": CASE | {"level": 0.99}}, 400, "cannot use 'level'"),

@@ -14,6 +14,8 @@ from pilewright.anchors.boosting import Boosting, after_trend, earned_weight, fr
 from pilewright.anchors.columns import MOST_MOBILISATION
 from pilewright.anchors.forms import (
     CAPACITY,
+    CONDITIONS,
+    INPUTS,
     MOBILISATION,
     TARGETS,
     Form,
@@ -26,6 +28,7 @@ from pilewright.anchors.table import complete_inputs
 from pilewright.errors import InputError
 from pilewright.learning.intervals import ErrorBand
 from pilewright.learning.metrics import log_errors
+from pilewright.learning.outliers import within_reach
 from pilewright.learning.splits import group_folds
 from pilewright.learning.workspace import Workspace
 from pilewright.studies.settings import SearchSettings
@@ -97,8 +100,11 @@ class AnchorRegressor(RegressorMixin, BaseEstimator):
                 fitted[target], bands[target] = self._fit(
                     target, tests[sound], values[sound], within
                 )
-                # A test far below the model, if it is true, must not vouch for anchors like it.
-                covered[target] = tests[(off >= 0) if target == CAPACITY else (off <= 0)]
+                # A test that was set aside vouches for anchors like it only if it erred on the
+                # safe side, and if the slip is not in an input.
+                inputs = tests[[*INPUTS, *CONDITIONS]].to_numpy()
+                near = within_reach(inputs, inputs[sound]).all(axis=1)
+                covered[target] = tests[near & ((off >= 0) if target == CAPACITY else (off <= 0))]
         counts = covered[CAPACITY]["helix_count"].value_counts()
         support = {f"{n:.0f}": int(k) for n, k in counts.items()}
         spans = tested_spans(covered[CAPACITY])

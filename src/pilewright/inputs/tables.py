@@ -112,10 +112,10 @@ def check_frame(frame: Any, columns: tuple[Column, ...]) -> InputTable:
 
 
 def unknown_headers(headers: list[str], columns: tuple[Column, ...]) -> list[str]:
-    """The headers that no column is read from, but for blank ones and those of remarks."""
+    """The headers that no column is read from, but for those of remarks."""
     read = _match_headers(InputTable(pd.Index([])), headers, columns)
     unread = (header for position, header in enumerate(headers) if position not in read)
-    return [header for header in unread if header and not is_remark(header)]
+    return [header for header in unread if not is_remark(header)]
 
 
 def written_units(sheet: Sheet, columns: tuple[Column, ...]) -> dict[int, tuple[str, str]]:

@@ -5,21 +5,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 _RIDGE = 1e-3
-_GROUP_PRIOR = 0.25
-"""The prior weight, in values, that holds each group's own level to the common one."""
 _DEVIATIONS = 3
 _MAD_TO_DEVIATION = 1.4826
 _MOST_SHARE = 0.2
+REACH = 1.6
 _VALUES_FOR_EACH_AT_ONCE = 500
 
 
 def gross_errors(
-    values: np.ndarray, terms: np.ndarray, groups: ArrayLike, limit: float
+    values: np.ndarray, terms: np.ndarray, groups: ArrayLike, limit: float, group_prior: float
 ) -> np.ndarray:
     """Each outlier's distance above what the other values expect, and 0 for the rest.
 
     The fit has a constant, `terms` (rows, k) and a level for each group, so values of one group
-    that agree with each other are no outliers. An outlier's deleted residual is past `limit`, and
+    that agree with each other are no outliers. `group_prior` is the prior weight, in values, that
+    holds those levels to the common one. An outlier's deleted residual is past `limit`, and
     its studentised residual past three robust standard deviations of the others'. The worst goes
     first, and the fit is made again, until none is left or a fifth have gone.
     """
@@ -35,7 +35,7 @@ def gross_errors(
         The groups' levels are absorbed, by taking each group's shrunk mean from its rows.
         """
         x, own = X[rows], group[rows]
-        share = 1 / (np.bincount(own)[own] + _GROUP_PRIOR)
+        share = 1 / (np.bincount(own)[own] + group_prior)
         within = x - np.column_stack([share * np.bincount(own, column)[own] for column in x.T])
         solved = np.linalg.solve(x[:, :-1].T @ within[:, :-1] + prior, within[:, :-1].T)
         residual = within[:, -1] - within[:, :-1] @ (solved @ x[:, -1])
@@ -53,3 +53,8 @@ def gross_errors(
             break
         errors[kept[worst]], kept = deleted[worst], np.delete(kept, worst)
     return errors
+
+
+def within_reach(inputs: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """A mask of the inputs (rows, k) that lie within `REACH` times the others' range of them."""
+    return (inputs >= others.min(axis=0) / REACH) & (inputs <= others.max(axis=0) * REACH)

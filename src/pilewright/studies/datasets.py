@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from pilewright.errors import Note, require_format
@@ -45,6 +46,12 @@ class CheckedTests:
     def ids(self) -> pd.Series:
         """The id that the file gives each row's test, which may be blank."""
         return self.rows.filter(["test_id", "pile_id"]).iloc[:, 0]
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """A number that rows share if their foundations have the same dimensions."""
+        sizes = self.rows.filter(["helix_count", "embedment_ratio", "diameter_m", "length_m"])
+        return pd.util.hash_pandas_object(sizes.round(3), index=False).astype("str").to_numpy()
 
     def unused(self, file: str) -> list[Note]:
         text = f"Columns of {file} that are not used: {', '.join(dict.fromkeys(self.ignored))}."

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from pilewright.errors import Fault, Faults, InputError, Note, place_name
 from pilewright.inputs.sheets import read_sheets
 from pilewright.studies.datasets import CheckedTests, Dataset, read_about
@@ -26,8 +28,15 @@ def read_dataset(name: str, files: Sequence[Path], *, keep_made_up: bool = False
             checked.append(task.read_tests(read_sheets(path, task.test_columns), path.stem))
     faults.check()
 
+    # Of two records of one test, the fuller one stays.
+    order = sorted(range(len(files)), key=lambda k: _blanks(checked[k].rows))
+    found = dict(zip(order, find_repeats([checked[k] for k in order]), strict=True))
+    if not keep_made_up:
+        _refuse_two_versions(checked, found)
+
     parts, notes = [], []
-    for path, tests, repeats in zip(files, checked, find_repeats(checked), strict=True):
+    for number, (path, tests) in enumerate(zip(files, checked, strict=True)):
+        repeats = found[number]
         copies = [test for test, fault in repeats.items() if fault.code == REPEATED_TEST]
         left_out = tests.fingerprints["test"].isin(copies).to_numpy()
         if not keep_made_up:
@@ -47,6 +56,27 @@ def read_dataset(name: str, files: Sequence[Path], *, keep_made_up: bool = False
     dataset = task.combine(parts, [path.stem for path in files])
     bundled = {path.name: task.bundled[path.name] for path in files if path.name in task.bundled}
     return replace(dataset, about=bundled | about, notes=notes + dataset.notes)
+
+
+def _blanks(rows: pd.DataFrame) -> float:
+    return float(rows.select_dtypes("number").isna().mean().sum())
+
+
+def _refuse_two_versions(
+    files: Sequence[CheckedTests], found: dict[int, dict[object, Fault]]
+) -> None:
+    """Refuse a test that two files give with one name and size, but with other measurements."""
+    seen: dict[tuple, Fault | None] = {}
+    for number in found:
+        tests = files[number].fingerprints.assign(size=files[number].sizes).drop_duplicates("test")
+        named = {
+            (name, size): found[number].get(test)
+            for test, _, name, size in tests.to_numpy()
+            if name
+        }
+        clashes = (fault for key, fault in named.items() if fault and key in seen)
+        Faults(fault for fault in clashes if fault.code != REPEATED_TEST).check()
+        seen |= named
 
 
 def find_repeats(files: Sequence[CheckedTests]) -> list[dict[object, Fault]]:

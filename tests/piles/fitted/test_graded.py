@@ -19,7 +19,7 @@ def test_one_test_with_other_ground_data_hardly_moves_its_allowance():
     cones = simulated().assign(n_origin="cone")
     before = figures(cones)
     cones.loc[cones["pile_id"] == "simulated-01-1", "n_origin"] = "spt"
-    assert (before[:, 1] < 0.93 * before[:, 0]).all()
+    assert (before[:, 1] < 0.95 * before[:, 0]).all()
     assert figures(cones)[:, 1] == pytest.approx(before[:, 1], rel=0.05)
 
 

@@ -95,13 +95,13 @@ def test_known_weights_are_recovered_in_spite_of_a_wild_pile():
 
 def test_ground_without_friction_carries_none():
     cases = piles(friction_length_m=[12, 6, 0], settlement_mm=40)
-    shaft, base = predictor().model.response(made_up.checked(cases))(np.full(3, 40.0))
+    shaft, base = predictor("mechanics").model.response(made_up.checked(cases))(np.full(3, 40.0))
     assert shaft[0] > shaft[1] > shaft[2] == 0
     assert (base > 0).all()
 
 
 def test_the_exported_text_and_the_workbooks_steps_give_the_models_numbers():
-    curve, tests = predictor().model, TESTS.iloc[::13].copy()
+    curve, tests = predictor("mechanics").model, TESTS.iloc[::13].copy()
     tests["friction_length_m"] *= 0.8
     tests["n_base"] *= 2
     points, formula = Points.of(tests), curve.cells()

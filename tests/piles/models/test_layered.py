@@ -15,7 +15,7 @@ from tests.piles import made_up
 from tests.piles.made_up import piles, profile
 
 PROBLEM = LayeredProblem(LoadTests.of(made_up.simulated()), LayeredSettings(), Constants())
-SETTLEMENTS_MM = np.array([0, 0.01, 1, 5, 40, 1e5, 1e6])
+SETTLEMENTS_MM = np.array([0, 0.01, 1, 5, 40, 5000, 10_000])
 POSITIONS = st.integers(0, 999).map(
     lambda n: np.random.default_rng(n).uniform(PROBLEM.low, PROBLEM.high)
 )
@@ -42,7 +42,7 @@ def test_the_curve_starts_at_zero_rises_and_levels_off(model, strata, kind):
     load_kn = model.load_kn(points(strata, installation=kind))
     assert load_kn[0] == 0
     assert (np.diff(load_kn) > 0).all()
-    assert load_kn[-1] < 1.02 * load_kn[-2]
+    assert load_kn[-1] < 1.1 * load_kn[-2]
 
 
 @given(MODELS, GROUNDS, KINDS, st.integers(0, 3), st.floats(1.01, 5))

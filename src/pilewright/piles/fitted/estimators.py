@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pilewright.errors import InputError
 from pilewright.learning.boosting import BoostedTreesRegressor
+from pilewright.learning.outliers import within_reach
 from pilewright.learning.splits import Split, group_folds
 from pilewright.learning.trainers import TrainerSettings
 from pilewright.learning.workspace import Workspace
@@ -78,8 +79,10 @@ class PileRegressor(RegressorMixin, BaseEstimator):
         calibration = (GradedCalibration if self.settings.calibration.graded else Calibration).of(
             tests, held_out
         )
-        # A pile far below the model, if it is true, must not vouch for piles like it.
-        self.predictor_ = PilePredictor(model, calibration, PileRange.of(given[off >= 0]))
+        # A pile that was set aside vouches for piles like it only if it erred on the safe side,
+        # and if the slip is not in an input.
+        near = within_reach(_sizes(given), _sizes(tests)).all(axis=1)
+        self.predictor_ = PilePredictor(model, calibration, PileRange.of(given[near & (off >= 0)]))
         return self
 
     def predict(self, X: Inputs) -> np.ndarray:
@@ -144,9 +147,15 @@ class PileTrees(RegressorMixin, BaseEstimator):
         return np.exp(self.trees_.predict(_tree_features(_points(X))))
 
 
+def _sizes(points: Points) -> np.ndarray:
+    piles = points.piles
+    return np.column_stack(
+        [piles.diameter_m, piles.length_m, piles.soil.n_shaft, piles.soil.n_base]
+    )
+
+
 def _tree_features(points: Points) -> np.ndarray:
     piles = points.piles
-    sizes = piles.diameter_m, piles.length_m, piles.soil.n_shaft, piles.soil.n_base
     # A capacity's own settlement would give its load away.
     at_mm = capacity_settlement_mm(points, published_load_kn(points))
-    return np.column_stack([*features(piles, at_mm)[1:], *sizes])
+    return np.column_stack([*features(piles, at_mm)[1:], _sizes(points)])

@@ -69,6 +69,9 @@ class Contents:
     def listing(self, version: str, remote: bool = True) -> Listing:
         return decode(self.read(version, remote))
 
+    def is_recorded(self, version: str) -> bool:
+        return bool(self._repo.cache.local.exists(version))
+
     def give_to_dvc(self, wanted: Iterable[str]) -> None:
         """Put files and listings into DVC's cache, for `dvc checkout` and `dvc push`."""
         cache = self._repo.cache.local

@@ -98,7 +98,10 @@ def restore_tests(
 ) -> Edit:
     """Bring back a table or some of its tests, as they last were or as they were in a version."""
     with DataFolder.in_step(project) as folder:
-        name = find_table(table, all_tables(folder))
+        try:
+            name = find_table(table, present_tables(folder))
+        except InputError:
+            name = find_table(table, all_tables(folder))
         before = present_tests(folder, name) if labels else _if_readable(folder, name)
         former, versions = former_tests(folder, name), folder.history()[name]
         if version is not None:
@@ -204,6 +207,8 @@ def _save(
             folder.contents, name, only_tables(folder.files, [name]) or folder.latest(name)
         )
         path = name if name.endswith(".csv") else free_name(f"{name.rsplit('.', 1)[0]}.csv", others)
+        if path != name and before:  # so that the new table's history has the tests that go
+            folder.change(others | keep_tests(folder.contents, path, before.values(), old.about))
         files = keep_tests(folder.contents, path, after.values(), old.about)
         if path != name or old.checked.ignored:
             text = f"The table is now data/{path}, in SI units and with only the columns in use."

@@ -116,6 +116,7 @@ class DataFolder:
                 version = read_pointer(self.project.root / "data.dvc")
                 self._write(self.files or self.contents.listing(version))
                 return
+            self._redo_changes()
             base, target = self._base_and_target()
             by_hand = _changed(self._memory.seen, self.files)
             merged = merge(self.contents, base, self.files, target, unsure=by_hand)
@@ -140,6 +141,20 @@ class DataFolder:
                 f"{_names(clashes)} changed both here and in data.dvc. To take the version of "
                 "data.dvc, move yours out of data/; to keep yours instead, run `dvc add data`. "
                 "Then run this again."
+            )
+
+    def _redo_changes(self) -> None:
+        """Remove or correct again what `dvc pull` put back before DVC had recorded the change."""
+        base, seen, now = map(by_table, (self._memory.base, self._memory.seen, self.files))
+        undone = [
+            n
+            for n in base
+            if n in now and base[n].get(n) == now[n].get(n) != seen.get(n, {}).get(n)
+        ]
+        if undone and not self.contents.is_recorded(version_of(self._memory.seen)):
+            self._write(without_tables(self.files, undone) | only_tables(self._memory.seen, undone))
+            print(
+                f"Your change to {_names(undone)} was undone, and is made again.", file=sys.stderr
             )
 
     def _base_and_target(self) -> tuple[Listing, Listing]:
@@ -217,11 +232,11 @@ class DataFolder:
             lines.append(f"No longer in the project: {_names(gone)}. {remedy}.")
         # As when `dvc exp apply` or `dvc checkout` undoes a correction.
         seen = by_table(self._memory.seen)
-        for name in sorted(seen.keys() & now.keys()):
+        for name in sorted(now.keys() - set(new)):
             earlier = [version.files for version in self._memory.tables.get(name, [])]
-            if now[name] != seen[name] and now[name] in earlier:
-                remedy = "`pilewright data list` shows the others, given its name"
-                lines.append(f"data/{name} is back at another of its versions. {remedy}.")
+            if now[name] != seen.get(name) and now[name] in earlier:
+                remedy = "`pilewright data list` shows its versions, given its name"
+                lines.append(f"data/{name} is back as it once was. {remedy}.")
         print("".join(f"{line}\n" for line in lines), end="", file=sys.stderr)
 
     def _recall(self) -> _Memory:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -82,7 +82,8 @@ def read_stored(contents: Contents, name: str, files: Listing) -> StoredTable:
         for file, found in files.items():
             Path(folder, Path(file).name).write_bytes(contents.read(found))
         path = Path(folder, Path(name).name)
-        checked = task.read_tests(read_sheets(path, task.test_columns), path.stem)
+        sheets = [replace(each, file=name) for each in read_sheets(path, task.test_columns)]
+        checked = task.read_tests(sheets, path.stem)
         about = read_about([path]).get(path.name) or task.bundled.get(path.name, About())
     return StoredTable(name, checked, about)
 

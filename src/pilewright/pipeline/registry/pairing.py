@@ -69,14 +69,15 @@ def held_out(run: RunFolder) -> pd.DataFrame:
 def keyed_ratios(run: RunFolder, table: pd.DataFrame) -> pd.DataFrame:
     """A run's held-out ratios, each under a `key` that its row has in any data set."""
     rows = held_out(run)
-    return rows[["target", "ratio"]].assign(key=_keys(table)[rows["row"]])
+    return rows[["target", "ratio"]].assign(key=_keys(table, rows, run.record.task))
 
 
-def _keys(table: pd.DataFrame) -> np.ndarray:
-    """A hash of each row's numbers, so that no name of a file, a site or a test hides it."""
-    numbers = table.select_dtypes("number").sort_index(axis=1).to_numpy()
-    texts = (" ".join(f"{value:.6g}" for value in row[~np.isnan(row)]) for row in numbers)
-    return np.array([md5(text.encode())[:12] for text in texts])
+def _keys(table: pd.DataFrame, rows: pd.DataFrame, task: str) -> list[str]:
+    """A hash of each row's inputs and measurement, so that no change of a name hides it."""
+    inputs = table.filter([column.name for column in get_task(task).inputs]).select_dtypes("number")
+    texts = [" ".join(f"{value:.6g}" for value in row[~np.isnan(row)]) for row in inputs.to_numpy()]
+    measured = zip(rows["row"], rows["target"], rows["measured"], strict=True)
+    return [md5(f"{texts[row]} {target} {y:.6g}".encode())[:12] for row, target, y in measured]
 
 
 def paired_differences(
@@ -93,7 +94,7 @@ def paired_differences(
         ours["case"], ours["on"] = ours.get("case", ours["row"]), "shared"  # Format 1 has no cases.
     else:
         table = _recorded_table(run, project)
-        ours["key"] = _keys(table)[ours["row"]]
+        ours["key"] = _keys(table, ours, run.record.task)
         ours["case"] = get_task(run.record.task).name_tests(table)[ours["row"]]
         theirs = _ratios_of(rival, project)
         ours["on"] = np.where(ours["key"].isin(theirs["key"]), "shared", "new")
