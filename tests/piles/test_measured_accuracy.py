@@ -82,5 +82,4 @@ def test_friction_and_bearing_match_instrumented_piles_that_no_fit_saw(shared_da
         load_kn = model.response(cases)(100 * cases.diameter_m)[at]
         area_m2 = (cases.perimeter_m * cases.length_m, cases.base_area_m2)[at]
         ratio = np.median(own[measured] / (load_kn / area_m2))
-        print(part, len(own), ratio)
         assert 0.8 <= ratio <= 1.25

@@ -29,12 +29,14 @@ def test_a_load_or_a_pile_ten_times_off_moves_no_answer_by_15_percent(readings, 
     )
 
 
-def test_no_public_curve_is_set_aside(shared_data):
+def test_of_the_public_curves_only_one_reading_is_set_aside(shared_data):
     sets = obtain(SETS[:2], str(shared_data / "piles"))
     table = pd.concat(
         [complete_piles(t, TEST_COLUMNS) for t, _ in sets.values()], ignore_index=True
     )
-    assert not gross_errors_of(table).any(axis=None)
+    aside = table[gross_errors_of(table)["load_kn"] != 0]
+    # The pile's next reading is 2,400 kN, at a settlement only half as large again.
+    assert aside[["pile_id", "load_kn"]].to_numpy().tolist() == [["NJ12", 150]]
 
 
 def test_a_logger_file_counts_as_one_pile_in_the_interval():
