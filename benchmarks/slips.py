@@ -8,13 +8,13 @@ import pilewright
 from pilewright.anchors.forms import CAPACITY, TARGETS
 from pilewright.learning.workspace import Workspace
 from pilewright.piles.data.piles import LoadTests
+from pilewright.piles.fitted.estimators import without_swarm
 from pilewright.piles.fitted.screening import gross_load_errors
-from pilewright.piles.models.fleming_units.model import FlemingUnits
+from pilewright.piles.models.layered.model import Layered
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.training.preparation import prepare
 
-# The swarm ends where Levenberg-Marquardt does, so the piles are fitted without it.
-QUICK = ["pile.trainer.method=bp", "pile.trainer.particles=2", "pile.trainer.swarm_iterations=1"]
+MOST_TURNS = 100
 
 
 def report(what, predict, groups):
@@ -25,7 +25,7 @@ def report(what, predict, groups):
             np.abs(predict(np.where(groups == group, off, 1)) / sound - 1).max()
             for off in (10, 0.1)
         )
-        for group in np.unique(groups)
+        for group in np.random.default_rng(0).permutation(np.unique(groups))[:MOST_TURNS]
     ]
     over = f"{sum(move > 0.15 for move in moves)} of {len(moves)}"
     print(f"{what}: median {np.median(moves):.1%}, most {max(moves):.1%}, over 15% {over}")
@@ -35,7 +35,8 @@ def main():
     anchors, piles = (
         prepare(t, Project.require().data(t)).dataset.table for t in ("anchor", "pile")
     )
-    tests, settings = LoadTests.of(piles), pilewright.build_model("pile", QUICK).settings
+    # The swarm ends where Levenberg-Marquardt does, so the piles are fitted without it.
+    tests, settings = LoadTests.of(piles), without_swarm(pilewright.build_model("pile").settings)
 
     def anchor(factors):
         y = anchors.assign(**{CAPACITY: anchors[CAPACITY] * factors})[list(TARGETS)]
@@ -44,9 +45,7 @@ def main():
     def pile(factors):
         slipped = replace(tests, load_kn=tests.load_kn * factors)
         kept = slipped[gross_load_errors(slipped) == 0]
-        return FlemingUnits.fit(kept, settings, np.random.default_rng(0), Workspace()).load_kn(
-            tests
-        )
+        return Layered.fit(kept, settings, np.random.default_rng(0), Workspace()).load_kn(tests)
 
     report("One reading of a pile", pile, np.arange(len(tests)))
     report("Every reading of one pile", pile, tests.pile)

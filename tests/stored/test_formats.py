@@ -9,8 +9,9 @@ Each format's folder has a `project` (its `conf/`, `dvc.yaml` and `data.dvc`), a
     cases.csv     made-up cases that reach each constant which a model uses but does not store
     designs/      what `predict` wrote for those cases, by model
 
-Format 2 changed only what anchors store. Its registered model is the smoke run's, with its trees at
-half weight, so that they count.
+Format 2 has no project. Its registered models are the smoke runs': the anchor's with its trees at
+half weight, so that they count, and the layered pile model. Its pile tests include a capacity and
+a profile.
 """
 
 import json
@@ -67,11 +68,12 @@ def test_a_model_gives_the_answers_that_it_gave(example, method):
     then = rows.filter(like="answer_")
     model = StoredModel.load(RunFolder(example / "run").model(method))
     now = model.predict(rows.drop(columns=[*then, "method"])).add_prefix("answer_")
-    assert now[then.columns].to_numpy() == pytest.approx(then.to_numpy(), rel=1e-9)
+    assert now[then.columns].to_numpy() == pytest.approx(then.to_numpy(), rel=1e-9, nan_ok=True)
 
 
 def assert_same_numbers(now, then):
     numbers = then.select_dtypes(["number", "bool"]).columns
+    numbers = numbers.difference(["notes", "range_note", "flags", "assumptions"])  # if empty
     pd.testing.assert_frame_equal(now[numbers], then[numbers], check_dtype=False, rtol=1e-8)
     assert now["range_status"].tolist() == then["range_status"].tolist()
 

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from pilewright.piles.data.cases import check_points
+from pilewright.piles.fitted.capacity import CapacityBias
 from tests.piles import made_up
 from tests.piles.made_up import fit, piles, simulated
 
@@ -32,3 +35,14 @@ def test_the_interval_narrows_toward_failure_as_the_errors_do_and_its_edges_rise
     _, low, high = predictor.forecast(points.piles).load_kn(points)
     assert np.log(high / low)[0] > 1.5 * np.log(high / low)[-1]
     assert (np.diff([low, high]) > 0).all()
+
+
+def test_a_class_that_never_reached_a_criterion_takes_its_scatter_by_the_other():
+    tight, loose = CapacityBias(20, 1, 0.2), CapacityBias(200, 1, 0.65)
+    capacities = {
+        "10pct": {"driven": tight, "driven, cone": tight},
+        "davisson": {"driven": loose, "driven, SPT": loose},
+    }
+    calibration = replace(made_up.predictor().calibration, capacities=capacities)
+    assert calibration.bias("10pct", "driven, SPT").cov == pytest.approx(0.65)
+    assert calibration.bias("10pct", "driven, cone").cov == pytest.approx(0.2)

@@ -120,9 +120,9 @@ def failed(model):
     ],
 )
 def test_the_checks_catch_a_limit_that_falls(unit, quantity, blamed):
-    units = predictor().model.units
+    units = predictor("mechanics").model.units
     spoilt = replace(units[unit], powers=units[unit].powers | {quantity: -1})
-    model = replace(predictor(), model=FlemingUnits(units | {unit: spoilt}))
+    model = replace(predictor("mechanics"), model=FlemingUnits(units | {unit: spoilt}))
     assert failed(model) == [f"the limit never falls with {blamed}"]
 
 

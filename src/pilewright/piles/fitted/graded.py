@@ -92,17 +92,22 @@ class GradedCalibration(Calibration):
         return factors
 
     def bias(self, criterion: str, evidence: str) -> CapacityBias | None:
-        """A class's bias, leaning on all the piles of its kind, if any reached the criterion."""
+        """A class's bias, if any pile of its kind reached the criterion.
+
+        With few piles of its own, it leans on those that reached the other criterion, and then on
+        all the piles of its kind.
+        """
         found = self.capacities[criterion]
         if not (kind := found.get(evidence.partition(",")[0])):
             return None
-        own = found.get(evidence, CapacityBias(0, kind.mean, kind.cov))
-        further = self.borrowed_scatter**2 * (1 - own.piles / kind.piles)
-        borrowed = np.array([kind.mean, np.log1p(kind.cov**2) + further])
-        mean, variance = self._blend(
-            own.piles, np.array([own.mean, np.log1p(own.cov**2)]), borrowed
-        )
-        return CapacityBias(kind.piles, mean, np.sqrt(np.expm1(variance)))
+        others = 1 - (found[evidence].piles if evidence in found else 0) / kind.piles
+        moments = np.array([kind.mean, np.log1p(kind.cov**2) + self.borrowed_scatter**2 * others])
+        for name in sorted(self.capacities, key=lambda name: name == criterion):
+            if own := self.capacities[name].get(evidence):
+                moments = self._blend(
+                    own.piles, np.array([own.mean, np.log1p(own.cov**2)]), moments
+                )
+        return CapacityBias(kind.piles, moments[0], np.sqrt(np.expm1(moments[1])))
 
     def borrows(self, piles: Piles, known: PileRange) -> np.ndarray:
         few = [

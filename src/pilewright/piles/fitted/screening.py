@@ -6,7 +6,9 @@ import pandas as pd
 from pilewright.learning.metrics import log_errors
 from pilewright.learning.outliers import gross_errors
 from pilewright.piles.data.piles import LoadTests
-from pilewright.piles.models.published import CLASSICAL
+from pilewright.piles.models.layered.form import Constants
+from pilewright.piles.models.layered.model import Layered
+from pilewright.piles.models.layered.prior import textbook_units
 
 _READING_FACTOR, _PILE_FACTOR, _SITE_PRIOR = 4, 3.5, 0.25
 
@@ -14,10 +16,10 @@ _READING_FACTOR, _PILE_FACTOR, _SITE_PRIOR = 4, 3.5, 0.25
 def gross_load_errors(tests: LoadTests) -> np.ndarray:
     """For each point, the log of the factor by which it stands apart, or 0 if it does not.
 
-    Loads are taken over Décourt's, which no test can move. Some readings may jump away from the
-    rest of their curve, and a whole pile from its site and from all other piles.
+    Loads are taken over the unfitted model's, which no test can move. Some readings may jump away
+    from the rest of their curve, and a whole pile from its site and from all other piles.
     """
-    ratios = log_errors(tests.load_kn, CLASSICAL["decourt"].load_kn(tests))
+    ratios = log_errors(tests.load_kn, Layered(textbook_units(), Constants()).load_kn(tests))
     of_reading = _jumps(ratios, tests)
     of_reading[np.abs(of_reading) <= np.log(_READING_FACTOR)] = 0
 

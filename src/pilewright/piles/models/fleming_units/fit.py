@@ -9,9 +9,10 @@ from pilewright.learning.trainers import train
 from pilewright.learning.workspace import Workspace
 from pilewright.piles.data.piles import LoadTests
 from pilewright.piles.mechanics.fleming import Fleming
-from pilewright.piles.models.curve_loss import CurveLoss, Quantities, Term, Weights, varies
+from pilewright.piles.models.curve_loss import CurveLoss
 from pilewright.piles.models.fleming_units.formula import CONSTANTS, quantities
 from pilewright.piles.models.settings import LossSettings, ModelSettings
+from pilewright.piles.models.weights import Quantities, Term, Weights, varies
 
 _VALUES_PER_BLOCK = 12_000  # Keeps a swarm's arrays in the processor's cache.
 

@@ -1,4 +1,7 @@
-"""How MLflow loads a Pilewright model. A copy of this file travels inside each one."""
+"""How MLflow loads a Pilewright model. A copy of this file travels inside each one.
+
+A process imports a loader once, by its name. So a loader that behaves differently needs a new name.
+"""
 
 import os
 import sys

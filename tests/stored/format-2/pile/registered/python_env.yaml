@@ -1,0 +1,7 @@
+python: 3.11.7
+build_dependencies:
+- pip
+- setuptools
+- wheel
+dependencies:
+- -r requirements.txt
