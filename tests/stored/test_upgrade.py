@@ -72,7 +72,9 @@ def test_a_released_project_answers_reproduces_and_trains(released):
     for task in TASKS:
         *tables, history = answers(project, task)
         for now, before in zip(tables, then[task], strict=False):
-            pd.testing.assert_frame_equal(now[before.columns], before, rtol=1e-8)
+            # Published methods for piles are no part of a stored model, and now go by layer.
+            kept = before.columns.difference(["classical_10pct_kn", "classical_load_kn"])
+            pd.testing.assert_frame_equal(now[kept], before[kept], rtol=1e-8)
         assert history == then[task][2]
         done = run("pilewright", "reproduce", task, "champion", cwd=project)
         assert "The numbers match" in done.stdout

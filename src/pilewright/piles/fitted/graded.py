@@ -24,14 +24,15 @@ class GradedCalibration(Calibration):
     """A model's errors on held-out sites, for each `Piles.evidence` and for all together.
 
     An error is divided by 1 + widening × shortfall, where the shortfall is the log of the load at
-    10% of the diameter over the load, up to `most_shortfall`. A class with fewer than `enough`
-    sites or piles leans on the others, in proportion, and takes a further scatter for that.
+    10% of the diameter over the load, up to `most_shortfall`. A class without enough sites, or
+    piles at a criterion, leans on the others in proportion, and takes a further scatter for that.
     """
 
     widening: list[float]
     """Below and above the prediction."""
     class_sites: dict[str, int]
-    enough: int = 20
+    enough_sites: int = 15
+    enough_piles: int = 20
     borrowed_scatter: float = 0.3
     usual_scatter: float = calibration.USUAL_SCATTER
     most_shortfall: float = 2.5
@@ -48,9 +49,8 @@ class GradedCalibration(Calibration):
             ]
         )
         weights, above = shares(piles.identity), errors > 0
-        widening = [
-            _likeliest(errors[side], shortfall[side], weights[side]) for side in (~above, above)
-        ]
+        parts = errors, shortfall, weights, piles.evidence
+        widening = [_likeliest(*(each[side] for each in parts)) for side in (~above, above)]
         errors = errors / (1 + np.take(widening, above) * shortfall)
 
         bands = {"pooled": calibration.sides(errors, piles.identity)}
@@ -76,11 +76,10 @@ class GradedCalibration(Calibration):
         )
         z, sites = normal_half_width(level), self.class_sites.get(name, 0)
         rough = np.maximum(pooled, self.usual_scatter * z)
-        pooled = self._blend(self.sites, pooled, rough)
+        pooled = _blend(self.sites, self.enough_sites, pooled, rough)
         others = 1 - sites / sum(self.class_sites.values())
-        return self._blend(
-            sites, own, np.hypot(pooled, self.borrowed_scatter * z * np.sqrt(others))
-        )
+        borrowed = np.hypot(pooled, self.borrowed_scatter * z * np.sqrt(others))
+        return _blend(sites, self.enough_sites, own, borrowed)
 
     def factors(
         self, criterion: str, piles: Piles, known: PileRange, updated: ArrayLike
@@ -104,22 +103,22 @@ class GradedCalibration(Calibration):
         moments = np.array([kind.mean, np.log1p(kind.cov**2) + self.borrowed_scatter**2 * others])
         for name in sorted(self.capacities, key=lambda name: name == criterion):
             if own := self.capacities[name].get(evidence):
-                moments = self._blend(
-                    own.piles, np.array([own.mean, np.log1p(own.cov**2)]), moments
-                )
+                measured = np.array([own.mean, np.log1p(own.cov**2)])
+                moments = _blend(own.piles, self.enough_piles, measured, moments)
         return CapacityBias(kind.piles, moments[0], np.sqrt(np.expm1(moments[1])))
 
     def borrows(self, piles: Piles, known: PileRange) -> np.ndarray:
         few = [
             name
             for name in np.unique(piles.evidence)
-            if self.class_sites.get(name, 0) < self.enough / 2
+            if self.class_sites.get(name, 0) < calibration.LEAST_SITES
         ]
         return np.isin(piles.evidence, few)
 
-    def _blend(self, count: int, own: np.ndarray, borrowed: np.ndarray) -> np.ndarray:
-        """One site or pile says nothing of scatter, and each further one counts for a little."""
-        return borrowed + np.clip((count - 1) / (self.enough - 1), 0, 1) * (own - borrowed)
+
+def _blend(count: int, enough: int, own: np.ndarray, borrowed: np.ndarray) -> np.ndarray:
+    """One site or pile says nothing of scatter, and each further one counts for a little."""
+    return borrowed + np.clip((count - 1) / (enough - 1), 0, 1) * (own - borrowed)
 
 
 def _shortfall(piles: Piles, load_at: LoadAt, most: float) -> LoadAt:
@@ -127,10 +126,13 @@ def _shortfall(piles: Piles, load_at: LoadAt, most: float) -> LoadAt:
     return lambda s: np.log(failure_kn / load_at(s).clip(failure_kn * np.exp(-most), failure_kn))
 
 
-def _likeliest(errors: np.ndarray, shortfall: np.ndarray, weights: np.ndarray) -> float:
-    """The widening under which some errors, taken as half-normal, are likeliest."""
+def _likeliest(
+    errors: np.ndarray, shortfall: np.ndarray, weights: np.ndarray, classes: np.ndarray
+) -> float:
+    """The widening under which some errors are likeliest, as half-normal with a scale by class."""
     if not errors.any():
         return 0.0
-    scales = 1 + _WIDENINGS[:, None] * shortfall
-    misfit = np.log((errors / scales) ** 2 @ weights) / 2 + np.log(scales) @ weights / weights.sum()
+    scales, by_class = 1 + _WIDENINGS[:, None] * shortfall, classes[:, None] == np.unique(classes)
+    squares = (errors / scales) ** 2 @ (weights[:, None] * by_class) + 1e-12
+    misfit = np.log(squares) @ (weights @ by_class) / 2 + np.log(scales) @ weights
     return float(_WIDENINGS[misfit.argmin()])
