@@ -1,6 +1,7 @@
 """The public functions. `pilewright` hands them out, and the estimators, on first use."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -14,7 +15,7 @@ from pilewright.inputs.tables import Source
 from pilewright.piles.design.answers import Calculator
 from pilewright.piles.design.finished import PileDesign
 from pilewright.piles.design.schedule import read_schedule
-from pilewright.piles.design.site_tests import read_site_tests
+from pilewright.piles.design.site_tests import read_site_tests, require_plausible
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.registry.models import ModelChoice, model_in_use
 from pilewright.studies.stored import StoredModel
@@ -54,6 +55,7 @@ def design_piles(
     energy_ratio_pct: float | None = None,
     water_depth_m: float | None = None,
     load_tests: Source | None = None,
+    confirm_load_tests: bool = False,
     factor_of_safety: float | None = None,
     model: ModelChoice = None,
     overrides: Sequence[str] = (),
@@ -85,9 +87,13 @@ def design_piles(
     holes = read_boreholes([Path(path) for path in paths], energy_ratio_pct, water_depth_m)
     chosen = model_in_use("pile", model, overrides)
     calculator = Calculator(chosen, extrapolate, factor_of_safety, units)
-    schedule, tests = read_schedule(cases, holes, hole, calculator.predictor.model), None
+    fitted, tests = calculator.predictor.model, None
+    schedule = read_schedule(cases, holes, hole, fitted, tested=load_tests is not None)
     if load_tests is not None:
-        tests = read_site_tests(load_tests, schedule, calculator.predictor.model, holes, hole)
+        tests, notes = read_site_tests(load_tests, schedule, holes, hole)
+        schedule = replace(schedule, notes=(*schedule.notes, *notes))
+        if not confirm_load_tests:
+            require_plausible(tests, fitted)
     return PileDesign.of(schedule, tests, calculator)
 
 

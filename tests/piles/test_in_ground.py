@@ -3,6 +3,7 @@
 import pytest
 
 import pilewright
+from pilewright.errors import InputError
 from tests.commands import CASES
 from tests.predictions import EXAMPLES
 
@@ -56,3 +57,48 @@ def test_a_sounding_is_answered_beside_the_cone_method():
     [pile] = design(EXAMPLES / "sounding.gef", 15, "driven")
     assert (pile["n_origin"], pile["classical_method"]) == ("cone", "cone")
     assert pile["capacity_10pct_kn"] == pytest.approx(pile["classical_10pct_kn"], rel=0.35)
+
+
+LAYERS, DENSE = "Hole,From (m),To (m),N60,Soil\n", "B,0,30,30,Dense SAND\n"
+
+
+def written(folder, text, name="log.csv"):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+def test_soil_that_is_logged_as_soft_borrows_no_strength_from_another_hole(tmp_path):
+    log = written(tmp_path, f"{LAYERS}A,0,5,25,Dense SAND\nA,5,30,,Very soft CLAY\n{DENSE}")
+    for length_m in (7, 12):  # 9 su, with su = 5 N and N = 2
+        assert design(log, length_m).results["capacity_10pct_base_kpa"].iloc[0] < 150
+
+
+def test_no_pile_gains_by_outrunning_a_hole_that_ends_in_fill(tmp_path):
+    log = written(tmp_path, f"{LAYERS}A,0,14,3,MADE GROUND\n{DENSE}")
+    with pytest.raises(InputError, match="may reach the tip"):
+        design(log, 15)
+    assert design(log, 20).results["friction_length_m"].iloc[0] == pytest.approx(3)
+
+
+def test_a_short_sounding_does_not_earn_a_cones_factor(tmp_path):
+    cone = "".join(f"{depth / 2},4,30\n" for depth in range(1, 17))
+    logs = [
+        written(tmp_path, LAYERS + DENSE),
+        written(tmp_path, f"Depth (m),qc (MPa),fs (kPa)\n{cone}", "cone.csv"),
+    ]
+    pile = {"installation": "driven", "diameter_m": 0.4, "length_m": 15}
+    alone, both = (
+        pilewright.design_piles(pile, logs=some, model="reference").results
+        for some in (logs[0], logs)
+    )
+    assert both["factored_davisson_kn"].iloc[0] < alone["factored_davisson_kn"].iloc[0]
+
+
+def test_a_cone_reading_just_above_the_overburden_is_soft_clay(tmp_path):
+    cone = "".join(f"{depth / 4},{8 if depth < 48 else 0.5},15\n" for depth in range(1, 120))
+    assert capacity_kn(written(tmp_path, f"Depth (m),qc (MPa),fs (kPa)\n{cone}"), 10) > 500
+
+
+def test_a_strength_that_is_not_used_is_named(tmp_path):
+    log = written(tmp_path, "From (m),To (m),su (kPa),N60,Soil\n0,30,15,12,Clayey SAND\n")
+    assert "strength_in_sand" in [note.code for note in design(log, 12).notes]

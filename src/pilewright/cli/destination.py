@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,42 +33,16 @@ class Destination:
     inputs: Sequence[Path | None]
 
     def __post_init__(self) -> None:
-        self._check("--out", self.out, (".csv", ".json", ".xlsx"))
-        self._check("--sheet", self.sheet, (".html", ".htm"))
-
-    def _check(self, option: str, path: Path | None, suffixes: Sequence[str]) -> None:
-        if path is None:
-            return
-        if path.suffix.lower() not in suffixes:
-            raise InputError(f"{option} is {path}; end its name in {' or '.join(suffixes)}.")
-        if path.exists() and any(
-            each and each.exists() and path.samefile(each) for each in self.inputs
-        ):
-            raise InputError(f"{option} would overwrite the input {path}; choose another name.")
-        if (project := Project.find()) and path.resolve().is_relative_to(
-            (project.root / "data").resolve()
-        ):
-            raise InputError(
-                f"{option} is in data/, where it would pass for measured tests; put it elsewhere."
-            )
+        check_output("--out", self.out, (".csv", ".json", ".xlsx"), self.inputs)
+        check_output("--sheet", self.sheet, (".html", ".htm"), self.inputs)
 
     def present(self, design: "Design") -> None:
-        """Print the design and write its files. Both files are made before either is written."""
+        """Print the design and write its files."""
         for general in design.general_notes:
             note(general.text)
         files = {self.sheet: [self._page(design)]} if self.sheet else dict[Path, Iterable]()
         files |= {self.out: self._content(design, self.out.suffix.lower())} if self.out else {}
-        with ExitStack() as stack:
-            drafts = {path: stack.enter_context(TemporaryFile()) for path in files}
-            for path, pieces in files.items():
-                drafts[path].writelines(
-                    p if isinstance(p, bytes) else as_typed(p).encode() for p in pieces
-                )
-            for path, draft in drafts.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                draft.seek(0)
-                with path.open("wb") as file:
-                    shutil.copyfileobj(draft, file)
+        write_files(files)
         self._print(design)
         status = design.results["range_status"]
         if outside := int((status == "outside").sum()):
@@ -116,3 +90,36 @@ class Destination:
         if not self.out:
             sys.stdout.writelines(answers.as_csv(design, self.units))
         note(model)
+
+
+def check_output(
+    option: str, path: Path | None, suffixes: Sequence[str], inputs: Sequence[Path | None]
+) -> None:
+    """Refuse a name for a result that has the wrong ending, or is an input's or in `data/`."""
+    if path is None:
+        return
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{option} is {path}; end its name in {' or '.join(suffixes)}.")
+    if path.exists() and any(each and each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"{option} would overwrite the input {path}; choose another name.")
+    if (project := Project.find()) and path.resolve().is_relative_to(
+        (project.root / "data").resolve()
+    ):
+        raise InputError(
+            f"{option} is in data/, where it would pass for measured tests; put it elsewhere."
+        )
+
+
+def write_files(files: Mapping[Path, Iterable[str | bytes]]) -> None:
+    """Write files from their pieces. All are made before any is written."""
+    with ExitStack() as stack:
+        drafts = {path: stack.enter_context(TemporaryFile()) for path in files}
+        for path, pieces in files.items():
+            drafts[path].writelines(
+                p if isinstance(p, bytes) else as_typed(p).encode() for p in pieces
+            )
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.seek(0)
+            with path.open("wb") as file:
+                shutil.copyfileobj(draft, file)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from pilewright.cli import cases
+from pilewright.cli.destination import check_output, write_files
 from pilewright.cli.output import AsJson, note, print_json, show
 
 app = typer.Typer()
@@ -43,19 +44,32 @@ def loadtest(
     file: Annotated[Path, typer.Argument(help="Loads and settlements, in the order of the test.")],
     *,
     case: dict[str, Any],
+    sheet: Annotated[Path | None, typer.Option(help="Draw the tests on a page, as .html.")] = None,
     units: cases.Units = "si",
     as_json: AsJson = False,
 ) -> None:
-    """Give the ultimate capacity of a measured curve by Davisson, 10% D, Chin and Brinch Hansen.
+    """Give the capacities of measured curves, their scatter, and any pile that stands apart.
 
-    The first two need the pile, from these options or from the file's own columns.
+    Davisson and 10% D need the pile, from these options or from the file's own columns.
     """
     from pilewright.piles.design.interpretation import interpret
+    from pilewright.piles.design.site_scatter import like_groups
     from pilewright.reporting import loadtest_summary
 
-    tests = interpret(file, case)
+    check_output("--sheet", sheet, (".html", ".htm"), [file])
+    tests, notes = interpret(file, case)
+    groups = like_groups(tests)
+    if sheet:
+        from pilewright.reporting import loadtest_sheet
+
+        write_files({sheet: [loadtest_sheet.sheet(groups, notes, units, file.name)]})
     if as_json:
-        print_json({"tests": [loadtest_summary.as_json(test, units) for test in tests]})
+        print_json(loadtest_summary.as_json(groups, tests, notes, units))
     else:
-        for test in tests:
-            show([loadtest_summary.table(test, units)], test.notes)
+        apart = [each for group in groups for each in group.apart.values()]
+        show(
+            loadtest_summary.tables(groups, units),
+            [*apart, *notes, *loadtest_summary.remarks(groups)],
+        )
+    if sheet:
+        note(f"Wrote {sheet}.")

@@ -73,6 +73,9 @@ def pile(
     load_test: Annotated[
         Path | None, typer.Option(help="Update from tests on this pile, or on others of its site.")
     ] = None,
+    confirm_load_test: Annotated[
+        bool, typer.Option("--confirm-load-test", help="Use a test that looks like a wrong unit.")
+    ] = False,
     out: Out = None,
     sheet: SheetFile = None,
     model: Model = None,
@@ -90,6 +93,7 @@ def pile(
         energy_ratio_pct=energy_ratio,
         water_depth_m=cases.water_depth_m(water_depth, units),
         load_tests=load_test,
+        confirm_load_tests=confirm_load_test,
         factor_of_safety=factor_of_safety,
         model=model,
         overrides=overrides,

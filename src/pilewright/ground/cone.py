@@ -4,6 +4,7 @@ import numpy as np
 
 SOIL_KN_M3, SOFT_CLAY_INDEX = 18.0, 3.3
 _ATMOSPHERE_KPA, _WATER_KN_M3 = 100.0, 9.81
+_MOST_INDEX = 4.0  # The edge of the chart. Ic has no bound as the net resistance nears zero.
 _ZONES = {2.05: "SP", 2.60: "SM", 2.95: "ML", np.inf: "CL"}
 
 
@@ -53,4 +54,4 @@ def index_at(
     """Ic at some depths. A reading below the overburden stress is soft clay."""
     total, effective = stresses_kpa(depth_m, water_m)
     index = behaviour_index(cone_kpa, sleeve_kpa, total, effective)
-    return np.where(cone_kpa <= total, SOFT_CLAY_INDEX, index)
+    return np.where(cone_kpa <= total, SOFT_CLAY_INDEX, np.minimum(index, _MOST_INDEX))

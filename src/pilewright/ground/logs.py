@@ -10,6 +10,7 @@ import numpy as np
 from pilewright.errors import InputError, Note
 from pilewright.ground.blows import MAX_BLOW_COUNT, Count
 from pilewright.ground.descriptions import UNKNOWN
+from pilewright.ground.soil import USCS, is_fine
 from pilewright.inputs.columns import Column
 from pilewright.inputs.units import squash
 
@@ -34,6 +35,10 @@ _REFUSALS = Note(
 )
 _CLASSES = Note(
     "soil_from_words", "Soil classes come from the log's words, not from laboratory tests."
+)
+_COARSE = Note(
+    "strength_in_sand",
+    "A strength in sand or gravel is not used. If the soil is undrained, log it as clay or silt.",
 )
 _CLAY = Note("clay_by_strength", "Ground with an undrained strength and no named soil is clay.")
 _ROD_FACTORS = ((4.0, 0.75), (6.0, 0.85), (10.0, 0.95))
@@ -188,6 +193,10 @@ def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -
         Note("unread_tests", skipped): bool(unread),
         _CLASSES: hole.described,
         _CLAY: any(layer.basis == BY_STRENGTH for layer in layers),
+        _COARSE: any(
+            layer.soil in USCS and not is_fine(layer.soil)
+            for layer in _with_strengths(layers, strengths)
+        ),
     }
     ends = [layer.base_m for layer in layers] + [test.depth_m for test in tests]
     ends += [each.base_m or each.depth_m for each in strengths]
@@ -218,12 +227,18 @@ def _follow_dittos(layers: list[Layer]) -> tuple[Layer, ...]:
     return tuple(followed)
 
 
-def _clays_by_strength(layers: Sequence[Layer], strengths: Sequence[Strength]) -> tuple[Layer, ...]:
-    """Class as clay the unnamed layers with a strength. One on a boundary is the lower layer's."""
+def _with_strengths(layers: Sequence[Layer], strengths: Sequence[Strength]) -> set[Layer]:
+    """The layers that have a strength. One on a boundary is the lower layer's."""
     tested = set()
     for each in strengths:
         middle_m = (each.depth_m + (each.base_m or each.depth_m)) / 2
         tested.update([layer for layer in layers if layer.top_m <= middle_m <= layer.base_m][-1:])
+    return tested
+
+
+def _clays_by_strength(layers: Sequence[Layer], strengths: Sequence[Strength]) -> tuple[Layer, ...]:
+    """Class as clay the unnamed layers with a strength."""
+    tested = _with_strengths(layers, strengths)
     return tuple(
         replace(layer, soil="CL", basis=BY_STRENGTH)
         if layer.soil == UNKNOWN and layer in tested

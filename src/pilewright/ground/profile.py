@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from pilewright.ground.blows import Count
-from pilewright.ground.descriptions import UNKNOWN, described_blows
+from pilewright.ground.descriptions import UNKNOWN, WEAK, described_blows
 from pilewright.ground.logs import DRIVE_M, Hole, Layer, Spt
 from pilewright.ground.slices import HAIR_M, Profile, Slice
 from pilewright.ground.soil import USCS, is_fine
@@ -45,17 +45,24 @@ def profile(hole: Hole) -> Profile:
     if not isinstance(hole, ContinuedHole):
         return ground
 
-    known = ground.where(lambda each: each.bears or not _is_soil(each))
-    if (last := known[-1]).bears:
-        ground = Profile(
-            [
-                *ground.between(0, last.base_m),
-                replace(last, top_m=last.base_m, base_m=last.base_m + LONGEST_GAP_M),
-            ]
+    last = ground.where(lambda each: each.bears or not _is_soil(each))[-1]
+    goes_on = replace(last, top_m=0, base_m=last.base_m + LONGEST_GAP_M)
+    if last.bears or last.layer.soil in WEAK:
+        ground = ground.overlaid(
+            Profile([goes_on]), lambda a, b: _filled(a, b) if a.top_m >= last.base_m else a
         )
-    return ground.overlaid(
-        profile(hole.deeper), lambda a, b: b if _is_soil(a) and not a.bears else a
-    )
+    return ground.overlaid(profile(hole.deeper), _filled)
+
+
+def _filled(own: Slice, other: Slice) -> Slice:
+    """Untested soil takes another slice's strength, but keeps what its own description says."""
+    if own.bears or not _is_soil(own):
+        return own
+    if own.layer.soil == UNKNOWN or not other.bears:
+        return other
+    n60 = min(count for count in (other.n60, own.likely_n60) if count is not None)
+    alike = n60 == other.n60 and is_fine(own.layer.soil) == is_fine(other.layer.soil)
+    return other if alike else replace(own, n60=n60)
 
 
 def _is_soil(each: Slice) -> bool:

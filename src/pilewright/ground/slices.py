@@ -83,11 +83,13 @@ class Profile(tuple[Slice, ...]):
 
     @property
     def origin(self) -> str:
-        """What measured most of its soil: "spt", "cone" or "strength"."""
+        """What measured most of its soil: "spt", "strength", or a "cone" that reaches its end."""
         lengths = {"spt": 0.0, "cone": 0.0, "strength": 0.0}
         for each in self.bearing:
             kind = "cone" if each.qt_kpa else "strength" if each.su_kpa else "spt"
             lengths[kind] += each.thickness_m
+        if not self[-1].qt_kpa:
+            del lengths["cone"]
         return max(lengths, key=lengths.__getitem__)
 
     def overlaid(self, other: "Profile", takes: Callable[[Slice, Slice], Slice]) -> "Profile":

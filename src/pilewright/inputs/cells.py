@@ -16,7 +16,7 @@ from pilewright.inputs.numbers import Notation, split_number
 from pilewright.inputs.units import UNITS, factor_to, squash
 
 _ESCAPE = re.compile(r"^'(?=[=+@-])")
-_BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "nan", "null", "none"}
+BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "nan", "null", "none"}
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "y"), 1.0)
 _FLAGS |= dict.fromkeys(("0", "0.0", "false", "no", "n"), 0.0)
 
@@ -44,7 +44,7 @@ def read_words(table: InputTable, column: Column) -> None:
         table[column.name] = np.where(errors, "", np.array(texts, dtype=object))[codes]
         return
     table[column.name] = values[codes]
-    blank = np.array([text.casefold() in _BLANKS for text in texts])
+    blank = np.array([text.casefold() in BLANKS for text in texts])
     table.reject(~(known | blank)[codes], column.name, reason)
 
 
@@ -99,7 +99,7 @@ def _number(cell: Any, unit: str, notation: Notation) -> tuple[float, bool]:
     text = str(cell).strip()
     if "," not in notation.decimal and text.replace(".", "", 1).isdecimal():
         return float(text), False
-    if text.casefold() in _BLANKS:
+    if text.casefold() in BLANKS:
         return math.nan, False
     if error_cells.is_error(text):
         raise InputError(error_cells.REASON)

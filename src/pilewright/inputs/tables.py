@@ -95,7 +95,15 @@ def parse_sheet(sheet: Sheet, columns: tuple[Column, ...]) -> InputTable:
     padding = ("",) * width
     cells = list(np.array([(*row, *padding)[:width] for row in rows.values()], dtype=object).T)
     below = dict(enumerate(map(str, units)))
-    _read_columns(table, sheet.header, cells, below, columns, semicolons=sheet.separator == ";")
+    cells += [np.full(len(table), value, object) for value in sheet.constants.values()]
+    _read_columns(
+        table,
+        [*sheet.header, *sheet.constants],
+        cells,
+        below,
+        columns,
+        semicolons=sheet.separator == ";",
+    )
     table.others = {header: list(map(as_text, cells)) for header, cells in table.others.items()}
     return table
 

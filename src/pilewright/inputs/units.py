@@ -38,7 +38,7 @@ UNITS = {
     "n": Unit("N", "force", 0.001),
     "kip": Unit("kip", "force", _KIP, "kips"),
     "lbf": Unit("lbf", "force", _KIP / 1000, "lb lbs"),
-    "tonne": Unit("tonne", "force", _GRAVITY, "tonnes tf metricton metrictons"),
+    "tonne": Unit("tonne", "force", _GRAVITY, "tonnes tf mt te metricton metrictons"),
     "uston": Unit("US ton", "force", 2 * _KIP, "ustons shortton shorttons"),
     "kpa": Unit("kPa", "stress", 1, "knm2"),
     "mpa": Unit("MPa", "stress", 1e3, "nmm2 mnm2"),

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -58,13 +58,20 @@ def verdict(row: Result) -> str:
 
 def remarks(design: Design, notes_of: Callable[[Result], Iterable[Note]]) -> list[str]:
     """Each verdict and note once, with the cases that it is about unless that is all of them."""
-    rows: dict[str, list[str]] = {}
-    for case in design:
-        for sentence in dict.fromkeys([verdict(case), *map(str, notes_of(case))]):
-            rows.setdefault(sentence, []).append(name(case))
+    cases = list(design)
+    said = [[verdict(case), *map(str, notes_of(case))] for case in cases]
+    return once_each(list(map(name, cases)), said)
+
+
+def once_each(names: Sequence[str], said: Iterable[Iterable[str]]) -> list[str]:
+    """Each sentence once, with the names of those that it was said of unless that is all."""
+    about: dict[str, list[str]] = {}
+    for own, sentences in zip(names, said, strict=True):
+        for sentence in dict.fromkeys(sentences):
+            about.setdefault(sentence, []).append(own)
     return [
-        sentence if len(names) == len(design) else f"{', '.join(dict.fromkeys(names))}: {sentence}"
-        for sentence, names in rows.items()
+        sentence if len(some) == len(names) else f"{', '.join(dict.fromkeys(some))}: {sentence}"
+        for sentence, some in about.items()
     ]
 
 

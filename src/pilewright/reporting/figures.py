@@ -31,6 +31,9 @@ _MARKS: dict[str, dict[str, Any]] = {
     "points": {"linestyle": "", "marker": "o", "markersize": 3.5, "alpha": 0.6},
     "measured": {"linestyle": "", "marker": "o", "markersize": 3.5, "color": "black", "zorder": 3},
     "guide": {"linewidth": 0.8, "linestyle": ":", "color": "#444444"},
+    "faint": {"linewidth": 0.7, "color": "#9AA4B0", "zorder": 1},
+    "limit": {"linewidth": 0.9, "linestyle": "--", "color": "#222222"},
+    "second limit": {"linewidth": 0.9, "linestyle": "-.", "color": "#222222"},
 }
 
 
@@ -54,7 +57,7 @@ def _draw(chart: Chart, size: tuple[float, float] | None) -> Figure:
     for number, panel in enumerate(chart.panels, start=1):
         axes = figure.add_subplot(rows, columns, number)
         for series in panel.series:
-            if series.style not in ("measured", "guide", "band"):
+            if series.style != "band" and "color" not in _MARKS.get(series.style, {}):
                 colours.setdefault(series.label, _COLOURS[len(colours) % len(_COLOURS)])
             legend[series.label] = _plot(axes, panel, series, colours.get(series.label))
         _label(axes, panel)

@@ -1,13 +1,17 @@
-"""The capacities of a measured curve, for the terminal and JSON."""
+"""The capacities of measured curves and their scatter, as tables of text and as JSON."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pilewright.piles.design.interpretation import READ_FROM_A_TEST, Interpretation
+from pilewright.errors import Note
+from pilewright.piles.design.interpretation import NOT_REACHED, READ_FROM_A_TEST, Interpretation
+from pilewright.piles.design.site_scatter import PileGroup
 from pilewright.piles.mechanics.criteria import UltimateLoad
-from pilewright.reporting.quantities import quantity, records
+from pilewright.reporting.answers import once_each
+from pilewright.reporting.quantities import BLANK, number, quantity, records, titled
 from pilewright.studies.sections import Table
 
 
@@ -17,7 +21,92 @@ def _status(capacity: UltimateLoad | str) -> str:
     return "extrapolated" if capacity.extrapolated else "reached"
 
 
-def table(test: Interpretation, units: str) -> Table:
+def tables(groups: Sequence[PileGroup], units: str) -> list[Table]:
+    """One test in full, or else a line for each and the scatter of those that are alike."""
+    tests = [test for group in groups for test in group.tests]
+    if not tests[1:]:
+        return [_one(tests[0], units)]
+    return [_many(groups, units), *([_scatter(groups, units)] if len(groups) < len(tests) else [])]
+
+
+def remarks(groups: Sequence[PileGroup]) -> list[str]:
+    """Each note once, with the piles that it is about."""
+    tests = [test for group in groups for test in group.tests]
+    said = [
+        [
+            *map(str, test.notes),
+            *(
+                f"{READ_FROM_A_TEST[name]} {why}."
+                for name, why in test.capacities.items()
+                if tests[1:] and isinstance(why, str) and why != NOT_REACHED
+            ),
+        ]
+        for test in tests
+    ]
+    return once_each([test.curve.pile_id for test in tests], said)
+
+
+def group_name(group: PileGroup, units: str) -> str:
+    piles, parts = [test.pile for test in group.tests], []
+    for column in ("diameter_m", "length_m"):
+        if column in piles[0]:
+            low, high = (end(pile[column] for pile in piles) for end in (min, max))
+            start = f"{number(low, column, units)} to " if low < high else ""
+            parts.append(start + quantity(high, column, units))
+    return ", ".join(filter(None, [piles[0].get("site_id"), " × ".join(parts)])) or "All"
+
+
+def _many(groups: Sequence[PileGroup], units: str) -> Table:
+    tests = [(test, group) for group in groups for test in group.tests]
+    names = [n for n in READ_FROM_A_TEST if any(n in test.capacities for test, _ in tests)]
+
+    def cell(capacity: UltimateLoad | str | None) -> str:
+        if not isinstance(capacity, UltimateLoad):
+            return NOT_REACHED if capacity == NOT_REACHED else BLANK
+        return number(capacity.load_kn, "load_kn", units, figures=4) + (
+            "*" if capacity.extrapolated else ""
+        )
+
+    rows = [
+        [
+            test.curve.pile_id + (" (APART)" if test.curve.pile_id in group.apart else ""),
+            number(test.curve.envelope[0].max(), "load_kn", units, figures=4),
+            number(test.curve.envelope[1].max(), "settlement_mm", units),
+            *(cell(test.capacities.get(name)) for name in names),
+        ]
+        for test, group in tests
+    ]
+    header = [
+        "Pile",
+        titled("Loaded to", "load_kn", units),
+        titled("Settled", "settlement_mm", units),
+    ]
+    caption = f"{titled('Ultimate capacities', 'load_kn', units)}; * is extrapolated"
+    return Table(caption, header + [READ_FROM_A_TEST[name] for name in names], rows)
+
+
+def _scatter(groups: Sequence[PileGroup], units: str) -> Table:
+    rows = [
+        [
+            group_name(group, units),
+            str(np.isfinite(group.loads_kn).sum()),
+            quantity(group.settlement_mm, "settlement_mm", units),
+            *(
+                quantity(f(group.loads_kn), "load_kn", units)
+                for f in (np.nanmedian, np.nanmin, np.nanmax)
+            ),
+            BLANK if np.isnan(group.scatter) else f"{group.scatter:.0%}",
+        ]
+        for group in groups
+        if group.tests[1:]
+    ]
+    header = ["Like piles", "Compared", "At", "Median load", "Least", "Most", "Scatter"]
+    return Table(
+        "The site's scatter: the standard deviation of log load at one settlement", header, rows
+    )
+
+
+def _one(test: Interpretation, units: str) -> Table:
     load_kn, settlement_mm = test.curve.envelope
     caption = (
         f"{test.curve.pile_id or 'The pile'} was loaded to "
@@ -32,7 +121,31 @@ def table(test: Interpretation, units: str) -> Table:
     return Table(caption, ["Criterion", "Ultimate capacity", "At a settlement of", "Status"], rows)
 
 
-def as_json(test: Interpretation, units: str) -> dict[str, Any]:
+def as_json(
+    groups: Sequence[PileGroup], tests: Sequence[Interpretation], notes: Sequence[Note], units: str
+) -> dict[str, Any]:
+    """Each test in the file's order, and the scatter of each group of two or more."""
+    apart = {name: note for group in groups for name, note in group.apart.items()}
+    site = [
+        {
+            "piles": [test.curve.pile_id for test in group.tests],
+            "settlement_mm": group.settlement_mm,
+            "median_load_kn": group.median_kn,
+            "scatter": group.scatter,
+            "apart": list(group.apart),
+        }
+        for group in groups
+        if group.tests[1:]
+    ]
+    return {
+        "tests": [_record(test, apart.get(test.curve.pile_id), notes, units) for test in tests],
+        "site": records(pd.DataFrame(site), units),
+    }
+
+
+def _record(
+    test: Interpretation, apart: Note | None, notes: Sequence[Note], units: str
+) -> dict[str, Any]:
     load_kn, settlement_mm = test.curve.envelope
     row = {
         "pile_id": test.curve.pile_id,
@@ -45,4 +158,5 @@ def as_json(test: Interpretation, units: str) -> dict[str, Any]:
             f"capacity_{name}_settlement_mm": getattr(capacity, "settlement_mm", None) or np.nan,
             f"capacity_{name}_status": _status(capacity),
         }
-    return records(pd.DataFrame([row]), units)[0] | {"notes": [n.text for n in test.notes]}
+    said = [note.text for note in (apart, *notes, *test.notes) if note]
+    return records(pd.DataFrame([row]), units)[0] | {"stands_apart": bool(apart), "notes": said}

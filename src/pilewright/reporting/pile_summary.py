@@ -49,7 +49,8 @@ def inputs(pile: Result, units: str) -> Table:
         labels["diameter_m"] = "Equivalent diameter"
     given = [column for column in labels if pile.has(column)]
     rows = [[labels[column], quantity(pile[column], column, units)] for column in given]
-    rows.append(["Plasticity", "high" if pile["high_plasticity"] else "low"])
+    if pile.has("high_plasticity"):
+        rows.append(["Plasticity", "high" if pile["high_plasticity"] else "low"])
     rows += [["Borehole", pile["hole"]]] if pile.has("hole") else []
     return Table("Inputs", ["Input", "Value"], rows)
 
@@ -67,9 +68,10 @@ def results(pile: Result, units: str) -> Table:
 
     for key, label in CRITERION_LABELS.items():
         at = quantity(pile[f"capacity_{key}_settlement_mm"], "settlement_mm", units)
-        basis = f"at {at}; {_shares(pile[f'capacity_{key}_shaft_share'])}"
+        basis = _with_shares(f"at {at}", pile[f"capacity_{key}_shaft_share"])
         add(f"Ultimate capacity, {label}", f"capacity_{key}_kn", marked(basis, key))
-    add("Base pressure, 10% D", "capacity_10pct_base_kpa", "over the outline of the base")
+    if pile.has("capacity_10pct_base_kpa"):
+        add("Base pressure, 10% D", "capacity_10pct_base_kpa", "over the outline of the base")
     for key in sorted(METHOD_LABELS, key=lambda key: key != pile["classical_method"]):
         if pile.has(column := f"classical_{key}_10pct_kn"):
             add("Classical ultimate, 10% D", column, METHOD_LABELS[key])
@@ -83,7 +85,7 @@ def results(pile: Result, units: str) -> Table:
         add("Allowable load", "allowable_kn", marked(basis, "10pct"))
     if pile.has("working_load_kn"):
         working = quantity(pile["working_load_kn"], "load_kn", units)
-        basis = f"under {working}; {_shares(pile['working_shaft_share'])}"
+        basis = _with_shares(f"under {working}", pile["working_shaft_share"])
         add("Settlement at working load", "working_settlement_mm", basis)
     return Table(title(pile, units), ["Result", "Value", INTERVAL, "Basis"], rows)
 
@@ -147,7 +149,9 @@ def schedule(design: PileDesign, units: str) -> Table:
         rows.append([*first, *(_marked(pile, c, units) for c in columns), pile["range_status"]])
     labels = [titled(label, column, units) for column, label in columns.items()]
     header = ["Pile", titled("Ultimate, 10% D", "load_kn", units), INTERVAL, *labels, "Range"]
-    return Table("Capacities (* extrapolated: few such piles were loaded so far)", header, rows)
+    return Table(
+        "Capacities (* extrapolated: few such piles, or none, were loaded so far)", header, rows
+    )
 
 
 def tables(design: PileDesign, units: str) -> list[Table]:
@@ -165,7 +169,9 @@ def tables(design: PileDesign, units: str) -> list[Table]:
 
 
 def warnings(pile: Result) -> tuple[Note, ...]:
-    return pile.notes["flags"] + pile.notes["notes"]
+    """The flags and the notes, led by any of a failed test."""
+    notes = pile.notes["flags"] + pile.notes["notes"]
+    return tuple(sorted(notes, key=lambda note: note.code != "failed_test"))
 
 
 def remarks(design: PileDesign) -> list[str]:
@@ -176,6 +182,10 @@ def _marked(pile: Result, column: str, units: str) -> str:
     """A number, with a star if it is a capacity that is extrapolated."""
     extrapolated = pile.values.get(column.removesuffix("_kn") + "_extrapolated")
     return number(pile[column], column, units) + ("*" if pile.has(column) and extrapolated else "")
+
+
+def _with_shares(text: str, shaft: float) -> str:
+    return text if pd.isna(shaft) else f"{text}; {_shares(shaft)}"
 
 
 def _shares(shaft: float) -> str:

@@ -38,7 +38,7 @@ def sheet(design: Design, measured: pd.DataFrame | None, units: str, files: Sequ
         model=design.model,
         model_line=model_line(design.model),
         limits=design.limits,
-        files=files,
+        kind=" · ".join(["Calculation sheet", design.model.origin, *files]),
         today=date.today().isoformat(),
         version=__version__,
     )

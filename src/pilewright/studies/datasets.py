@@ -41,6 +41,8 @@ class CheckedTests:
     rows: pd.DataFrame
     fingerprints: pd.DataFrame
     ignored: list[str]
+    notes: Sequence[Note] = ()
+    """On how its columns were read."""
 
     @property
     def ids(self) -> pd.Series:
@@ -55,7 +57,7 @@ class CheckedTests:
 
     def unused(self, file: str) -> list[Note]:
         text = f"Columns of {file} that are not used: {', '.join(dict.fromkeys(self.ignored))}."
-        return [Note("unused_columns", text, file=file)] if self.ignored else []
+        return [*self.notes, *([Note("unused_columns", text, file=file)] if self.ignored else [])]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-Style = Literal["line", "dashed", "points", "measured", "bars", "band", "guide"]
+Style = Literal[
+    "line",
+    "dashed",
+    "points",
+    "measured",
+    "bars",
+    "band",
+    "guide",
+    "faint",
+    "limit",
+    "second limit",
+]
 
 
 @dataclass(frozen=True)

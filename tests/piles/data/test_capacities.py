@@ -56,6 +56,9 @@ def test_curves_and_capacities_share_a_file_and_a_pile_may_give_both_criteria(pr
         ("Capacity (kN),Criterion", "1200,Chin", "choose one of davisson, 10pct"),
         ("Capacity (kN),Criterion", ",Davisson", "fill it in"),
         ("Davisson (kN),Criterion", "1200,10%", "make them agree"),
+        ("Capacity (kN),Criterion,s (mm)", "1200,10%,6", "not that of its criterion"),
+        ("Davisson (kN),capacity_10pct_kn", "1900,900", "far above"),
+        ("Davisson (kN)", f"1200\n{A},2400", "already"),
         ("Davisson (kN)", "12000", "--accept A"),
         ("Davisson (kN),profile", "1200,sand", "from the top down"),
     ],
@@ -83,3 +86,11 @@ def test_a_test_keeps_its_profile(project):
     from_log = pilewright.design_piles(project.root / "new.csv", logs=log, model="reference")
     stored = pilewright.load_model("pile", "reference").predict(table)
     assert stored["load_kn"].tolist() == pytest.approx(from_log.results["load_kn"].tolist())
+
+
+@pytest.mark.parametrize(("more", "cell"), [("", ""), (",capacity_kn", ",1300")])
+def test_a_criterion_beside_every_reading_leaves_the_curve_as_it_is(project, more, cell):
+    rows = "".join(f"{A},{point},davisson{cell}\n" for point in ("300,1", "600,3", "1200,9"))
+    table = added(project, f"{PILE},load_kn,settlement_mm,criterion{more}\n{rows}")
+    assert table["settlement_mm"].tolist() == [1, 3, 9]
+    assert "criterion" not in table

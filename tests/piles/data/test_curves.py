@@ -17,7 +17,7 @@ def read(tmp_path_factory):
 
     def read(rows, header="load_kn,settlement_mm"):
         path.write_text("\n".join([header, *(",".join(map(str, row)) for row in rows)]))
-        return read_curves(path)
+        return read_curves(path)[0]
 
     return read
 
@@ -80,7 +80,7 @@ def test_each_pile_gets_its_curve(read):
 
 def test_olsons_h_pile_from_kips_and_inches(shared_data):
     # HP14X89, 55 ft long, flange 14.695 in, EA 756,900 kip. By hand, Davisson gives 437.0 kip.
-    (curve,) = read_curves(shared_data / "piles" / "olson_ltn93_hpile.csv")
+    (curve,), _ = read_curves(shared_data / "piles" / "olson_ltn93_hpile.csv")
     found = davisson(*curve.envelope, 14.695 * 0.0254, 55 * 0.3048, 756.9 * 4.448222)
     assert found.load_kn / 4.448222 == pytest.approx(437.0, abs=0.05)
     assert curve.set_aside == 8

@@ -1,5 +1,7 @@
 """The columns of the pile table, with the names and spellings that people give them."""
 
+from dataclasses import replace
+
 from pilewright.ground.soil import FINES, USCS
 from pilewright.inputs.columns import Column
 
@@ -39,7 +41,12 @@ _METHODS = {
     "bored_dry": ("dry bored",),
     "bored_wet": ("wet bored",),
 }
-_PHASES = {"loading": ("load",), "unloading": ("unload",), "reloading": ("reload",)}
+_PHASES = {
+    "loading": ("load", "L"),
+    "unloading": ("unload", "U", "rebound"),
+    "reloading": ("reload", "R", "re-loading"),
+    "holding": ("hold", "H", "held", "maintained", "constant", "creep"),
+}
 _WIDTHS = ("D", "pile diameter", "dia", "outer diameter", "OD", "width", "shaft diameter")
 _LENGTHS = ("L", "embedded length", "embedment", "embedment length", "pile length")
 _MODULI = ("E", "Ep", "modulus", "Young's modulus", "elastic modulus", "modulus of elasticity")
@@ -92,7 +99,13 @@ SETTLEMENT = Column.measure(
 )
 LOAD = Column.measure("load_kn", 1e7, *_LOADS, zero=True, required=True, remedy=_POSITIVE)
 WORKING_LOAD = Column.measure("working_load_kn", 1e7, "service load", "SWL", remedy=_POSITIVE)
-READING = (SETTLEMENT, LOAD, Column.text("phase", "load phase", choices=_PHASES))
+DRIFT_MM, DRIFT_KN = 0.5, 10
+"""How far from zero a gauge and a load cell may read with no load."""
+READING = (
+    replace(SETTLEMENT, low=-DRIFT_MM),
+    replace(LOAD, low=-DRIFT_KN, blanks=True),
+    Column.text("phase", "load phase", choices=_PHASES),
+)
 
 _CRITERIA = {
     "davisson": ("Davisson offset", "offset limit"),

@@ -1,19 +1,25 @@
 """A measured load-settlement curve, and which of its readings are first loading."""
 
+import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pilewright.errors import InputError, Note
 from pilewright.inputs.checking import InputTable
-from pilewright.inputs.tables import Source, read_table
-from pilewright.piles.data.columns import PILE_ID, READING
+from pilewright.inputs.columns import Column
+from pilewright.inputs.tables import Source, as_sheets, parse_sheet, sheets_with
+from pilewright.inputs.units import words
+from pilewright.piles.data.columns import DRIFT_MM, PILE_ID, READING
+from pilewright.piles.data.field_sheets import field_sheet
 from pilewright.piles.mechanics.criteria import HELD
 
 _COLUMNS = (PILE_ID, *READING)
 _NOISE = 0.15
 """How far a reading may stray from its curve: this share, plus as many millimetres."""
-_LARGEST_OFFSET_MM = 0.5
+_TIME = re.compile(r"\b(time|elapsed|duration|min|mins|minutes|hours?)\b")
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class MeasuredCurve:
     load_kn: np.ndarray
     settlement_mm: np.ndarray
     loading: np.ndarray
+    described: dict[str, Any]
+    """What the file says of the pile, by column."""
 
     @property
     def envelope(self) -> tuple[np.ndarray, np.ndarray]:
@@ -36,17 +44,83 @@ class MeasuredCurve:
         return int((~self.loading).sum())
 
 
-def read_curves(source: Source) -> list[MeasuredCurve]:
-    """One curve for each `pile_id` in a file, or a single one if it has no such column."""
-    table = read_table(source, _COLUMNS)
-    if not table.blank("pile_id").all():
-        table.reject(table.blank("pile_id"), "pile_id", "name the pile on every row")
-    tests = mark_loading(table)
+def read_curves(
+    source: Source, described: tuple[Column, ...] = ()
+) -> tuple[list[MeasuredCurve], list[Note]]:
+    """One curve for each `pile_id`, or else for each sheet, with notes on the columns.
+
+    Each curve keeps what its rows say in the columns `described`.
+    """
+    columns = (*_COLUMNS, *described)
+    fields = {each.sheet: each for each in map(field_sheet, as_sheets(source, columns))}
+    sheets, curves, notes = sheets_with(list(fields), columns), list[MeasuredCurve](), list[Note]()
+    for sheet in sheets:
+        table = parse_sheet(sheet, columns)
+        if table["pile_id"][0]:  # A name stands for the rows under it.
+            table["pile_id"] = (
+                pd.Series(table["pile_id"]).replace("", None).ffill().to_numpy(object)
+            )
+        elif not table.blank("pile_id").all():
+            table.reject(table.blank("pile_id"), "pile_id", "name the pile on its first row")
+        elif sheets[1:]:
+            table.fill("pile_id", np.array(sheet.name, object))
+        tidy_readings(table, rezero=True)
+        table.reject(table.blank("load_kn"), "load_kn", "fill it in or remove the row")
+        tests = mark_loading(table)
+        piles = _descriptions(table, described)
+        readings = {name: table[name] for name in ("load_kn", "settlement_mm", "loading")}
+        curves += [
+            MeasuredCurve(name, **{k: v[rows] for k, v in readings.items()}, described=piles[name])
+            for name, rows in tests.items()
+        ]
+        used = "The load is {load_kn!r}, and the settlement {settlement_mm!r}."
+        notes += fields[sheet].notes or [Note("columns_used", used.format_map(table.headers))]
+        if unused := [*fields[sheet].unused, *table.ignored]:
+            notes.append(Note("unused_columns", f"Columns not used: {', '.join(unused)}."))
+    names = pd.Series([curve.pile_id for curve in curves])
+    if names.duplicated().any():
+        twice = names[names.duplicated()].iloc[0]
+        raise InputError(f"{sheets[0].file} has pile {twice!r} in two sheets; keep one.")
+    return curves, list(dict.fromkeys(notes))
+
+
+def _descriptions(table: InputTable, described: tuple[Column, ...]) -> dict[str, dict[str, Any]]:
+    """What each pile's rows say of it. They may say it once, but may not disagree."""
+    rows = table.frame(["pile_id", *(column.name for column in described)])
+    rows = rows.set_index("pile_id", drop=False).rename_axis(None).replace("", None)
+    first = rows.groupby(level=0).transform("first")
+    for column in described:
+        differs = rows[column.name].notna() & (rows[column.name] != first[column.name])
+        reason = (
+            "an earlier row of this pile has something else; make them agree, or name each pile"
+        )
+        table.reject(differs.to_numpy(), column.name, reason)
     table.faults.check()
-    columns = [table[name] for name in ("load_kn", "settlement_mm", "loading")]
-    return [
-        MeasuredCurve(name, *(values[rows] for values in columns)) for name, rows in tests.items()
-    ]
+    first = first[~first.index.duplicated()].drop(columns="pile_id")
+    return {str(name): pile.dropna().to_dict() for name, pile in first.iterrows()}
+
+
+def tidy_readings(table: InputTable, rezero: bool, besides: np.ndarray | bool = False) -> None:
+    """Carry a load that is written once for each hold down its rows, and take out drift at zero.
+
+    One blank load may be a slip, so it is filled only beside a column of times.
+    """
+    pile, load = table["pile_id"], pd.Series(table["load_kn"])
+    blank = table.blank("load_kn") & ~table.blank("settlement_mm") & ~np.asarray(besides)
+    holds = (blank[1:] & ~blank[:-1]).sum()
+    if holds > 1 or any(_TIME.search(" ".join(words(name))) for name in table.ignored):
+        table.fill("load_kn", load.groupby(pile).ffill().to_numpy(), blank)
+    table["load_kn"] = table["load_kn"].clip(0)
+    settlement = pd.Series(table["settlement_mm"])
+    if rezero:
+        at_rest = pd.Series(table["load_kn"] > 0).groupby(pile).cumsum() == 0
+        zero = settlement.where(at_rest).groupby(pile).transform("last")
+        settlement = (
+            (settlement - zero.where(zero <= DRIFT_MM, 0))
+            .round(9)
+            .mask(at_rest & (zero <= DRIFT_MM), 0)
+        )
+    table["settlement_mm"] = settlement.clip(0).to_numpy()
 
 
 def _pile_rows(table: InputTable) -> dict[str, np.ndarray]:
@@ -67,7 +141,12 @@ def mark_loading(table: InputTable, besides: np.ndarray | bool = False) -> dict[
     load, settlement, phase = table["load_kn"], table["settlement_mm"], table["phase"]
     loading, muddled, idle, offset = np.zeros((4, len(table)), dtype=bool)
     sound = table.sound("load_kn", "settlement_mm", "phase", "pile_id")
-    stated, possible = phase == "loading", (phase == "loading") | (phase == "")
+    # Reloading that passes the earlier peak is first loading again.
+    peak = pd.Series(load).where(phase != "reloading").groupby(table["pile_id"]).cummax()
+    phase = np.where(
+        (phase == "reloading") & (load * HELD > peak.groupby(table["pile_id"]).ffill()), "", phase
+    )
+    stated, possible = phase == "loading", np.isin(phase, ("loading", "holding", ""))
     loading |= besides
     possible &= ~loading
     moved = (load > 0) & (settlement > 0)
@@ -91,7 +170,7 @@ def mark_loading(table: InputTable, besides: np.ndarray | bool = False) -> dict[
         "order, and name each pile in pile_id or each reading's phase as loading or unloading",
     )
     reason = "the test starts here with no load; subtract this reading from all of the pile's"
-    table.reject(offset & (load == 0) & (settlement > _LARGEST_OFFSET_MM), "settlement_mm", reason)
+    table.reject(offset & (load == 0) & (settlement > DRIFT_MM), "settlement_mm", reason)
     table.reject(idle, "load_kn", "this pile has no loading point with load and settlement above 0")
     table["loading"] = loading
     return tests
@@ -126,7 +205,8 @@ def _first_loading(load: np.ndarray, settlement: np.ndarray) -> np.ndarray | Non
     stiffer = settlement[lower] <= curve_mm[lower] * (1 + 1e-9)
     far_stiffer = settlement[lower] < (1 - _NOISE) * curve_mm[lower] - _NOISE
     starts_again = (settlement == 0) & (deepest_mm > 2)
-    if far_stiffer.any() or stiffer.sum() > len(stiffer) / 2 or starts_again[:-1].any():
+    doubtful = far_stiffer.any() or stiffer.sum() > len(stiffer) / 2 or starts_again[:-1].any()
+    if doubtful and not _are_cycles(load, settlement, first):
         return None
 
     at_peak_mm = np.maximum.accumulate(np.where(first, settlement, 0))
@@ -135,3 +215,27 @@ def _first_loading(load: np.ndarray, settlement: np.ndarray) -> np.ndarray | Non
     # A curve that goes on rising far below its peak shows that the peak is a slip of the pen.
     goes_on = deeper & ~softening & ~first & np.append(False, np.diff(load) > 0)
     return None if goes_on.any() else first | softening
+
+
+def _are_cycles(load: np.ndarray, settlement: np.ndarray, first: np.ndarray) -> bool:
+    """Whether each fall from a peak is a cycle, even one that rebounds to no settlement at all.
+
+    A cycle goes down to about no load and up again, along or near its own curve, to pass that
+    peak. The last may stop once it is down. Rows out of order, or two piles' tests, do neither.
+    """
+    reached = np.flatnonzero(first)
+    curve = np.append(0, np.maximum.accumulate(load[first])), np.append(0, settlement[first])
+    for top, end in zip(reached, [*reached[1:], len(load)], strict=True):
+        if end == top + 1:
+            continue
+        loads, settled = load[top:end], settlement[top:end]
+        bottom, slack = loads.argmin(), (1 - HELD) * load[top]
+        orderly = (np.diff(loads[: bottom + 1]) <= slack).all()
+        orderly &= (np.diff(loads[bottom:]) >= -slack).all()
+        on_curve = np.interp(loads, *curve)
+        near = settled >= (1 - 2 * _NOISE) * on_curve - _NOISE
+        near &= settled <= (1 + _NOISE) * settlement[top] + _NOISE
+        ends = bottom == len(loads) - 1 if end == len(load) else settlement[end] >= settlement[top]
+        if not (orderly and near.all() and ends and loads[bottom] <= 0.3 * load[top]):
+            return False
+    return True

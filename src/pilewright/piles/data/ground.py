@@ -10,7 +10,7 @@ from typing import Any
 from pilewright.errors import InputError
 from pilewright.ground.descriptions import CHALK, ROCK, UNKNOWN, WEAK, soil_name
 from pilewright.ground.logs import Hole, find_hole, list_names
-from pilewright.ground.profile import continued, profile
+from pilewright.ground.profile import LONGEST_GAP_M, ContinuedHole, continued, profile
 from pilewright.ground.slices import Profile
 from pilewright.ground.soil import FINES, USCS
 from pilewright.ground.strata import Strata, mean_strata, strata_of
@@ -55,7 +55,8 @@ class Ground:
     @property
     def columns(self) -> dict[str, Any]:
         """All that this ground gives a pile's row."""
-        origins = {profile(hole).between(0, self.length_m).origin for hole in self.holes}
+        deep = (hole.deeper if isinstance(hole, ContinuedHole) else hole for hole in self.holes)
+        origins = {profile(hole).between(0, self.length_m).origin for hole in (*self.holes, *deep)}
         origin = origins.pop() if len(origins) == 1 else "spt"
         return self.means | {"n_origin": origin, "profile": _strata(self.holes).text}
 
@@ -94,7 +95,7 @@ def possible_ground(
     usable = tuple(each for each in chosen if each not in refused)
     if not usable or not all(why.for_want_of_data for why in refused.values()):
         raise InputError(_explain(refused, usable, length_m), code="refused", field="length_m")
-    short = tuple(each for each in refused if profile(each).bearing)
+    short = tuple(each for each in refused if is_tested(each) and _known(each))
     return Ground(diameter_m, length_m, usable, usable, short, pooled)
 
 
@@ -130,6 +131,10 @@ def is_tested(hole: Hole) -> bool:
     return counted or bool(hole.strengths or hole.sounding)
 
 
+def _known(hole: Hole) -> Profile:
+    return profile(hole).where(lambda each: each.bears or each.layer.soil in WEAK)
+
+
 def _refusal(hole: Hole, length_m: float) -> _Refusal | None:
     shaft = profile(hole).between(0, length_m)
     if not is_tested(hole):
@@ -140,12 +145,16 @@ def _refusal(hole: Hole, length_m: float) -> _Refusal | None:
     if rock := next((each for each in shaft if each.layer.soil in (ROCK, CHALK)), None):
         return _Refusal(f"meets {rock.kind} at {rock.top_m:.2f} m, which the model does not cover")
     if not shaft or shaft[-1].base_m < length_m - 1e-6:
-        return _Refusal(f"ends at {profile(hole)[-1].base_m:.2f} m", for_want_of_data=True)
+        last = profile(hole)[-1]
+        if last.layer.soil in WEAK and length_m <= last.base_m + LONGEST_GAP_M:
+            return _Refusal(f"ends at {last.base_m:.2f} m in {last.kind}, which may reach the tip")
+        return _Refusal(f"ends at {last.base_m:.2f} m", for_want_of_data=True)
     tip = shaft[-1]
     if tip.layer.soil in WEAK:
         return _Refusal(f"has {tip.kind} at the tip, which cannot carry a pile")
     if not tip.bears:
-        return _Refusal(f"has {tip.kind} at the tip", for_want_of_data=True)
+        apart = f" (over {LONGEST_GAP_M:g} m between tests)" if tip.layer.soil in USCS else ""
+        return _Refusal(f"has {tip.kind} at the tip{apart}", for_want_of_data=True)
     return None
 
 

@@ -17,7 +17,8 @@ from pilewright.piles.data import columns
 from pilewright.piles.data.capacities import LOAD_COLUMNS, take_capacities, with_settlements
 from pilewright.piles.data.cases import completed_frame
 from pilewright.piles.data.columns import COMPLETED
-from pilewright.piles.data.curves import mark_loading
+from pilewright.piles.data.curves import mark_loading, tidy_readings
+from pilewright.piles.data.field_sheets import field_sheet
 from pilewright.piles.data.geometry import complete_geometry
 from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.soil import attach_soil
@@ -48,16 +49,21 @@ def read_tests(
     adding: bool = False,
 ) -> CheckedTests:
     """Every reading, with its `phase` and its pile. Sheets of other things are passed over."""
-    faults, parts, ignored = Faults(), [], []
-    for piles, readings in _pair(sheets, faults):
+    fields = [field_sheet(sheet) for sheet in sheets]
+    faults, parts, ignored = Faults(), [], [name for each in fields for name in each.unused]
+    for piles, readings in _pair([each.sheet for each in fields], faults):
         with faults.gather():
             _check_piles(piles, holes, hole)
             piles.fill("source", source)
+            stated = ~np.all([readings.blank(c.name) for c in columns.CAPACITY], axis=0)
+            tidy_readings(readings, rezero=adding, besides=stated)
             parts.append(_join(piles, readings))
         ignored += [name for table in (piles, readings) for name in table.ignored]
     faults.check()
     rows = concatenate(tell_apart(parts, [f"{source} {k}" for k in range(1, len(parts) + 1)]))
-    return CheckedTests(rows, _fingerprints(rows), ignored)
+    return CheckedTests(
+        rows, _fingerprints(rows), ignored, [n for each in fields for n in each.notes]
+    )
 
 
 def concatenate(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -14,6 +14,8 @@ from pilewright.piles.data.columns import MEASURES
 
 KINDS = ("driven", "bored")
 """The two classes of installation. Wet, dry and flight-auger boring all count as bored."""
+NO_SOIL = "none"
+"""The `n_origin` of a pile whose soil is a stand-in, because load tests answer for it."""
 
 
 @dataclass(frozen=True, eq=False)

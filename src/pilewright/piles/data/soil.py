@@ -25,6 +25,8 @@ from pilewright.piles.data.ground import (
 )
 from pilewright.piles.data.piles import Piles
 
+STAND_IN = {"n_shaft": 15, "n_base": 25, "silt_fraction": 0.2, "clay_fraction": 0.2}
+"""The soil of piles that have none but their load tests. It only relates one size to another."""
 CapacityOf = Callable[[Piles], np.ndarray]
 _SIZES = [
     "diameter_m",

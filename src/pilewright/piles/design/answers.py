@@ -9,8 +9,9 @@ import pandas as pd
 
 from pilewright.errors import InputError, Note
 from pilewright.inputs.notes import row_notes, worded
+from pilewright.piles.data.columns import SOIL_MEANS
 from pilewright.piles.data.ground import Ground
-from pilewright.piles.data.piles import Piles, Points
+from pilewright.piles.data.piles import NO_SOIL, Piles, Points
 from pilewright.piles.design.flags import ground_flags
 from pilewright.piles.design.schedule import Schedule
 from pilewright.piles.fitted.predictor import PilePredictor
@@ -86,6 +87,8 @@ class Calculator:
             answers["notes"] = answers["notes"].fillna(answers["flags"])
         worked_out = answers.columns.intersection(["working_load_kn"])
         shown = schedule.inputs.drop(columns=[*worked_out, "profile"], errors="ignore")
+        if schedule.lacks_soil:
+            shown[list(SOIL_MEANS)] = np.nan
         return join_answers(shown, answers)
 
     def curves(self, piles: Piles, index: pd.Index) -> pd.DataFrame:
@@ -100,10 +103,12 @@ class Calculator:
     def layers(self, piles: Piles, index: pd.Index) -> pd.DataFrame | None:
         """Each layer's friction and load at 10% of the diameter, if the model works by layer."""
         model, points = self.predictor.model, Points(piles, 100 * piles.diameter_m)
-        if not len(piles) or (layers := model.layers(points)) is None:
+        if (piles.soil.n_origin == NO_SOIL).all() or (layers := model.layers(points)) is None:
             return None
         pile = layers.pop("pile").to_numpy()
-        shaft_kn, base_kn = self.predictor.forecast(piles).response(points.settlement_mm)
+        forecast = self.predictor.forecast(piles)
+        load_kn = forecast.curves[0](points.settlement_mm)
+        shaft_kn = load_kn * forecast.shaft_share(points.settlement_mm)
         # Load tests tell of the whole shaft, so they scale every layer alike.
         scale = (shaft_kn / np.bincount(pile, layers["shaft_kn"]).clip(1e-12))[pile]
         layers[["limit_kpa", "shaft_kn"]] *= scale[:, None]
@@ -111,14 +116,15 @@ class Calculator:
         above_kn = layers["shaft_kn"].groupby(pile).cumsum()
         layers = layers.assign(
             friction_kpa=layers["shaft_kn"] / area_m2,
-            load_below_kn=(shaft_kn + base_kn)[pile] - above_kn,
+            load_below_kn=load_kn[pile] - above_kn,
         )
         order = ["top_m", "base_m", "limit_kpa", "friction_kpa", "shaft_kn", "load_below_kn"]
         return layers[order].set_axis(index[pile])
 
     def loads(self, points: Points, index: pd.Index) -> pd.DataFrame:
         loads = self._table(self.predictor.loads(points), index)
-        classical_kn = np.where(loads["load_kn"].isna(), np.nan, published_load_kn(points))
+        blank = loads["load_kn"].isna() | (points.piles.soil.n_origin == NO_SOIL)
+        classical_kn = np.where(blank, np.nan, published_load_kn(points))
         loads.insert(3, "classical_load_kn", classical_kn)
         return loads
 
@@ -130,18 +136,23 @@ class Calculator:
     ) -> pd.DataFrame:
         """The piles' capacities, and their settlement under the working or else allowable load."""
         answers = self.predictor.capacities(piles)
-        table = self._table(answers, index)
+        table, update = self._table(answers, index), self.predictor.update
+        evidence = update.evidence(piles) if update else None
         for name in CRITERIA:
-            unfactored = np.isnan(answers.numbers[f"resistance_factor_{name}"])
-            table[f"capacity_{name}_extrapolated"] = unfactored
+            beyond = np.isnan(answers.numbers[f"resistance_factor_{name}"])
+            if evidence:
+                at_mm = answers.numbers[f"capacity_{name}_settlement_mm"]
+                beyond = np.where(evidence.trust == 1, at_mm > 1.001 * evidence.reach_mm, beyond)
+            table[f"capacity_{name}_extrapolated"] = beyond
         ultimate_kn = table["capacity_10pct_kn"]
         base_kn = ultimate_kn * (1 - table["capacity_10pct_shaft_share"])
         table["capacity_10pct_base_kpa"] = base_kn / piles.outline_m2
-        table = table.assign(**_published(piles, ultimate_kn.notna().to_numpy()))
+        in_soil = ultimate_kn.notna().to_numpy() & (piles.soil.n_origin != NO_SOIL)
+        table = table.assign(**_published(piles, in_soil))
         classical_kn = table["classical_10pct_kn"]
         marked = {
             _ABOVE_CLASSICAL: (ultimate_kn > _FAR_ABOVE * classical_kn)
-            & (not self.predictor.update)
+            & (evidence.trust < 1 if evidence else True)
         }
         if self.factor_of_safety:
             table["allowable_kn"] = allowable_kn = ultimate_kn / self.factor_of_safety

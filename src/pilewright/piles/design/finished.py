@@ -85,7 +85,12 @@ class PileDesign(Design):
         limits = model.predictor.limits()
         notes = schedule.notes
         unnamed = len(schedule.inputs) == 1 and not schedule.piles.pile_id[0]
-        if tests is not None and unnamed and (tested := tests.piles.pile_id[0]):
+        if (
+            tests is not None
+            and unnamed
+            and (tested := tests.piles.pile_id[0])
+            and tests.piles.identity[0] != schedule.piles.identity[0]
+        ):
             text = f"The test is taken to be on another pile. If not, give --pile-id {tested}."
             notes += (Note("test_on_another_pile", text, "pile_id"),)
         return cls(model, table, notes, curves, limits, schedule, tests, updated)
@@ -136,7 +141,7 @@ class PileDesign(Design):
     def layer_cells(self) -> tuple[pd.Index, LayerCells] | None:
         """The first piles that were answered, and their limits by layer, if the model has cells."""
         design = self.by_pile
-        rows = design._answered[:LIVE_PILES]
+        rows = design._answered[: 0 if self.schedule.lacks_soil else LIVE_PILES]
         cells = len(rows) and self._calculator.predictor.model.layer_cells(
             design.schedule.piles[rows]
         )
@@ -163,7 +168,7 @@ class PileDesign(Design):
     def live_model(self) -> LiveModel | None:
         """The first piles and points, for a model that has cells. Load tests do not enter it."""
         model = self._calculator.predictor.model
-        if not (formula := model.cells()):
+        if self.schedule.lacks_soil or not (formula := model.cells()):
             return None
         table = self.results if self.curves is None else self.curves
         table = table.loc[table["load_kn"].notna(), ["settlement_mm"]][:LIVE_POINTS]

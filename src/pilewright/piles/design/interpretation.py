@@ -1,12 +1,11 @@
 """The capacities of the measured curves in a file."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from pilewright.errors import Note
+from pilewright.errors import InputError, Note
 from pilewright.inputs.checking import InputTable
-from pilewright.inputs.tables import read_table
+from pilewright.inputs.tables import Source, read_table
 from pilewright.piles.data import columns
 from pilewright.piles.data.curves import MeasuredCurve, read_curves
 from pilewright.piles.data.geometry import derive_section
@@ -16,11 +15,19 @@ from pilewright.piles.mechanics.criteria import UltimateLoad
 NOT_REACHED = "not reached"
 READ_FROM_A_TEST = {
     "davisson": "Davisson",
+    "aashto": "AASHTO (wide piles)",
     "10pct": "10% of the diameter",
     "chin": "Chin",
     "brinch_hansen": "Brinch Hansen (80%)",
 }
 _PILE = [replace(c, required=False) for c in (*columns.SECTION, *columns.LENGTHS)]
+_PILE.append(replace(columns.INSTALLATION, required=False, choices={}, minor=True))
+_MOST_TESTS = 1000
+_WIDE = Note(
+    "wide_pile",
+    "Davisson's line runs low for a pile over 0.61 m wide. AASHTO's has an offset of D / 30 from "
+    "0.91 m, and is blended with Davisson's below that.",
+)
 _SIZES = {"diameter_m", "flange_width_m"}
 
 
@@ -29,22 +36,24 @@ class Interpretation:
     """One test's capacities: by each criterion, an ultimate load or the reason for none."""
 
     curve: MeasuredCurve
+    pile: dict[str, Any]
+    """What is known of the pile, by column."""
     capacities: dict[str, UltimateLoad | str]
+    lines: dict[str, tuple[float, float]]
+    """Each criterion that is a line, as its settlement with no load and its mm for each kN."""
     notes: list[Note]
 
 
-def interpret(path: Path, pile: dict[str, Any]) -> list[Interpretation]:
-    """Interpret each test in a file. `pile` describes it by column, over the file's own columns."""
-    rows = read_table(path, (columns.PILE_ID, *columns.READING, *_PILE)).frame()
-    described = rows.mask(rows == "").groupby(rows["pile_id"])[[c.name for c in _PILE]].first()
-    return [
-        _interpret(curve, described.loc[curve.pile_id].dropna().to_dict() | pile)
-        for curve in read_curves(path)
-    ]
+def interpret(source: Source, pile: dict[str, Any]) -> tuple[list[Interpretation], list[Note]]:
+    """Interpret each test in a file, with notes on its columns. `pile` overrides its own piles."""
+    curves, notes = read_curves(source, (columns.SITE_ID, *_PILE))
+    if len(curves) > _MOST_TESTS:
+        raise InputError(f"The file has over {_MOST_TESTS:,} piles; split it.", code="too_large")
+    return [_interpret(curve, curve.described | pile) for curve in curves], notes
 
 
 def _interpret(curve: MeasuredCurve, pile: dict[str, Any]) -> Interpretation:
-    points = curve.envelope
+    points, lines = curve.envelope, {}
     found: dict[str, UltimateLoad | str | None] = {
         "davisson": "needs the pile's diameter and length",
         "10pct": "needs the pile's diameter",
@@ -53,21 +62,32 @@ def _interpret(curve: MeasuredCurve, pile: dict[str, Any]) -> Interpretation:
     }
     unloading = f"Unloading and reloading readings set aside: {curve.set_aside}."
     notes = [Note("unloading", unloading)] if curve.set_aside else []
+    if len(criteria.ends_of_holds(*points)[0]) < len(points[0]):
+        notes.append(Note("holds", "A load that was held is read at the end of its hold."))
     if _SIZES & pile.keys():
         section = _section(pile)
         diameter_m, rigidity_mn = section["diameter_m"][0], section["axial_rigidity_mn"][0]
-        found["10pct"] = criteria.ten_percent(*points, diameter_m)
+        found["10pct"], lines["10pct"] = (
+            criteria.ten_percent(*points, diameter_m),
+            (100 * diameter_m, 0.0),
+        )
         if "length_m" in pile:
             width_m = pile.get("flange_width_m", diameter_m)
             total_m = pile["length_m"] + pile.get("free_length_m", 0)
-            found["davisson"] = criteria.davisson(*points, width_m, total_m, rigidity_mn)
+            terms, mm_per_kn = (width_m, total_m, rigidity_mn), total_m / rigidity_mn
+            found["davisson"] = criteria.davisson(*points, *terms)
+            lines["davisson"] = criteria.davisson_line_mm(0, *terms), mm_per_kn
+            if width_m > criteria.WIDE_M + 0.001:
+                found["aashto"] = criteria.aashto(*points, *terms)
+                lines["aashto"] = criteria.aashto_line_mm(0, *terms), mm_per_kn
+                notes.append(_WIDE)
             line = (
                 f"Davisson's line is for a pile {width_m:.4g} m wide and {total_m:.4g} m long in "
                 f"all, with EA = {rigidity_mn:,.0f} MN."
             )
             notes += [Note("davisson_line", line), *section.assumed]
-    capacities = {name: capacity or NOT_REACHED for name, capacity in found.items()}
-    return Interpretation(curve, capacities, notes)
+    capacities = {name: found[name] or NOT_REACHED for name in READ_FROM_A_TEST if name in found}
+    return Interpretation(curve, pile, capacities, lines, notes)
 
 
 def _section(pile: dict[str, Any]) -> InputTable:

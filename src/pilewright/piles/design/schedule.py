@@ -14,8 +14,8 @@ from pilewright.piles.data import columns
 from pilewright.piles.data.cases import completed_frame
 from pilewright.piles.data.geometry import complete_geometry
 from pilewright.piles.data.ground import Ground
-from pilewright.piles.data.piles import Piles, Points
-from pilewright.piles.data.soil import attach_soil
+from pilewright.piles.data.piles import NO_SOIL, Piles, Points
+from pilewright.piles.data.soil import STAND_IN, attach_soil
 from pilewright.piles.models.protocol import PileModel
 from pilewright.studies.design import unused_columns
 
@@ -48,6 +48,11 @@ class Schedule:
         return np.array([not isinstance(ground, Note) for ground in self.grounds], dtype=bool)
 
     @property
+    def lacks_soil(self) -> bool:
+        """Whether the piles have no soil, so that load tests alone answer for them."""
+        return bool((self.inputs["n_origin"] == NO_SOIL).all())
+
+    @property
     def by_point(self) -> bool:
         """Whether each row asks for the load at a settlement of its own."""
         return "settlement_mm" in self.inputs
@@ -65,11 +70,12 @@ class Schedule:
 
 
 def read_schedule(
-    cases: Source, holes: Sequence[Hole], hole: str | None, model: PileModel
+    cases: Source, holes: Sequence[Hole], hole: str | None, model: PileModel, tested: bool = False
 ) -> Schedule:
     """Check the piles, and attach their soil. One pile given as a dict is concrete by default.
 
-    The weakest hole is the one in which `model` gives the least.
+    The weakest hole is the one in which `model` gives the least. Piles of a `tested` site need no
+    soil.
     """
     table = read_table(cases, _OF_ONE_PILE if isinstance(cases, Mapping) else _COLUMNS)
     if len(table) > MOST_CURVES and table.blank("settlement_mm").all():
@@ -78,6 +84,13 @@ def read_schedule(
     unstated = table.fill("material", "concrete")
     table.assume(unstated, "material", "The pile is taken to be of concrete.")
     complete_geometry(table)
+    soil = [column.name for column in columns.SOIL if column.name != "n_origin"]
+    if tested and not holes and all(table.blank(name).all() for name in soil):
+        for name, value in (STAND_IN | {"high_plasticity": 0.0}).items():
+            table.fill(name, value)
+        table["n_origin"] = np.full(len(table), NO_SOIL, object)
+        text = "No soil is given, so the answer rests on the load tests alone."
+        table.assume(np.full(len(table), True), "n_shaft", text)
     grounds = attach_soil(
         table,
         holes,

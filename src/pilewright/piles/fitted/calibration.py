@@ -14,7 +14,6 @@ from pilewright.learning.metrics import log_errors, shares
 from pilewright.piles.data.piles import KINDS, LoadTests, Piles
 from pilewright.piles.fitted.capacity import CapacityBias, capacity_ratios, total
 from pilewright.piles.fitted.tested_range import PileRange
-from pilewright.piles.fitted.update import Update
 from pilewright.piles.models.failure import CRITERIA, LoadAt
 from pilewright.piles.models.protocol import PileModel
 
@@ -22,8 +21,6 @@ LEAST_SITES = 10
 """An installation with fewer sites uses the pooled errors. Fewer in all cannot narrow a band."""
 
 USUAL_SCATTER = 0.45  # Of log load between piles, on the public tests.
-_USUAL_UPDATE_ERROR = 1.4  # Of an updated curve, in its own standard deviations, likewise.
-_PILES_AT_ONCE = 25
 CONE_SCATTER = 0.3
 """The log standard deviation allowed for a blow count converted from a cone: a convention.
 
@@ -44,9 +41,8 @@ def normal_half_width(level: float) -> float:
 class Calibration:
     """A model's errors on held-out sites, which give an interval of one ratio at every settlement.
 
-    `bands` has the errors below and above the prediction: `pooled`, for each kind of pile with
-    enough sites, and `updated` (on a curve's second half, given its first, in the update's standard
-    deviations). Their groups are piles. `capacities` is by criterion, then by kind of pile.
+    `bands` has the errors below and above the prediction: `pooled`, and for each kind of pile with
+    enough sites. Their groups are piles. `capacities` is by criterion, then by kind of pile.
     """
 
     bands: dict[str, list[ErrorBand]]
@@ -64,14 +60,12 @@ class Calibration:
             rows = piles.kind == kind
             if len(set(piles.site_id[rows])) >= LEAST_SITES:
                 bands[kind] = sides(errors[rows], piles.identity[rows], by_pile=False)
-        bands |= updated_bands(folds, by_pile=False)
         return cls(bands, capacity_biases(folds, levels=[0]), len(set(piles.site_id)))
 
     def widths(self, piles: Piles, level: float, known: PileRange, load_at: LoadAt) -> Widths:
         """The interval of some piles, whose curves are `load_at`."""
         driven, bored = (
-            self._widths(self.bands.get(kind, self.bands["pooled"]), level, USUAL_SCATTER)
-            for kind in KINDS
+            self._widths(self.bands.get(kind, self.bands["pooled"]), level) for kind in KINDS
         )
         conversion = CONE_SCATTER * normal_half_width(level) * self.borrows(piles, known)
         widths = np.hypot(np.where(piles.kind == "driven", driven, bored), conversion)
@@ -90,15 +84,11 @@ class Calibration:
         """A mask of the piles whose errors are taken from tests with other kinds of ground data."""
         return known.lacks_spt(piles)
 
-    def updated_widths(self, level: float) -> np.ndarray:
-        """The widths for a pile with a test of its own, in the update's standard deviations."""
-        return self._widths(self.bands.get("updated", []), level, _USUAL_UPDATE_ERROR)
-
-    def _widths(self, bands: list[ErrorBand], level: float, usual_scatter: float) -> np.ndarray:
-        measured = np.array([[side.half_width(level)] for side in bands] or [[0.0], [0.0]])
-        if bands and self.sites >= LEAST_SITES:
+    def _widths(self, bands: list[ErrorBand], level: float) -> np.ndarray:
+        measured = np.array([[side.half_width(level)] for side in bands])
+        if self.sites >= LEAST_SITES:
             return measured
-        return np.maximum(measured, usual_scatter * normal_half_width(level))
+        return np.maximum(measured, USUAL_SCATTER * normal_half_width(level))
 
 
 def point_errors(model: PileModel, tests: LoadTests) -> np.ndarray:
@@ -124,24 +114,3 @@ def capacity_biases(folds: Folds, levels: Sequence[int]) -> dict[str, dict[str, 
         }
         for criterion, found in ratios.items()
     }
-
-
-def updated_bands(folds: Folds, by_pile: bool = True) -> dict[str, list[ErrorBand]]:
-    if not (found := [errors for fold in folds for errors in _updated_errors(*fold)]):
-        return {}
-    late = pd.concat(found)
-    return {"updated": sides(late.to_numpy(), late.index, by_pile)}
-
-
-def _updated_errors(model: PileModel, tests: LoadTests) -> list[pd.Series]:
-    """Standardised errors by pile, when each pile is updated from its own first half alone."""
-    tests, found = tests[tests.has_curve], []
-    for block in np.unique(tests.pile // _PILES_AT_ONCE):
-        some = tests[tests.pile // _PILES_AT_ONCE == block]
-        early, late = some[some.first_half()], some[~some.first_half()]
-        shifts = Update.learn(model, early, correlation=0).of(late.piles)
-        respond = model.response(late.piles)
-        errors = log_errors(late.load_kn, total(shifts.apply(respond))(late.settlement_mm))
-        scatter, _ = shifts.scatter(respond, late.settlement_mm)
-        found.append(pd.Series(errors / scatter, late.piles.identity))
-    return found

@@ -64,6 +64,14 @@ def capacity_ratios(model: PileModel, tests: LoadTests, criterion: str) -> pd.Se
     piles = tests.piles[np.unique(tests.pile, return_index=True)[1]]
     load_at = total(model.response(piles))
     predicted = load_at(failure_mm(criterion, piles, load_at))
+    return pd.Series(
+        measured_capacities(tests, criterion) / predicted, [piles.kind, piles.evidence]
+    ).dropna()
+
+
+def measured_capacities(tests: LoadTests, criterion: str) -> np.ndarray:
+    """Each pile's capacity by one of `CRITERIA`, or NaN if its test did not reach that."""
+    piles = tests.piles[np.unique(tests.pile, return_index=True)[1]]
     rows_of, measured = pd.Series(tests.pile).groupby(tests.pile).indices, []
     sizes = zip(piles.diameter_m, *piles.davisson_terms(), strict=True)
     for pile, (diameter_m, *line) in enumerate(sizes):
@@ -79,4 +87,4 @@ def capacity_ratios(model: PileModel, tests: LoadTests, criterion: str) -> pd.Se
             else criteria.davisson(*points, *line)
         )
         measured.append(reached.load_kn if reached else np.nan)
-    return pd.Series(measured / predicted, [piles.kind, piles.evidence]).dropna()
+    return np.array(measured)

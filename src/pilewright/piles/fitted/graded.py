@@ -58,7 +58,6 @@ class GradedCalibration(Calibration):
         for name in sites:
             rows = piles.evidence == name
             bands[name] = calibration.sides(errors[rows], piles.identity[rows])
-        bands |= calibration.updated_bands(folds)
         capacities = calibration.capacity_biases(folds, levels=[0, 1])
         return cls(bands, capacities, len(set(piles.site_id)), widening, sites)
 

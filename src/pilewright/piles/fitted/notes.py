@@ -3,11 +3,13 @@
 import numpy as np
 
 from pilewright.errors import Note
-from pilewright.piles.data.piles import Piles
+from pilewright.piles.data.piles import NO_SOIL, Piles
 from pilewright.piles.fitted.calibration import LEAST_SITES, Calibration
 from pilewright.piles.fitted.capacity import LEAST_PILES
 from pilewright.piles.fitted.tested_range import PileRange
-from pilewright.piles.fitted.update import Shifts
+from pilewright.piles.fitted.update.constants import LIKE
+from pilewright.piles.fitted.update.site import Evidence, Update
+from pilewright.piles.fitted.update.tested import read_grid
 from pilewright.piles.models.failure import CRITERIA
 
 NO_WETNESS = Note(
@@ -30,6 +32,10 @@ _FEW_SITES = Note(
 )
 _OWN_TEST = Note("own_test", "Updated from this pile's own load test.")
 _SITE_TESTS = Note("site_tests", "Updated from load tests on other piles of the site.")
+_UNLIKE_TESTS = Note(
+    "unlike_tests", "Updated only in part: the tested piles differ in type, size or ground."
+)
+_SHORT = 0.75
 _NOT_UPDATED = Note("not_updated", "Not updated: no load test is of this installation.")
 
 
@@ -47,9 +53,33 @@ def training_notes(
     }
 
 
-def update_notes(shifts: Shifts) -> dict[Note, np.ndarray]:
-    by_others = shifts.informed & ~shifts.tested
-    return {_OWN_TEST: shifts.tested, _SITE_TESTS: by_others, _NOT_UPDATED: ~shifts.informed}
+def update_notes(update: Update, evidence: Evidence) -> dict[Note, np.ndarray]:
+    """Warnings of tests that failed or fell short, then what each pile was updated from."""
+    tested, marked = update.tested, {}
+    predicted_kn = np.exp(read_grid(tested.predicted, np.arange(len(tested.piles)), tested.last_mm))
+    short = (tested.last_kn < _SHORT * predicted_kn) & (tested.piles.soil.n_origin != NO_SOIL)
+    for test in update.governing:
+        text = (
+            f"{tested.piles.pile_id[test] or 'The tested pile'} FAILED below the prediction: its "
+            f"capacity is {update.capacity_kn[test]:,.0f} kN, where {update.expected_kn[test]:,.0f}"
+            " kN or more was expected. It governs the piles that are like it."
+        )
+        marked[Note("failed_test", text)] = evidence.likeness[:, test] > LIKE / 10
+        short[test] = False
+    if short.any():
+        shares = tested.last_kn[short] / predicted_kn[short]
+        text = (
+            f"Load tests fell short of the prediction: {short.sum()} of {len(short)}, the weakest "
+            f"with {shares.min():.0%} of the load that was expected at its settlement."
+        )
+        marked[Note("weak_tests", text)] = evidence.likeness[:, short].max(axis=1) > LIKE / 10
+    own, like = evidence.own >= 0, evidence.trust == 1
+    return marked | {
+        _OWN_TEST: own,
+        _SITE_TESTS: like & ~own,
+        _UNLIKE_TESTS: evidence.informed & ~like,
+        _NOT_UPDATED: ~evidence.informed,
+    }
 
 
 def limits(known: PileRange, calibration: Calibration) -> list[str]:

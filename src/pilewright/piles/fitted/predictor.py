@@ -1,5 +1,6 @@
 """A fitted pile model with its intervals, capacities and range check: what is stored and used."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -10,13 +11,14 @@ from numpy.typing import ArrayLike
 from pilewright.errors import InputError
 from pilewright.inputs.notes import row_notes
 from pilewright.piles.data.cases import check_points
-from pilewright.piles.data.piles import LoadTests, Piles, Points
+from pilewright.piles.data.piles import NO_SOIL, LoadTests, Piles, Points
 from pilewright.piles.fitted import behaviour, notes
 from pilewright.piles.fitted.calibration import Calibration, Widths
 from pilewright.piles.fitted.capacity import total
 from pilewright.piles.fitted.graded import GradedCalibration
-from pilewright.piles.fitted.tested_range import PileRange
-from pilewright.piles.fitted.update import Update
+from pilewright.piles.fitted.tested_range import PileRange, with_site_tests
+from pilewright.piles.fitted.update.design_values import earned_capacity, tested_factors
+from pilewright.piles.fitted.update.site import Update
 from pilewright.piles.models.catalogue import MODELS
 from pilewright.piles.models.failure import (
     CRITERIA,
@@ -37,24 +39,19 @@ _LEAST_MM = 1e-6  # Shares and intervals at zero settlement are their limits fro
 class Forecast:
     """The predicted curves of some piles, with their intervals and no range check."""
 
+    curves: Sequence[LoadAt]
+    """The predicted curve, then the lower and the upper edge of its interval."""
     response: Response
-    widths: Widths
-
-    def curves(self) -> tuple[LoadAt, LoadAt, LoadAt]:
-        """The predicted curve, then the lower and the upper edge of its interval."""
-        load = total(self.response)
-        return (
-            load,
-            lambda s: load(s) / np.exp(self.widths(s)[0]),
-            lambda s: load(s) * np.exp(self.widths(s)[1]),
-        )
+    """The model's own loads on shaft and base, which give their shares."""
+    in_soil: np.ndarray
+    """A mask of the piles whose soil is known. The others have no shares."""
 
     def load_kn(self, points: Points) -> Estimate:
-        return Estimate(*(load_at_points(points, curve) for curve in self.curves()))
+        return Estimate(*(load_at_points(points, curve) for curve in self.curves))
 
     def shaft_share(self, settlement_mm: np.ndarray) -> np.ndarray:
         shaft, base = self.response(np.maximum(settlement_mm, _LEAST_MM))
-        return shaft / (shaft + base)
+        return np.where(self.in_soil, shaft / (shaft + base), np.nan)
 
 
 @dataclass(frozen=True)
@@ -85,21 +82,37 @@ class PilePredictor:
 
     def capacities(self, piles: Piles) -> Answers:
         """Ultimate capacity by each of `CRITERIA`, with its resistance factor if it has one."""
-        forecast = self.forecast(piles)
-        updated = self.update.of(piles).informed if self.update else False
+        untested = self._capacities(piles, replace(self, update=None).forecast(piles))
+        numbers = (
+            self._capacities(piles, self.forecast(piles), untested) if self.update else untested
+        )
+        return self._answers(numbers, piles, np.nan)
+
+    def _capacities(
+        self, piles: Piles, forecast: Forecast, untested: dict[str, np.ndarray] | None = None
+    ) -> dict[str, np.ndarray]:
         numbers: dict[str, np.ndarray] = {}
         for criterion in CRITERIA:
-            name, curves = f"capacity_{criterion}", forecast.curves()
+            name, curves = f"capacity_{criterion}", forecast.curves
             at_mm = [failure_mm(criterion, piles, curve) for curve in curves]
             capacity = Estimate(*(curve(mm) for curve, mm in zip(curves, at_mm, strict=True)))
-            factor = self.calibration.factors(criterion, piles, self.range, updated)
+            factor = self.calibration.factors(criterion, piles, self.range, bool(untested))
+            if self.update and untested:
+                evidence, before_kn = self.update.evidence(piles), untested[f"{name}_kn"]
+                before = before_kn, untested[f"resistance_factor_{criterion}"]
+                share = getattr(self.update.constants.continuation, f"earned_{criterion}")
+                earned = earned_capacity(
+                    capacity, curves[0](evidence.reach_mm), share, before_kn, piles
+                )
+                factor = tested_factors(earned.value, capacity, factor, *before, piles, evidence)
+                capacity = earned
             numbers |= capacity.columns(f"{name}_kn") | {
                 f"{name}_settlement_mm": at_mm[0],
                 f"{name}_shaft_share": forecast.shaft_share(at_mm[0]),
                 f"resistance_factor_{criterion}": factor,
                 f"factored_{criterion}_kn": factor * capacity.value,
             }
-        return self._answers(numbers, piles, np.nan)
+        return numbers
 
     def settlements(self, piles: Piles, load_kn: np.ndarray) -> Answers:
         """The settlement under each pile's load: infinite on a curve that never carries it."""
@@ -108,7 +121,7 @@ class PilePredictor:
             found = first_reached(lambda s: curve(s) >= load_kn, len(piles))
             return np.where(load_kn > 0, found, load_kn)
 
-        middle, on_weakest, on_strongest = map(on, self.forecast(piles).curves())
+        middle, on_weakest, on_strongest = map(on, self.forecast(piles).curves)
         numbers = Estimate(middle, on_strongest, on_weakest).columns("settlement_mm")
         return self._answers(numbers, piles, np.where(np.isinf(middle), np.nan, middle))
 
@@ -119,23 +132,39 @@ class PilePredictor:
     def forecast(self, piles: Piles, level: float = LEVEL) -> Forecast:
         respond = self.model.response(piles)
         widths = self.calibration.widths(piles, level, self.range, total(respond))
-        if not self.update:
-            return Forecast(respond, widths)
-        shifts, own_width = self.update.of(piles), self.calibration.updated_widths(level)
+        load, in_soil = total(respond), piles.soil.n_origin != NO_SOIL
+        curves: list[LoadAt] = [
+            load,
+            lambda s: load(s) / np.exp(widths(s)[0]),
+            lambda s: load(s) * np.exp(widths(s)[1]),
+        ]
+        if not self.update or not (rows := self.update.evidence(piles).informed).any():
+            return Forecast(curves, respond, in_soil)
 
-        def narrowed(settlement_mm: np.ndarray) -> np.ndarray:
-            after, before = shifts.scatter(respond, np.maximum(settlement_mm, _LEAST_MM))
-            width = widths(settlement_mm)
-            own = np.minimum(own_width * after, width)
-            return np.where(shifts.tested, own, width * after / before)
+        def own_widths(some: Piles) -> Widths:
+            return self.calibration.widths(
+                some, level, self.range, total(self.model.response(some))
+            )
 
-        return Forecast(shifts.apply(respond), narrowed)
+        def merged(updated: LoadAt, other: LoadAt) -> LoadAt:
+            def load_kn(settlement_mm: np.ndarray) -> np.ndarray:
+                loads = other(settlement_mm)
+                loads[rows] = updated(settlement_mm[rows])
+                return loads
+
+            return updated if rows.all() else load_kn
+
+        updated = self.update.curves(piles[rows], own_widths, level)
+        return Forecast(list(map(merged, updated, curves)), respond, in_soil)
 
     def _answers(self, numbers: dict, piles: Piles, settlement_mm: ArrayLike) -> Answers:
         marked = notes.training_notes(piles, self.range, self.calibration) | self.model.notes(piles)
-        if self.update:
-            marked |= notes.update_notes(self.update.of(piles))
         status, range_note, support = self.range.check(piles, settlement_mm)
+        if self.update:
+            evidence = self.update.evidence(piles)
+            marked = {note: rows & (evidence.trust < 1) for note, rows in marked.items()}
+            marked = notes.update_notes(self.update, evidence) | marked
+            status, range_note = with_site_tests(piles, settlement_mm, range_note, evidence)
         return Answers(numbers, status, range_note, support, row_notes(len(piles), marked))
 
     def tested_range(self) -> dict[str, list[Span]]:

@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from pilewright.errors import Note
 from pilewright.inputs.notes import row_notes
-from pilewright.piles.data.piles import LoadTests, Piles
-from pilewright.studies.ranges import OUTSIDE, Span, check_range
+from pilewright.piles.data.piles import NO_SOIL, LoadTests, Piles
+from pilewright.piles.fitted.update.site import Evidence
+from pilewright.studies.ranges import INSIDE, MARGIN, OUTSIDE, Span, check_range
 
 # Each checked quantity's margin: a share of the tested value, and a slack in its own unit.
 _MARGINS = {
@@ -26,6 +27,9 @@ _MARGINS = {
 }
 _FRACTIONS = ["silt_fraction", "clay_fraction"]
 _FRACTION_SLACK = 0.05
+_UNLIKE = Note(
+    OUTSIDE, "No tested pile is like this one, so it needs its soil: give a log.", "n_shaft"
+)
 
 
 def _quantities(piles: Piles, settlement_mm: ArrayLike) -> dict[str, np.ndarray]:
@@ -111,3 +115,25 @@ class PileRange:
             status, _ = check_range(vars(piles.soil), tested.fractions)
             unusual |= (piles.kind == kind) & (status == OUTSIDE)
         return unusual
+
+
+def with_site_tests(
+    piles: Piles, settlement_mm: ArrayLike, notes: np.ndarray, evidence: Evidence
+) -> tuple[np.ndarray, np.ndarray]:
+    """The range's status and notes, once the tests of a site have put piles like them inside it.
+
+    Only a settlement past theirs is still checked. A pile with no soil must be like them.
+    """
+    like, notes = evidence.trust == 1, notes.copy()
+    further = np.broadcast_to(settlement_mm, len(piles)) > evidence.reach_mm
+    for row in np.flatnonzero(like):
+        notes[row] = tuple(
+            note
+            for note in notes[row]
+            if further[row] and note.field == "settlement_pct_of_diameter"
+        )
+    for row in np.flatnonzero(~like & (piles.soil.n_origin == NO_SOIL)):
+        notes[row] = (_UNLIKE,)
+    codes = [{note.code for note in row} for row in notes]
+    status = [OUTSIDE if OUTSIDE in some else MARGIN if some else INSIDE for some in codes]
+    return np.array(status, dtype=object), notes

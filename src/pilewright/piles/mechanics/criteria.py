@@ -1,9 +1,12 @@
-"""Capacity from a load-settlement curve, by four criteria.
+"""Capacity from a load-settlement curve, by five criteria.
 
-Each takes the loading points in order, and gives None where the curve does not reach it.
+Each takes the loading points in order, reads them at the ends of holds, and gives None where the
+curve does not reach it.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,8 @@ from numpy.typing import ArrayLike
 HELD = 0.98
 """A jack that keeps this share of the highest load so far is holding it."""
 
+WIDE_M = 0.6096
+"""The widest pile that Davisson's line was meant for."""
 _FURTHEST = 3
 """No capacity is extrapolated to more than this many times the highest load."""
 
@@ -53,6 +58,27 @@ def davisson(
     return _first_crossing(load, settlement, line)
 
 
+def aashto_line_mm(
+    load_kn: Any, diameter_m: float, total_length_m: float, axial_rigidity_mn: float
+) -> Any:
+    """Davisson's line up to 24 in wide, s = P L / (E A) + D / 30 from 36 in, and a blend between.
+
+    AASHTO LRFD Bridge Design Specifications, article 10.7.3.8.2.
+    """
+    if diameter_m <= WIDE_M:
+        return davisson_line_mm(load_kn, diameter_m, total_length_m, axial_rigidity_mn)
+    widest_m = max(diameter_m, 1.5 * WIDE_M)
+    offsets_mm = davisson_line_mm(0, WIDE_M, 0, 1), 1000 * widest_m / 30
+    offset_mm = np.interp(diameter_m, (WIDE_M, widest_m), offsets_mm)
+    return load_kn * total_length_m / axial_rigidity_mn + offset_mm
+
+
+def aashto(load_kn: ArrayLike, settlement_mm: ArrayLike, *pile: float) -> UltimateLoad | None:
+    """Where the curve first crosses `aashto_line_mm` for this pile."""
+    load, settlement = _from_origin(load_kn, settlement_mm)
+    return _first_crossing(load, settlement, aashto_line_mm(load, *pile))
+
+
 def chin(load_kn: ArrayLike, settlement_mm: ArrayLike) -> UltimateLoad | None:
     """The asymptote 1 / c1 of the line s / P = c1 s + c2 (Chin 1970; Kondner 1963)."""
     line = _late_line(load_kn, settlement_mm, power=1)
@@ -76,8 +102,34 @@ def brinch_hansen(load_kn: ArrayLike, settlement_mm: ArrayLike) -> UltimateLoad 
     return UltimateLoad(load, c2 / c1, extrapolated=bool(beyond))
 
 
+def ends_of_holds(load_kn: ArrayLike, settlement_mm: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The curve with one point for each hold: its median load, at its last settlement.
+
+    A hold is a run of loads within 2% of its first. A run that only rises is a steady push, unless
+    it is a small fraction of the step that led to it. Readings of a later cycle are left out.
+    """
+    load, settlement = np.asarray(load_kn, dtype=float), np.asarray(settlement_mm, dtype=float)
+    again = load < HELD * np.maximum.accumulate(load)
+    again &= settlement < np.maximum.accumulate(settlement)
+    loads, settled = load[~again].tolist(), settlement[~again].tolist()
+    points, start = list[tuple[float, float]](), 0
+    for end in range(1, len(loads) + 1):
+        if end < len(loads) and abs(loads[end] - loads[start]) <= (1 - HELD) * loads[start]:
+            continue
+        run, step = loads[start:end], loads[start] - (loads[start - 1] if start else 0)
+        slight = run[-1] - run[0] < min(0.01 * run[0], step / 10)
+        if all(a < b for a, b in pairwise(run)) and not slight:
+            points += zip(run, settled[start:end], strict=True)
+        else:
+            points.append((median(run), settled[end - 1]))
+        start = end
+    ends = np.reshape(points, (-1, 2))
+    return ends[:, 0], ends[:, 1]
+
+
 def _from_origin(load_kn: ArrayLike, settlement_mm: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    return np.append(0.0, load_kn), np.append(0.0, settlement_mm)
+    load, settlement = ends_of_holds(load_kn, settlement_mm)
+    return np.append(0.0, load), np.append(0.0, settlement)
 
 
 def _first_crossing(load: np.ndarray, settlement: np.ndarray, limit_mm: Any) -> UltimateLoad | None:
@@ -95,13 +147,10 @@ def _late_line(
 ) -> tuple[float, float] | None:
     """Least-squares s^power / P = c1 s + c2 over the later half of the points, three at least.
 
-    Of a held load only the last reading counts. None unless both constants are positive. A slope
-    that is only rounding error counts as zero.
+    None unless both constants are positive. A slope that is only rounding error counts as zero.
     """
-    load, settlement = np.asarray(load_kn, dtype=float), np.asarray(settlement_mm, dtype=float)
-    peak = np.maximum.accumulate(load)
-    held_on = np.append((load[1:] <= peak[:-1]) & (load[1:] >= HELD * peak[:-1]), False)
-    kept = (load > 0) & (settlement > 0) & ~held_on
+    load, settlement = ends_of_holds(load_kn, settlement_mm)
+    kept = (load > 0) & (settlement > 0)
     late = slice(-max(3, (int(kept.sum()) + 1) // 2), None)
     load, settlement = load[kept][late], settlement[kept][late]
     if len(set(settlement)) < 3:

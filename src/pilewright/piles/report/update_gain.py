@@ -11,7 +11,8 @@ from pilewright.learning.splits import Split
 from pilewright.learning.workspace import Workspace
 from pilewright.piles.data.piles import LoadTests
 from pilewright.piles.fitted.estimators import PileRegressor, without_swarm
-from pilewright.piles.fitted.update import Update
+from pilewright.piles.fitted.update.constants import packaged_constants
+from pilewright.piles.fitted.update.site import Update
 from pilewright.piles.settings import PileSettings
 from pilewright.studies.evaluation import Scheme, score_predictions
 from pilewright.studies.sections import Section, Table
@@ -48,7 +49,8 @@ def update_section(
     text = (
         "On the same held-out sites, refitting in each fold without the swarm. Other piles "
         "count if they share the site and the installation. Where a site is only a stand-in, such "
-        "as a publication, they tell less than true neighbours would."
+        "as a publication, they tell less than true neighbours would. The update's constants "
+        "are packaged, and have seen the public curves; the manual scores them on unseen sites."
     )
     metrics = {
         f"update.{given}.{metric}": float(scores.loc[given, metric])
@@ -75,11 +77,12 @@ def _predict_fold(
             rows |= {"predicted": predicted, "low": low, "high": high}
             found.append(pd.DataFrame(rows).assign(given=f"{given}_{when}", repeat=repeat))
 
+    if len(curves := held[held.has_curve]):
+        early, constants = curves.first_half(), packaged_constants()
+        alone = replace(constants, continuation=replace(constants.continuation, borrowing=0))
+        compare("own", Update.learn(before.model, curves[early], alone), curves[~early])
     for name, kind in sorted(set(zip(held.piles.site_id, held.piles.kind, strict=True))):
         site = held[(held.piles.site_id == name) & (held.piles.kind == kind)]
-        if len(curves := site[site.has_curve]):
-            early = curves.first_half()
-            compare("own", Update.learn(before.model, curves[early], correlation=0), curves[~early])
         for pile in np.unique(site.pile):
             if len(others := site[site.pile != pile]):
                 compare("site", Update.learn(before.model, others), site[site.pile == pile])

@@ -59,8 +59,8 @@ class Layered(PileModel):
             limit_kn=limit_kn, shaft_kn=limit_kn * np.array(shares[::-1])[shaft.segment, shaft.pile]
         )
 
-        # A layer is a stretch of one soil with one test's strength, or with any from a cone.
-        tested = np.where(np.isnan(shaft.qt_kpa), shaft.n60, 0) * shaft.bearing
+        # A layer is a stretch of one soil with one test's strength, or up to 5 m of a cone's.
+        tested = np.where(np.isnan(shaft.qt_kpa), shaft.n60, shaft.middle_m // 5) * shaft.bearing
         soil = [shaft.pile, shaft.bearing, shaft.silt_fraction, shaft.clay_fraction, tested]
         starts = np.diff(np.nan_to_num(soil), prepend=-1).any(axis=0)
         sums = {

@@ -1,0 +1,1 @@
+"""What load tests at a site say of their own piles and of others, for any pile model."""
