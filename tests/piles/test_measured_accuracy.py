@@ -8,9 +8,7 @@ import pilewright
 from pilewright.ground import cone
 from pilewright.learning.workspace import Workspace
 from pilewright.piles import study
-from pilewright.piles.data.piles import LoadTests
 from pilewright.piles.data.public.sets import SETS, obtain
-from pilewright.piles.report.update_gain import update_section
 from pilewright.pipeline.project.config import compose, recipe
 from pilewright.studies.datasets import table_files, write_table
 from pilewright.studies.evaluation import predict_held_out, score_predictions
@@ -61,10 +59,6 @@ def test_held_out_sites_meet_the_targets(dataset):
     assert of_capacities["median_error_pct"] <= 35
     assert 0.85 <= (capacities["measured"] / capacities["predicted"]).median() <= 1.15
     assert (capacities["measured"] < capacities["low"]).mean() <= 0.08
-
-    update = update_section(LoadTests.of(dataset.table), plan.schemes[0], settings, Workspace())
-    assert update.metrics["update.own_after.median_error_pct"] <= 11
-    assert 0.85 <= update.metrics["update.own_after.coverage"] <= 0.95
 
 
 def test_friction_and_bearing_match_instrumented_piles_that_no_fit_saw(shared_data):

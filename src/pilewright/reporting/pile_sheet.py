@@ -67,6 +67,8 @@ def _chart(pile: Result, detail: PileDetail, units: str) -> Chart:
     ]
     if pile.has("working_load_kn"):
         drawn.append(series("Working load", [0, at.max()], [pile["working_load_kn"]] * 2, "guide"))
+    if test := detail.like_tests:
+        drawn.append(series("Tests on like piles", test.settlement_mm, test.load_kn, "points"))
     if test := detail.own_test:
         drawn.append(series("Load test", test.settlement_mm, test.load_kn, "points"))
     x_label = titled("Settlement of the head", "settlement_mm", units)

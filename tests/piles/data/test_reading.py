@@ -165,7 +165,7 @@ def test_a_pile_copied_into_another_file_is_learned_once(tmp_path):
     [
         ({"diameter_m": 0.5}, "row 4: diameter_m is 0.5: row 2 of the same pile, 'P1', has 0.4"),
         ({"site_id": "B"}, "row 4: site_id is 'B': row 2 of the same pile"),
-        ({"load_kn": -800}, "row 4: load_kn is -800: it must be at least 0 kN"),
+        ({"load_kn": -800}, "row 4: load_kn is -800: it must be at least -10 kN"),
         ({"material": "oak"}, "row 4: material is 'oak': choose one of"),
         ({"pile_id": "p1"}, "row 4: pile_id is 'p1': an earlier row has it in other case"),
         ({"pile_id": ""}, "row 4: pile_id is blank"),

@@ -223,6 +223,9 @@ def _are_cycles(load: np.ndarray, settlement: np.ndarray, first: np.ndarray) -> 
     A cycle goes down to about no load and up again, along or near its own curve, to pass that
     peak. The last may stop once it is down. Rows out of order, or two piles' tests, do neither.
     """
+    by_load = np.argsort(load, kind="stable")[(np.sort(load) > 0)]
+    if (np.diff(load[by_load]) > 0).all() and (np.diff(settlement[by_load]) > 0).all():
+        return False  # They are one curve, in any order.
     reached = np.flatnonzero(first)
     curve = np.append(0, np.maximum.accumulate(load[first])), np.append(0, settlement[first])
     for top, end in zip(reached, [*reached[1:], len(load)], strict=True):

@@ -93,17 +93,17 @@ def field_sheet(sheet: Sheet) -> FieldSheet:
     values = pd.DataFrame({each: table[f"gauge{each.position}_mm"] for each in movements})
     used, settlement_mm = _settlement(values.dropna(axis=1, how="all"), load_kn, pile, sheet)
 
-    chosen = {loads[0].position: load_kn, used[0].position: settlement_mm}
+    chosen = [(loads[0].position, load_kn, "kN"), (used[0].position, settlement_mm, "mm")]
     header, rows = list(joined.header), {number: list(row) for number, row in joined.rows.items()}
     passed = [each for each in (*named, *movements) if each not in (*loads, *used)]
     for each in (*named, *movements):
         header[each.position] = ""
     header[loads[0].position], header[used[0].position] = LOAD.name, SETTLEMENT.name
-    for position, column in chosen.items():
+    for position, column, unit in chosen:
         cells = dict(zip(table.rows, column.astype(object).fillna(""), strict=True))
         for number, row in rows.items():
             row += [""] * (position + 1 - len(row))
-            row[position] = cells.get(number, "")
+            row[position] = cells.get(number, unit)  # Only a row of units is not in the table.
     rows = {number: row for number, row in rows.items() if any(map(str, row))}
     source = ", ".join(repr(each.header) for each in used)
     source = f"the mean of {source}" if used[1:] else source

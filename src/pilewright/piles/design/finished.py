@@ -13,6 +13,7 @@ from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.piles import LoadTests, Points
 from pilewright.piles.design.answers import Calculator
 from pilewright.piles.design.schedule import Schedule
+from pilewright.piles.fitted.update.constants import LIKE
 from pilewright.piles.mechanics import criteria
 from pilewright.piles.models.failure import CRITERIA
 from pilewright.piles.models.published import BY_LAYER, CLASSICAL
@@ -47,6 +48,8 @@ class PileDetail:
     classical_limits_kn: dict[str, list[float | None]]
     """Each one's limit on shaft and on base, then its capacity by each of `CRITERIA`."""
     own_test: LoadTests | None
+    like_tests: LoadTests | None
+    """The tests on other piles that are like it."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +166,11 @@ class PileDesign(Design):
             limits[method.label] = shaft_and_base + [c.load_kn if c else None for c in capacities]
         own = self.tests and self.tests[self.tests.piles.identity == one.identity[0]]
         predicted = Estimate(loads["load_kn"], loads["load_kn_low"], loads["load_kn_high"])
-        return PileDetail(at_mm, predicted, curves, limits, own or None)
+        like, update = None, self._calculator.predictor.update
+        if self.tests and update:
+            alike = update.evidence(one).likeness[0][self.tests.pile] >= LIKE
+            like = self.tests[alike & (self.tests.piles.identity != one.identity[0])]
+        return PileDetail(at_mm, predicted, curves, limits, own or None, like or None)
 
     def live_model(self) -> LiveModel | None:
         """The first piles and points, for a model that has cells. Load tests do not enter it."""

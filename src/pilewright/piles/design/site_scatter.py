@@ -12,6 +12,7 @@ from pilewright.piles.fitted.update.tested import Readings, last_points
 _SAME = {"diameter_m": 1.05, "flange_width_m": 1.05, "length_m": 1.25}
 """Piles are compared if these differ by no more than such a ratio."""
 _APART, _DEVIATIONS, _MAD_TO_DEVIATION = 1.35, 3, 1.4826
+_ALWAYS_APART = 1.8
 _FAILED_EARLY = 0.85
 
 
@@ -85,4 +86,5 @@ def _is_far(value: float, others: np.ndarray) -> bool:
     usual = _MAD_TO_DEVIATION * np.median(np.abs(others - middle))
     # Two or three others say little of their scatter, so the value must be far from each too.
     nearest = np.abs(others - value).min() if len(others) < 4 else np.inf
-    return bool(min(abs(value - middle), nearest) > max(np.log(_APART), _DEVIATIONS * usual))
+    limit = np.clip(_DEVIATIONS * usual, np.log(_APART), np.log(_ALWAYS_APART))
+    return bool(min(abs(value - middle), nearest) > limit)

@@ -6,7 +6,6 @@ curve does not reach it.
 
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ HELD = 0.98
 
 WIDE_M = 0.6096
 """The widest pile that Davisson's line was meant for."""
+_LOGGED_READINGS = 10
 _FURTHEST = 3
 """No capacity is extrapolated to more than this many times the highest load."""
 
@@ -103,28 +103,46 @@ def brinch_hansen(load_kn: ArrayLike, settlement_mm: ArrayLike) -> UltimateLoad 
 
 
 def ends_of_holds(load_kn: ArrayLike, settlement_mm: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """The curve with one point for each hold: its median load, at its last settlement.
+    """The curve with the last reading of each hold, and none of its others.
 
-    A hold is a run of loads within 2% of its first. A run that only rises is a steady push, unless
-    it is a small fraction of the step that led to it. Readings of a later cycle are left out.
+    Readings of a later cycle are left out, and so are a logger's on the way up to a hold.
     """
     load, settlement = np.asarray(load_kn, dtype=float), np.asarray(settlement_mm, dtype=float)
     again = load < HELD * np.maximum.accumulate(load)
     again &= settlement < np.maximum.accumulate(settlement)
-    loads, settled = load[~again].tolist(), settlement[~again].tolist()
-    points, start = list[tuple[float, float]](), 0
+    load, settlement = load[~again], settlement[~again]
+    holds = _holds(load.tolist())
+    long = [(start, end) for start, end in holds if end - start >= _LOGGED_READINGS]
+    kept = np.ones(len(load), dtype=bool)
+    if len(long) > 2 and sum(end - start for start, end in long) > len(load) / 2:
+        kept[: long[-1][0]], holds = False, [h for h in holds if h in long or h > long[-1]]
+    for start, end in holds:
+        kept[start:end], kept[end - 1] = False, True
+    return load[kept], settlement[kept]
+
+
+def _holds(loads: list[float]) -> list[tuple[int, int]]:
+    """The start and end of each run of loads within 2% of its first.
+
+    A run that rises steadily, if only to a peak, is no hold, unless it is a small fraction of the
+    step that led to it.
+    """
+    holds, start = [], 0
     for end in range(1, len(loads) + 1):
         if end < len(loads) and abs(loads[end] - loads[start]) <= (1 - HELD) * loads[start]:
             continue
         run, step = loads[start:end], loads[start] - (loads[start - 1] if start else 0)
-        slight = run[-1] - run[0] < min(0.01 * run[0], step / 10)
-        if all(a < b for a, b in pairwise(run)) and not slight:
-            points += zip(run, settled[start:end], strict=True)
-        else:
-            points.append((median(run), settled[end - 1]))
+        top = run.index(max(run))
+        steady = top > 0 and all(
+            a < b for part in (run[: top + 1], run[: top - 1 : -1]) for a, b in pairwise(part)
+        )
+        slight = max(run) - min(run) < min(0.01 * run[0], step / 10)
+        if run[1:] and (
+            slight or not steady or (run[top + 1 :] and max(run) - min(run) < step / 2)
+        ):
+            holds.append((start, end))
         start = end
-    ends = np.reshape(points, (-1, 2))
-    return ends[:, 0], ends[:, 1]
+    return holds
 
 
 def _from_origin(load_kn: ArrayLike, settlement_mm: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

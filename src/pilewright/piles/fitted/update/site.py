@@ -32,6 +32,8 @@ from pilewright.piles.models.protocol import PileModel
 
 _Z_90 = NormalDist().inv_cdf(0.95)
 _PILES_AT_ONCE = 2000
+_HAIR = 1e-8
+"""A level stretch of a curve rises by this much, so that each load has one settlement."""
 
 ModelWidths = Callable[[Piles], Callable[[np.ndarray], np.ndarray]]
 """For some piles, how far the model's own interval reaches below and above at each settlement."""
@@ -103,7 +105,7 @@ class Update:
                 )
                 for some, knots_mm, knots_kn in tested:
                     loads[some] = np.interp(at_mm[some], knots_mm, knots_kn[which])
-                return loads
+                return loads * (1 - _HAIR / np.log(np.e + at_mm))
 
             return load_kn
 

@@ -1,0 +1,117 @@
+"""Field sheets of one test. By hand, its Davisson load lies between 1,500 and 1,800 kN."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pilewright.errors import InputError
+from pilewright.piles.design.interpretation import interpret
+from pilewright.pipeline.training.preparation import prepare
+from tests.commands import CASES
+from tests.stores import command
+
+SHEETS = CASES / "load-tests"
+PILE = {"diameter_m": 0.6, "length_m": 15}
+P = np.array([0, 300, 600, 900, 1200, 1500, 1800, 2000, 2100, 2200])
+S = np.array([0, 0.87, 1.93, 3.3, 5.2, 8.17, 13.8, 22, 30.1, 46.2])
+STEPS = np.diff(S, prepend=0)
+DAVISSON_KN = 1500 + (8.81 + 1500 * 15 / 8482.3 - 8.17) / (5.63 / 300 - 15 / 8482.3)
+
+
+def davisson_kn(source):
+    [test], _ = interpret(source, PILE)
+    return test.capacities["davisson"].load_kn
+
+
+def written(folder, header, *columns):
+    rows = pd.DataFrame(dict(enumerate(columns))).round(4).to_csv(header=False, index=False)
+    (folder / "test.csv").write_text(f"{header}\n{rows}")
+    return folder / "test.csv"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("step_and_cumulative.csv", "gauges_and_mean.csv", "holds.csv", "two_row_header.xlsx"),
+        *("load_once_per_hold.csv", "phase_holding.csv", "full_rebound.csv"),
+    ],
+)
+def test_the_made_up_sheets(name):
+    assert davisson_kn(SHEETS / name) == pytest.approx(DAVISSON_KN)
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("Load (kN),Gauge 1 (mm),Gauge 2 (mm)", [P, 0.7 * S, 1.3 * S]),
+        ("Load (kN),Deflection (mm),Deflection B (mm)", [P, 0.7 * S, 1.3 * S]),
+        ("Load (kN),DG1,DG2,DG3\nkN,mm,mm,mm", [P, 0.7 * S, 1.3 * S, S]),
+        ("Load (kN),Dial A (mm),Dial B (in)", [P, 50 - 0.7 * S, 0.2 + 1.3 * S / 25.4]),
+        ("Load (kN),LVDT 1 (mm),LVDT 2 (mm),Mean (mm)", [P, 0.7 * S, 1.3 * S, S]),
+        ("Load (kN),G1 (mm),G2 (mm),G3 (mm)", [P, 0.7 * S, 1.3 * S, np.where(P < 1000, S, np.nan)]),
+        ("Load (kN),Settlement increment (mm)", [P, STEPS]),
+        ("Load (kN),Settlement (mm),Total (mm)", [P, STEPS, S]),
+        ("Load (kN),Settlement (mm),Gauge 1 (mm),Gauge 2 (mm)", [P, STEPS, 0.7 * S, 1.3 * S]),
+        ("Load (kN),Settlement (mm),Toe settlement (mm),Net settlement (mm)", [P, S, S / 2, S / 3]),
+        ("Load (kN),Cumulative load (kN),Settlement (mm)", [np.diff(P, prepend=0), P, S]),
+        ("Pressure gauge (bar),Load on pile (kN),Settlement (mm)", [P / 7, P, S]),
+        ("Load (kN),Settlement 0 min (mm),Settlement 60 min (mm)", [P, 0.9 * S, S]),
+        ("Load,Settlement,,\n,1,2,3\nkN,mm,mm,mm", [P, 0.7 * S, 1.3 * S, S]),
+        (",Dial gauges (mm),\nLoad (kN),A,B", [P, 0.7 * S, 1.3 * S]),
+        ("Load (kN),Settlement,\n,Step (mm),Total (mm)", [P, STEPS, S]),
+        ("Load (MT),Settlement (mm)", [P / 9.80665, S]),
+        ("Load (kN),Settlement (mm)", [np.append([0, -1], P), np.append([0.02, -0.03], S + 0.2)]),
+        ("Load (kN),Settlement (mm)", [np.append(P, 0), np.append(S - 0.04, 40)]),
+    ],
+)
+def test_each_layout_gives_the_same_capacity(tmp_path, header, columns):
+    assert davisson_kn(written(tmp_path, header, *columns)) == pytest.approx(DAVISSON_KN, rel=2e-4)
+
+
+@pytest.mark.parametrize(
+    ("header", "columns", "cause"),
+    [
+        ("Load (kN),Gauge 1 (mm),Gauge 2 (mm)", [P, S, S / 25.4], "do not agree"),
+        ("Load (kN),G1 (mm),G2 (mm),Average (mm)", [P, S, S, 2 * S], "do not agree"),
+        ("Load (kN),Gauge 1,Gauge 2", [P, S, S], "'Gauge 1' has no unit"),
+        ("Load (kN),G1 (mm),G2 (mm)", [P, S, np.where(P == 900, "#REF!", S)], "row 5: G2"),
+        ("Load (kN),Settlement (mm)", [np.where(P == 900, np.nan, P), S], "row 5: Load"),
+        ("Load increment (kN),Settlement (mm)", [np.diff(P, prepend=0), S], "total load"),
+    ],
+)
+def test_an_unclear_sheet_is_refused_by_its_cause(tmp_path, header, columns, cause):
+    with pytest.raises(InputError, match=cause):
+        interpret(written(tmp_path, header, *columns), PILE)
+
+
+def test_a_loggers_ramps_and_noise_do_not_move_the_ends_of_holds():
+    noise, load, settlement = np.random.default_rng(0).normal(1, 0.002, 40), [], []
+    for k in range(1, len(P)):
+        start = S[k - 1] + 0.4 * STEPS[k]
+        load += [*np.linspace(P[k - 1], P[k], 6)[2:-1], *P[k] * noise]
+        settlement += [*np.linspace(S[k - 1], start, 6)[2:-1], *np.linspace(start, S[k], 40)]
+    test = pd.DataFrame({"load_kn": load, "settlement_mm": settlement})
+    assert davisson_kn(test) == pytest.approx(DAVISSON_KN, rel=0.005)
+
+
+def test_reloading_past_the_earlier_peak_is_first_loading():
+    rows = [(p, s, "Loading") for p, s in zip(P[:4], S, strict=False)] + [(0, 0.6, "Unloading")]
+    rows += [(p, max(s, 2), "Reloading") for p, s in zip(P[2:], S[2:], strict=True)]
+    test = pd.DataFrame(rows, columns=["load_kn", "settlement_mm", "phase"])
+    assert davisson_kn(test) == pytest.approx(DAVISSON_KN)
+
+
+def test_the_columns_that_were_and_were_not_used_are_named():
+    used, unused = interpret(SHEETS / "step_and_cumulative.csv", PILE)[1]
+    assert "'Cumulative settlement (mm)'" in used.text
+    assert unused.text == "Columns not used: Settlement (mm)."
+
+
+def test_added_tests_are_read_alike(project):
+    pile = {"Pile": "A", "Method": "bored", "Material": "RC", "D (m)": 0.6, "L (m)": 15}
+    pile |= {"Ns": 20, "Nb": 35, "USCS": "SM", "Load (kN)": P}
+    table = pd.DataFrame(pile | {"Gauge 1 (mm)": 0.7 * S, "Gauge 2 (mm)": 1.3 * S})
+    table.to_csv(project.root / "new.csv", index=False)
+    assert "the mean of 'Gauge 1 (mm)'" in command(project, "data", "add", "new.csv")
+    stored = prepare("pile", project.data("pile")).dataset.table
+    assert stored["settlement_mm"].tolist() == pytest.approx(S[1:])
