@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     **dict.fromkeys(["build_model", "load_model", "design_piles", "design_anchors"], "api"),
+    **dict.fromkeys(["size_piles", "size_anchors"], "api"),
     "SwarmSearchCV": "learning.search",
     "BoostedTreesRegressor": "learning.boosting",
     "boosted_fold_predictions": "learning.boosting",

@@ -1,25 +1,54 @@
 """The public functions. `pilewright` hands them out, and the estimators, on first use."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import cache, partial
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
-from pilewright.anchors.design import AnchorDesign
-from pilewright.anchors.table import read_cases
+import numpy as np
+
+from pilewright.anchors.field.site import FieldSite
+from pilewright.anchors.job import AnchorJob
 from pilewright.errors import InputError
+from pilewright.ground.logs import Hole
 from pilewright.ground.readers.boreholes import read_boreholes
 from pilewright.inputs.tables import Source
 from pilewright.piles.design.answers import Calculator
+from pilewright.piles.design.checks import Checks
 from pilewright.piles.design.finished import PileDesign
-from pilewright.piles.design.schedule import read_schedule
-from pilewright.piles.design.site_tests import read_site_tests, require_plausible
+from pilewright.piles.design.job import PileJob
+from pilewright.piles.design.schedule import Site
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.registry.models import ModelChoice, model_in_use
+from pilewright.studies.design import Design
 from pilewright.studies.stored import StoredModel
 from pilewright.studies.task import get_task
+
+Logs: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]] | None
+
+
+class AnchorOptions(TypedDict, total=False):
+    """The options of a design. Each is as that of the same name in `pilewright predict`."""
+
+    logs: Logs
+    hole: str | None
+    water_depth_m: float | None
+    factor_of_safety: float | None
+    model: ModelChoice
+    overrides: Sequence[str]
+    extrapolate: bool
+    units: Literal["si", "us"]
+
+
+class PileOptions(AnchorOptions, total=False):
+    """Those, and the options that only piles have."""
+
+    energy_ratio_pct: float | None
+    load_tests: Source | None
+    confirm_load_tests: bool
+    max_settlement_mm: float | None
 
 
 def build_model(task: str, overrides: Sequence[str] = ()) -> Any:
@@ -49,60 +78,118 @@ def load_model(
 
 def design_piles(
     cases: Source,
+    **options: Unpack[PileOptions],
+) -> PileDesign:
+    """Design piles: their curves, capacities, settlement under load and verdict.
+
+    `cases` is a file, a DataFrame, a dict for one pile or a list of dicts. `logs` are borehole
+    files that give the soil, and `load_tests` (a file or a DataFrame) update the answers. The rest
+    of `PileOptions` are as in `pilewright predict pile`, but results are always in SI units.
+    `units` chooses those of the notes, and those in which curves have round settlements.
+    """
+    return _pile_job(**options).design(cases)
+
+
+def size_piles(
+    cases: Source,
     *,
-    logs: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    diameters_m: Sequence[float] = (),
+    step_m: float | None = None,
+    **options: Unpack[PileOptions],
+) -> PileDesign:
+    """Design each pile at the shortest `length_m` that passes, which is blank if none does.
+
+    `cases` need no length. One with no diameter is sized at every one of `diameters_m`.
+    Lengths are tried in steps of `step_m`, and the design's `by_size` has them all. `options`
+    are those of `design_piles`.
+    """
+    diameters_m = list(np.ravel(diameters_m))
+    _require_numbers(step_m=step_m, **{f"diameters_m[{k}]": d for k, d in enumerate(diameters_m)})
+    return _pile_job(**options).size(cases, diameters_m, step_m)
+
+
+def design_anchors(
+    cases: Source,
+    **options: Unpack[AnchorOptions],
+) -> Design:
+    """Design helical anchors in uplift. `design_piles` explains the arguments.
+
+    With a sounding in `logs`, a cone resistance or a torque, the anchors are screwed in, and
+    published methods answer in place of the model.
+    """
+    return _anchor_job(**options).design(cases)
+
+
+def size_anchors(
+    cases: Source, *, step_m: float | None = None, **options: Unpack[AnchorOptions]
+) -> Design:
+    """Design each anchor at the least `depth_m` that passes. `options` are `design_anchors`'s."""
+    _require_numbers(step_m=step_m)
+    return _anchor_job(**options).size(cases, step_m)
+
+
+def _holes(
+    logs: Any, energy_ratio_pct: float | None, water_depth_m: float | None
+) -> Sequence[Hole]:
+    paths = [] if logs is None else logs if isinstance(logs, list | tuple) else [logs]
+    if not all(isinstance(path, str | PathLike) for path in paths):
+        raise InputError("Give logs as a file's name, or as a list of names.", field="logs")
+    return read_boreholes([Path(path) for path in paths], energy_ratio_pct, water_depth_m)
+
+
+def _name(hole: object) -> str | None:
+    return None if hole is None else str(hole)
+
+
+def _require_numbers(**values: object) -> None:
+    for name, value in values.items():
+        if not isinstance(value, Real | None):
+            raise InputError(f"{name} is {value!r}; give a number.", field=name)
+
+
+def _pile_job(
+    *,
+    logs: Logs = None,
     hole: str | None = None,
     energy_ratio_pct: float | None = None,
     water_depth_m: float | None = None,
     load_tests: Source | None = None,
     confirm_load_tests: bool = False,
     factor_of_safety: float | None = None,
+    max_settlement_mm: float | None = None,
     model: ModelChoice = None,
     overrides: Sequence[str] = (),
     extrapolate: bool = False,
     units: Literal["si", "us"] = "si",
-) -> PileDesign:
-    """Design piles in compression: their curves, capacities and settlement under load.
-
-    `cases` is a file, a DataFrame, a dict for one pile or a list of dicts. `logs` are borehole
-    files that give the soil, and `load_tests` (a file or a DataFrame) update the answers. The rest
-    are as the options of `pilewright predict pile`, but results are always in SI units: `units`
-    only chooses those in which the settlements of the curves are round numbers.
-    """
-    paths: Any = logs if isinstance(logs, list | tuple) else [logs]
-    paths = [] if logs is None else paths
-    if not all(isinstance(path, str | PathLike) for path in paths):
-        raise InputError("Give logs as a file's name, or as a list of names.", field="logs")
-    for name, value in (
-        ("energy_ratio_pct", energy_ratio_pct),
-        ("water_depth_m", water_depth_m),
-        ("factor_of_safety", factor_of_safety),
-    ):
-        if not isinstance(value, Real | None):
-            raise InputError(f"{name} is {value!r}; give a number.", field=name)
-    hole = None if hole is None else str(hole)
-    if (hole or energy_ratio_pct or water_depth_m is not None) and not paths:
+) -> PileJob:
+    _require_numbers(
+        energy_ratio_pct=energy_ratio_pct,
+        water_depth_m=water_depth_m,
+        factor_of_safety=factor_of_safety,
+        max_settlement_mm=max_settlement_mm,
+    )
+    holes = _holes(logs, energy_ratio_pct, water_depth_m)
+    if (hole or energy_ratio_pct or water_depth_m is not None) and not holes:
         text = "A hole, an energy ratio and a water depth are for a log; give it with --borehole."
         raise InputError(text, field="hole")
-    holes = read_boreholes([Path(path) for path in paths], energy_ratio_pct, water_depth_m)
-    chosen = model_in_use("pile", model, overrides)
-    calculator = Calculator(chosen, extrapolate, factor_of_safety, units)
-    fitted, tests = calculator.predictor.model, None
-    schedule = read_schedule(cases, holes, hole, fitted, tested=load_tests is not None)
-    if load_tests is not None:
-        tests, notes = read_site_tests(load_tests, schedule, holes, hole)
-        schedule = replace(schedule, notes=(*schedule.notes, *notes))
-        if not confirm_load_tests:
-            require_plausible(tests, fitted)
-    return PileDesign.of(schedule, tests, calculator)
+    checks = Checks(factor_of_safety, max_settlement_mm)
+    calculator = Calculator(model_in_use("pile", model, overrides), extrapolate, checks, units)
+    site = Site(holes, _name(hole), calculator.predictor.model, tested=load_tests is not None)
+    return PileJob(site, calculator, load_tests, confirm_load_tests)
 
 
-def design_anchors(
-    cases: Source,
+def _anchor_job(
     *,
+    logs: Logs = None,
+    hole: str | None = None,
+    water_depth_m: float | None = None,
+    factor_of_safety: float | None = None,
     model: ModelChoice = None,
     overrides: Sequence[str] = (),
     extrapolate: bool = False,
-) -> AnchorDesign:
-    """Design helical anchors in uplift. `design_piles` explains the arguments."""
-    return AnchorDesign.of(model_in_use("anchor", model, overrides), read_cases(cases), extrapolate)
+    units: Literal["si", "us"] = "si",
+) -> AnchorJob:
+    _require_numbers(water_depth_m=water_depth_m, factor_of_safety=factor_of_safety)
+    site = FieldSite(_holes(logs, None, water_depth_m), _name(hole), water_depth_m)
+    chosen = cache(partial(model_in_use, "anchor", model, overrides))
+    return AnchorJob(site, chosen, extrapolate, factor_of_safety, units)

@@ -1,8 +1,10 @@
 """Notes, faults and errors as data. They become a message only where they are shown."""
 
+import dataclasses
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Self
 
 _ROWS_SHOWN, _FAULTS_SHOWN = 10, 60
 
@@ -20,9 +22,16 @@ class Note:
     field: str = ""
     file: str = ""
     row: Hashable | None = None
+    us_text: str = dataclasses.field(default="", kw_only=True, repr=False, compare=False)
+    """The text in US units, if it has any quantity."""
 
     def __str__(self) -> str:
         return self.text
+
+    def in_units(self, units: str) -> Self:
+        return (
+            dataclasses.replace(self, text=self.us_text) if units == "us" and self.us_text else self
+        )
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from pilewright.anchors.table import complete_inputs, read_cases
+import pilewright
+from pilewright.anchors.table import complete_inputs
 from pilewright.errors import InputError
 from pilewright.studies.reading import read_dataset
 
@@ -65,7 +66,7 @@ def test_impossible_or_unclear_cases_are_refused(given, says):
 def test_cases_are_read_under_their_usual_names(tmp_path):
     path = tmp_path / "cases.csv"
     path.write_text("Mast 7\nn;H/D;Dr (%);D (mm);γ′ (kN/m³);Leg\n1;7,5;88;450;10,2;NW\n", "utf-8")
-    case = read_cases(path).frame(others=True).loc[3]
+    case = pilewright.design_anchors(path).results.loc[3]
     names = ["spacing_ratio", "embedment_ratio", "helix_diameter_m", "unit_weight_kn_m3"]
     assert list(case[names]) == pytest.approx([0, 7.5, 0.45, 10.2])
     assert case["Leg"] == "NW"

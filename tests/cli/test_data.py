@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+import pilewright
 from pilewright.cli.main import app
 from pilewright.errors import PilewrightError
-from pilewright.ground.readers.boreholes import read_boreholes
-from pilewright.piles.data.ground import possible_ground
+from pilewright.piles.data.hole_checks import LOGGED
 from pilewright.piles.data.public import sets
 from pilewright.studies.datasets import table_files
 from pilewright.studies.reading import read_dataset
@@ -159,7 +159,8 @@ def test_piles_are_joined_to_readings_with_the_soil_that_predict_derives(site, s
     data("add", *save(*site), "--borehole", "BH1.csv", "BH2.csv")
     added = read("pile", [Path("data/piles/site.csv")])
     assert list(added["pile_id"]) == ["P1", "P1", "P2", "P2"]
-    ground = possible_ground(read_boreholes([Path("BH2.csv")]), 0.6, 14).means
+    pile = {"installation": "bored", "diameter_m": 0.6, "length_m": 14}
+    ground = pilewright.design_piles(pile, logs="BH2.csv").results.loc[0, list(LOGGED)].to_dict()
     assert added.loc[3, list(ground)].to_dict() == pytest.approx(ground)
     assert "The soil is from the log of BH2." in added["assumptions"][3]
 

@@ -176,7 +176,7 @@ def test_a_load_test_tells_most_about_its_own_pile(tmp_path):
         ((*IN_SAND, *IN_LOG), "The soil is given twice"),
         ((*IN_SAND, "--hole", "BH1"), "give it with --borehole"),
         ((*BORED, *IN_LOG, "--hole", "BH9"), "no hole 'BH9'; choose from BH1, BH2"),
-        ((*BORED, *IN_LOG, "--length", "30"), "the longest pile it can answer is 21.00 m"),
+        ((*BORED, *IN_LOG, "--length", "30"), "and the longest is 24.00 m"),
         ((*BORED, EXAMPLES / "pile_schedule.csv"), "not both"),
         ((*IN_SAND, "--out", "a.txt"), "end its name in .csv"),
     ],
@@ -234,7 +234,7 @@ def test_a_capacity_far_above_the_classical_one_says_so():
 
 def test_an_allowable_load_keeps_the_mark_of_its_capacity():
     shown = predict("pile", *IN_SAND, "--factor-of-safety", "2.5").stdout
-    assert "ultimate at 10% D / 2.5; extrapolated" in shown
+    assert "kN / 2.5; the learned capacity governs; extrapolated" in shown
 
 
 @pytest.mark.parametrize("suffix", ["csv", "json"])

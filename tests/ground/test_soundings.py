@@ -49,7 +49,7 @@ def test_gef(holes):
     assert (hole.name, hole.depth_m, hole.layers, hole.tests) == ("S 1", 3.9, (), ())
     assert hole.sounding.area_ratio == 0.58
     assert_allclose(readings(hole), [[1, 9.999, nan, 10], [2.94, 3, 30, 30], [3.9, 4, 40, nan]])
-    assert "above the pre-drilled depth of 1.00 m, left out: 1" in said(hole)
+    assert "above the pre-drilled depth, left out: 1" in said(hole)
 
 
 def test_gef_with_negative_lengths_and_a_tilt(holes):

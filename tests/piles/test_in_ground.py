@@ -3,7 +3,6 @@
 import pytest
 
 import pilewright
-from pilewright.errors import InputError
 from tests.commands import CASES
 from tests.predictions import EXAMPLES
 
@@ -75,9 +74,7 @@ def test_soil_that_is_logged_as_soft_borrows_no_strength_from_another_hole(tmp_p
 
 def test_no_pile_gains_by_outrunning_a_hole_that_ends_in_fill(tmp_path):
     log = written(tmp_path, f"{LAYERS}A,0,14,3,MADE GROUND\n{DENSE}")
-    with pytest.raises(InputError, match="may reach the tip"):
-        design(log, 15)
-    assert design(log, 20).results["friction_length_m"].iloc[0] == pytest.approx(3)
+    assert design(log, 15).results["friction_length_m"].iloc[0] == pytest.approx(1)
 
 
 def test_a_short_sounding_does_not_earn_a_cones_factor(tmp_path):

@@ -28,7 +28,7 @@ def test_a_pile_sheet_is_whole_and_keeps_text_as_text(project, monkeypatch):
         f"{pile['capacity_10pct_kn']:,.0f} kN",
         "No friction is taken in made ground from 0.00 to 1.80 m",
         "Updated from this pile's own load test",
-        "Classical methods",
+        "Published methods",
         "The nearest measured piles",
         "Soil classes come from",
         "reference model",

@@ -73,7 +73,8 @@ def test_a_released_project_answers_reproduces_and_trains(released):
         *tables, history = answers(project, task)
         for now, before in zip(tables, then[task], strict=False):
             # Published methods for piles are no part of a stored model, and now go by layer.
-            kept = before.columns.difference(["classical_10pct_kn", "classical_load_kn"])
+            # Factored loads rest on them.
+            kept = before.filter(regex="^(?!classical_(10pct|load)|factored_)").columns
             pd.testing.assert_frame_equal(now[kept], before[kept], rtol=1e-8)
         assert history == then[task][2]
         done = run("pilewright", "reproduce", task, "champion", cwd=project)

@@ -1,6 +1,7 @@
 """The columns of the anchor table, with the names that people give them."""
 
 from pilewright.inputs.columns import Column
+from pilewright.studies.verdicts import WORKING_PULL
 
 MOST_MOBILISATION = 5
 _COUNTS = ("n", "helices", "number of helices", "no of helices", "helix number", "n helices")
@@ -41,4 +42,4 @@ TEST_COLUMNS = (
     Column.measure("uplift_capacity_kn", 1e6, *_LOADS, required=True, remedy=_POSITIVE),
     Column.measure("mobilisation_ratio", MOST_MOBILISATION, *_MOVEMENTS, remedy=_RATIO),
 )
-CASE_COLUMNS = (_TEST_ID, *INPUT_COLUMNS)
+CASE_COLUMNS = (_TEST_ID, *INPUT_COLUMNS, WORKING_PULL)

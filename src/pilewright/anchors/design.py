@@ -9,8 +9,7 @@ import pandas as pd
 from pilewright.anchors.classical import METHODS, capacity_kn
 from pilewright.anchors.forms import CAPACITY
 from pilewright.anchors.predictor import AnchorPredictor
-from pilewright.inputs.checking import InputTable
-from pilewright.studies.design import Design, Result, join_answers, unused_columns
+from pilewright.studies.design import Design, Result
 from pilewright.studies.predictor import LEVEL
 from pilewright.studies.stored import StoredModel
 
@@ -26,14 +25,6 @@ class AnchorDesign(Design):
     anchors: pd.DataFrame
     extrapolate: bool
 
-    @classmethod
-    def of(cls, model: StoredModel, cases: InputTable, extrapolate: bool) -> "AnchorDesign":
-        anchors = cases.frame(others=True)
-        anchors = anchors if cases.has("test_id") else anchors.drop(columns="test_id")
-        table = join_answers(anchors, _answers(model, anchors, extrapolate))
-        notes = unused_columns(cases.ignored, cases.file)
-        return cls(model, table, notes, None, model.predictor.limits(), anchors, extrapolate)
-
     def classical_kn(self, anchor: Result) -> dict[str, float]:
         """One anchor's capacity by every classical method, by its label."""
         case = self.anchors.iloc[[anchor.position]]
@@ -44,10 +35,10 @@ class AnchorDesign(Design):
         depths = anchor["embedment_ratio"] * np.geomspace(0.5, 2, 81)
         depths = depths[depths > (anchor["helix_count"] - 1) * anchor["spacing_ratio"]]
         cases = self.anchors.iloc[[anchor.position] * len(depths)].assign(embedment_ratio=depths)
-        return _answers(self.model, cases.set_axis(depths), self.extrapolate)
+        return learned_answers(self.model, cases.set_axis(depths), self.extrapolate)
 
 
-def _answers(model: StoredModel, anchors: pd.DataFrame, extrapolate: bool) -> pd.DataFrame:
+def learned_answers(model: StoredModel, anchors: pd.DataFrame, extrapolate: bool) -> pd.DataFrame:
     answers = cast(AnchorPredictor, model.predictor).answer_checked(anchors, LEVEL, extrapolate)
     table = model.marked(answers).table(anchors.index)
     classical_kn = np.where(table[CAPACITY].isna(), np.nan, capacity_kn(BESIDE, anchors))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pilewright.errors import Note
-from pilewright.inputs.notes import row_notes
+from pilewright.inputs.notes import measured, row_notes
 from pilewright.studies.ranges import Span
 
 LIMITS = [
@@ -16,14 +16,18 @@ LIMITS = [
     "The breakout factor falls as stress rises, so scaling to a helix larger than any "
     "tested errs on the unsafe side.",
 ]
-_ASSUMED = Note("assumed", "No diameter given: for a 0.4 m helix in dry sand.", "helix_diameter_m")
+_ASSUMED = measured(
+    "assumed",
+    lambda q: f"No diameter given: for a {q(0.4, 'm', '.3g')} helix in dry sand.",
+    "helix_diameter_m",
+)
 _UNMEASURED = Note(
     "no_mobilisation", "This anchor is outside the range of the tests that measured mobilisation."
 )
 _UNLEARNED = Note(
     "no_mobilisation", "Too few of this model's tests measured mobilisation to give it."
 )
-_WORDS = {"helix_diameter_m": ("diameter", "m"), "unit_weight_kn_m3": ("unit weight", "kN/m³")}
+_WORDS = {"helix_diameter_m": ("diameter", "m"), "unit_weight_kn_m3": ("unit weight", "kn_m3")}
 
 
 def answer_notes(
@@ -33,11 +37,20 @@ def answer_notes(
     marked = {_ASSUMED: cases["assumed_conditions"], _UNMEASURED: unmeasured}
     marked[_UNLEARNED] = not has_mobilisation
     for span in scaled:
-        quantity, unit = _WORDS[span.name]
-        text = (
-            f"No test has this {quantity} (tested: {span.describe()} {unit}); "
-            "the result is scaled, and its interval does not cover the scaling."
-        )
         tested = cases[span.name].between(span.low - span.below, span.high + span.above)
-        marked[Note("scaled", text, span.name)] = ~tested
+        marked[_scaled(span)] = ~tested
     return row_notes(len(cases), marked)
+
+
+def _scaled(span: Span) -> Note:
+    quantity, unit = _WORDS[span.name]
+    return measured(
+        "scaled",
+        lambda q: (
+            f"No test has this {quantity} (tested: "
+            + (f"{q.bare(span.low, unit, '.4g')} to " if span.low < span.high else "")
+            + f"{q(span.high, unit, '.4g')}); the result is scaled, and its interval does not "
+            "cover the scaling."
+        ),
+        span.name,
+    )

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pilewright.anchors.columns import CASE_COLUMNS, INPUT_COLUMNS, TEST_COLUMNS
+from pilewright.anchors.columns import INPUT_COLUMNS, TEST_COLUMNS
 from pilewright.errors import Faults, Note
 from pilewright.ground.sand import unit_weight_kn_m3
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.notes import count_notes
 from pilewright.inputs.sheets import Sheet
-from pilewright.inputs.tables import Source, check_frame, parse_sheet, read_table, sheets_with
+from pilewright.inputs.tables import check_frame, parse_sheet, sheets_with
 from pilewright.studies.datasets import CheckedTests, Dataset
 
 ASSUMED_DIAMETER_M = 0.4
@@ -27,12 +27,7 @@ _SAME_TEST += ["uplift_capacity_kn"]
 
 def complete_inputs(frame: pd.DataFrame) -> pd.DataFrame:
     """Check cases and fill in their conditions. The index and other columns stay as they are."""
-    return _complete(check_frame(frame, INPUT_COLUMNS)).frame(others=True)
-
-
-def read_cases(cases: Source) -> InputTable:
-    """An engineer's anchors, checked and with their conditions filled in."""
-    return _complete(read_table(cases, CASE_COLUMNS))
+    return complete(check_frame(frame, INPUT_COLUMNS)).frame(others=True)
 
 
 def read_tests(
@@ -87,7 +82,7 @@ def _check_tests(table: InputTable, source: str, adding: bool) -> pd.DataFrame:
         "a single helix has no spacing; give 0, or correct the number of helices",
     )
     table.fill("source", source)
-    _complete(table)
+    complete(table)
     table.reject(
         adding & table["assumed_conditions"],
         "helix_diameter_m",
@@ -102,7 +97,8 @@ def _check_tests(table: InputTable, source: str, adding: bool) -> pd.DataFrame:
     return table.frame().set_axis(table.places)
 
 
-def _complete(table: InputTable) -> InputTable:
+def complete(table: InputTable) -> InputTable:
+    """Check the geometry of buried anchors, and fill in their conditions."""
     _check_geometry(table)
     density = table["relative_density_pct"]
     reason = "that looks like a fraction; give per cent, such as 90 for 0.9"

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable
+from dataclasses import fields
 from functools import wraps
 from typing import Annotated, Any, Literal
 
@@ -14,7 +15,7 @@ from pilewright.inputs.units import UNITS, parse_quantity, shown, unit_of
 
 SECTION_OPTIONS = {
     "diameter_m": "Diameter or width, such as 0.45 or 18in.",
-    "length_m": "Embedded length.",
+    "length_m": "Embedded length, from ground level to the tip.",
     "free_length_m": "Length above the ground.",
     "material": "concrete (the default), h_steel or steel_pipe.",
     "section": "round, square, closed_pipe, open_pipe or h.",
@@ -38,19 +39,36 @@ PILE_OPTIONS = {
     "clay_fraction": "0 to 1, in place of a class.",
     "high_plasticity": "With the fractions.",
     "settlement_mm": "Give only the load at this.",
-    "working_load_kn": "Give the settlement under this.",
+    "working_load_kn": "Give the settlement under this, and a verdict with a factor of safety.",
+    "factored_load_kn": "Check this against the factored resistance.",
+    "tension_load_kn": "A working load in tension.",
+    "direction": "compression (the default) or tension, of the working and factored loads.",
+    "ground_level_m": "The ground's elevation at the pile. Holes then stand at their own levels.",
+    "cutoff_level_m": "The elevation above which nothing carries friction.",
+    "cutoff_depth_m": "The same, as a depth.",
 }
 ANCHOR_OPTIONS = {
     "helix_count": "Number of helices.",
     "spacing_ratio": "S/D, between several helices.",
     "embedment_ratio": "H/D of the lowest helix.",
     "relative_density_pct": "Of the sand.",
-    "helix_diameter_m": "Such as 0.4 or 16in.",
+    "helix_diameter_m": "Such as 0.4 or 16in. Repeat it for helices of several sizes.",
     "unit_weight_kn_m3": "Effective unit weight.",
     "submerged": "In place of a unit weight.",
     "phi_cv_deg": "Critical state friction angle.",
+    "working_load_kn": "Give a verdict on this pull, with a factor of safety.",
+    "shaft_diameter_m": "Of a screwed-in anchor.",
+    "helix_diameters": "Its helices from the lowest up, such as '0.3 0.35' or '10/12/14 in'.",
+    "helix_spacing_m": "Between them, in place of a ratio.",
+    "depth_m": "Of its lowest helix, in place of a ratio.",
+    "qc_mpa": "Cone resistance of uniform sand, in place of a sounding.",
+    "torque_knm": "Its final torque, which gives a capacity.",
 }
+_HELIX = "helix_diameter_m"
 _SWITCHES = {"high_plasticity": "--high-plasticity", "submerged": "--submerged/--dry"}
+
+_LIST = re.compile(r"\s*;\s*|,\s+|(?<=[a-z]),|,(?=\d*\.)")
+"""What parts the values of one option. A comma between bare digits is a decimal mark."""
 
 EnergyRatio = Annotated[
     float | None,
@@ -70,9 +88,41 @@ Units = Annotated[
 ]
 
 
-def water_depth_m(text: str | None, units: str = "si") -> float | None:
-    """The option `WaterDepth` in metres."""
-    return None if text is None else _read("water_depth_m", text, units)
+def quantity(column: str, text: str | list[str] | None, units: str = "si") -> Any:
+    """An option in a column's unit, if it is given. One that may be repeated gives a list."""
+    return None if text is None else _read(column, text, units)
+
+
+def without(options: dict[str, str], *columns: str) -> dict[str, str]:
+    return {column: text for column, text in options.items() if column not in columns}
+
+
+def with_options(*groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command some dataclasses' fields as options, in place of its parameters for them."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        parameters = list(inspect.signature(command).parameters.values())
+        grouped = {p.name: p.annotation for p in parameters if p.annotation in groups}
+
+        @wraps(command)
+        def run(**given: Any) -> None:
+            made = {
+                name: group(**{f.name: given.pop(f.name) for f in fields(group)})
+                for name, group in grouped.items()
+            }
+            command(**given, **made)
+
+        expanded = [
+            each.replace(kind=inspect.Parameter.KEYWORD_ONLY) if p.name in grouped else each
+            for p in parameters
+            for each in (
+                inspect.signature(p.annotation).parameters.values() if p.name in grouped else [p]
+            )
+        ]
+        run.__signature__ = inspect.Signature(expanded)  # type: ignore[attr-defined]
+        return run
+
+    return decorate
 
 
 def with_case(options: dict[str, str]) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -86,6 +136,10 @@ def with_case(options: dict[str, str]) -> Callable[[Callable[..., None]], Callab
         def run(**given: Any) -> None:
             values = {column: given.pop(column) for column in options}
             case = {c: _read(c, v, given["units"]) for c, v in values.items() if v is not None}
+            if len(sizes := case.pop(_HELIX, [])) > 1:
+                case["helix_diameters"] = " ".join(f"{size:.6f}" for size in sizes)
+            elif sizes:
+                case[_HELIX] = sizes[0]
             try:
                 command(case=case, **given)
             except InputError as error:
@@ -113,11 +167,14 @@ def _option(column: str, text: str) -> Any:
         return Annotated[bool | None, typer.Option(_SWITCHES[column], help=text)]
     names = dict.fromkeys([_flag(column), "--" + column.replace("_", "-")])
     metavar = UNITS[unit_of(column)].symbol or "VALUE"
-    return Annotated[str | None, typer.Option(*names, metavar=metavar, help=text)]
+    kind: Any = list[str] | None if column == _HELIX else str | None
+    return Annotated[kind, typer.Option(*names, metavar=metavar, help=text)]
 
 
-def _read(column: str, text: str, units: str) -> Any:
+def _read(column: str, text: str | list[str], units: str) -> Any:
     """An option's value, with a quantity in the column's own unit."""
+    if isinstance(text, list):
+        return [_read(column, part, units) for each in text for part in _LIST.split(each)]
     if not (unit := unit_of(column)):
         return as_typed(text) if isinstance(text, str) else text
     value, symbol = parse_quantity(text, unit, _flag(column)), shown(column, units).symbol

@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from pilewright.cli import data_tables
-from pilewright.cli.cases import EnergyRatio, WaterDepth, water_depth_m
+from pilewright.cli.cases import EnergyRatio, WaterDepth, quantity
 from pilewright.cli.data_tables import NEXT, TableName
 from pilewright.cli.output import AsJson, note, print_json
 from pilewright.errors import Faults
@@ -60,7 +60,7 @@ def check(
     from pilewright.pipeline.project.intake import read_files, read_project, repeats_in
     from pilewright.pipeline.vetting import open_queries
 
-    checked, faults = read_files(files, boreholes or (), energy, water_depth_m(water))
+    checked, faults = read_files(files, boreholes or (), energy, quantity("water_depth_m", water))
     faults.check()
     project, tasks = Project.find(), {each.task for each in checked}
     held = read_project(project, tasks, besides=files) if project else []
@@ -91,7 +91,9 @@ def add(
     from pilewright.pipeline.vetting import objections
 
     project = Project.require()
-    checked, faults = read_files(files, boreholes or (), energy, water_depth_m(water), adding=True)
+    checked, faults = read_files(
+        files, boreholes or (), energy, quantity("water_depth_m", water), adding=True
+    )
     paths = [
         f"data/{name}" for name in add_files(project, checked, faults, objections(accept or ()))
     ]
@@ -123,7 +125,9 @@ def replace(
     from pilewright.pipeline.vetting import objections
 
     project = Project.require()
-    checked, faults = read_files(files, boreholes or (), energy, water_depth_m(water), adding=True)
+    checked, faults = read_files(
+        files, boreholes or (), energy, quantity("water_depth_m", water), adding=True
+    )
     faults.check()
     data_tables.show_edit(
         replace_tests(project, table, checked, objections(accept or ()), whole), as_json

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -31,6 +31,7 @@ class Destination:
     out: Path | None
     sheet: Path | None
     inputs: Sequence[Path | None]
+    title_block: Mapping[str, str]
 
     def __post_init__(self) -> None:
         check_output("--out", self.out, (".csv", ".json", ".xlsx"), self.inputs)
@@ -39,12 +40,12 @@ class Destination:
     def present(self, design: "Design") -> None:
         """Print the design and write its files."""
         for general in design.general_notes:
-            note(general.text)
+            note(general.in_units(self.units).text)
         files = {self.sheet: [self._page(design)]} if self.sheet else dict[Path, Iterable]()
         files |= {self.out: self._content(design, self.out.suffix.lower())} if self.out else {}
         write_files(files)
         self._print(design)
-        status = design.results["range_status"]
+        status = design.table["range_status"]
         if outside := int((status == "outside").sum()):
             note(
                 f"Outside the tested range, with no number: {outside:,} of {len(status):,}. "
@@ -52,6 +53,8 @@ class Destination:
             )
         if refused := int((status == "refused").sum()):
             note(f"Refused by the borehole log, with no number: {refused:,} of {len(status):,}.")
+        if failed := int((design.table.filter(["verdict"]) == "fail").sum().sum()):
+            note(f"FAIL: {failed:,} of {len(status):,}.")
         for path in files:
             note(f"Wrote {path}.")
 
@@ -64,7 +67,13 @@ class Destination:
         files = table_files(project.data(task)) if project else []
         tests = read_dataset(task, files) if files else None
         measured = tests.table if tests and not tests.simulated else None
-        return sheet(design, measured, self.units, [path.name for path in self.inputs if path])
+        return sheet(
+            design,
+            measured,
+            self.units,
+            [path.name for path in self.inputs if path],
+            self.title_block,
+        )
 
     def _content(self, design: "Design", suffix: str) -> Iterable[str | bytes]:
         from pilewright.reporting import answers
@@ -76,14 +85,18 @@ class Destination:
         return (answers.as_json if suffix == ".json" else answers.as_csv)(design, self.units)
 
     def _print(self, design: "Design") -> None:
-        from pilewright.reporting import anchor_summary, answers, pile_summary
+        from pilewright.reporting import answers
+        from pilewright.reporting.checks import banner
+        from pilewright.reporting.summaries import summary_of
 
         if self.as_json:
             sys.stdout.writelines(answers.as_json(design, self.units))
             return
         model = f"Model: {answers.model_line(design.model)}."
-        if len(design.results) <= _MOST_IN_A_TABLE:
-            summary: Any = pile_summary if design.model.card.task == "pile" else anchor_summary
+        if len(design) <= _MOST_IN_A_TABLE:
+            summary = summary_of(design)
+            if len(design) == 1 and (check := banner(next(iter(design)), self.units)):
+                typer.echo(f"{check[1]}\n")
             show(summary.tables(design, self.units), summary.remarks(design))
             typer.echo(model)
             return

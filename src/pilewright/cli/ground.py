@@ -26,13 +26,15 @@ def borehole(
     from pilewright.ground.readers.boreholes import read_boreholes
     from pilewright.reporting import log_summary
 
-    holes = read_boreholes([file], energy_ratio, cases.water_depth_m(water_depth, units))
+    holes = read_boreholes(
+        [file], energy_ratio, cases.quantity("water_depth_m", water_depth, units)
+    )
     holes = (find_hole(holes, hole),) if hole else holes
     if as_json:
         print_json(log_summary.as_json(holes, units))
     else:
         for each in holes:
-            show(log_summary.tables(each, units), log_summary.assumptions(each))
+            show(log_summary.tables(each, units), log_summary.assumptions(each, units))
     if not any(each.tests or each.strengths or each.sounding for each in holes):
         lacks = f"no SPT tests, strengths or cone readings{' in this hole' if hole else ''}"
         note(f"{file} has {lacks}, so it can answer no pile.")
@@ -69,7 +71,7 @@ def loadtest(
         apart = [each for group in groups for each in group.apart.values()]
         show(
             loadtest_summary.tables(groups, units),
-            [*apart, *notes, *loadtest_summary.remarks(groups)],
+            [*apart, *notes, *loadtest_summary.remarks(groups, units)],
         )
     if sheet:
         note(f"Wrote {sheet}.")

@@ -1,5 +1,7 @@
-"""`pilewright predict`: answers for a file of cases, or for one case given as options."""
+"""`pilewright predict` and `size`: answers for a file of cases, or for one given as options."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +16,9 @@ from pilewright.pipeline.project.logins import key_of
 
 app = typer.Typer()
 predict = typer.Typer(help="Predict an anchor's uplift or a pile's curve.", no_args_is_help=True)
+size = typer.Typer(help="Find the shortest pile or anchor that passes.", no_args_is_help=True)
 app.add_typer(predict, name="predict")
+app.add_typer(size, name="size")
 
 Words = Annotated[
     list[str] | None,
@@ -23,84 +27,156 @@ Words = Annotated[
         help="A table of cases, in place of the options; the store whose champion answers.",
     ),
 ]
-Out = Annotated[Path | None, typer.Option(help="Write the results as .csv, .json or .xlsx.")]
-SheetFile = Annotated[Path | None, typer.Option(help="Write a calculation sheet as .html.")]
-Extrapolate = Annotated[
-    bool, typer.Option("--extrapolate", help="Answer outside the tested range too, marked.")
+Step = Annotated[
+    str | None,
+    typer.Option("--step", metavar="m", help="Between the sizes tried: 0.1 m, or 0.5 ft."),
 ]
 
 
-@predict.command()
-@cases.with_case(cases.ANCHOR_OPTIONS)
-def anchor(
-    words: Words = None,
-    *,
-    case: dict[str, Any],
-    out: Out = None,
-    sheet: SheetFile = None,
-    model: Model = None,
-    extrapolate: Extrapolate = False,
-    units: cases.Units = "si",
-    as_json: AsJson = False,
-) -> None:
-    """Ultimate uplift capacity and mobilisation distance of helical anchors in sand."""
-    file, overrides = _file_and_overrides(words or [])
-    destination = Destination(units, as_json, out, sheet, [file])
-    design = pilewright.design_anchors(
-        _source(file, case), model=model, overrides=overrides, extrapolate=extrapolate
-    )
-    destination.present(design)
+@dataclass(frozen=True)
+class Options:
+    """What every design takes, and where it goes."""
 
-
-@predict.command()
-@cases.with_case(cases.PILE_OPTIONS)
-def pile(
-    words: Words = None,
-    *,
-    case: dict[str, Any],
     borehole: Annotated[
         list[Path] | None,
         typer.Option(help="A log or a cone sounding that gives the soil. May be repeated."),
-    ] = None,
+    ] = None
     hole: Annotated[
-        str | None, typer.Option(help="A hole's name, or pooled. By default the weakest.")
-    ] = None,
-    energy_ratio: cases.EnergyRatio = None,
-    water_depth: cases.WaterDepth = None,
+        str | None, typer.Option(help="A hole's name, or for piles pooled. By default the weakest.")
+    ] = None
+    water_depth: cases.WaterDepth = None
     factor_of_safety: Annotated[
-        float | None, typer.Option(help="Give an allowable load: the 10% D capacity over this.")
-    ] = None,
+        float | None, typer.Option(help="Give an allowable load, and a verdict on a working load.")
+    ] = None
+    out: Annotated[Path | None, typer.Option(help="Write the results as .csv, .json or .xlsx.")] = (
+        None
+    )
+    sheet: Annotated[Path | None, typer.Option(help="Write a calculation sheet as .html.")] = None
+    job: Annotated[str, typer.Option(help="The job's name, for the sheet.")] = ""
+    reference: Annotated[str, typer.Option(help="The sheet's reference.")] = ""
+    revision: Annotated[str, typer.Option(help="The sheet's revision.")] = ""
+    model: Model = None
+    extrapolate: Annotated[
+        bool, typer.Option("--extrapolate", help="Answer outside the tested range too, marked.")
+    ] = False
+    units: cases.Units = "si"
+    as_json: AsJson = False
+
+    def run(
+        self,
+        function: str,
+        words: list[str] | None,
+        case: dict[str, Any],
+        files: Sequence[Path | None] = (),
+        **more: Any,
+    ) -> None:
+        """Call one of the package's design functions, and present what it returns."""
+        file, overrides = _file_and_overrides(words or [])
+        block = {"Job": self.job, "Reference": self.reference, "Revision": self.revision}
+        inputs = [file, *(self.borehole or ()), *files]
+        destination = Destination(self.units, self.as_json, self.out, self.sheet, inputs, block)
+        design = getattr(pilewright, function)(
+            _source(file, case),
+            logs=self.borehole,
+            hole=self.hole,
+            water_depth_m=cases.quantity("water_depth_m", self.water_depth, self.units),
+            factor_of_safety=self.factor_of_safety,
+            model=self.model,
+            overrides=overrides,
+            extrapolate=self.extrapolate,
+            units=self.units,
+            **more,
+        )
+        destination.present(design)
+
+
+@dataclass(frozen=True)
+class PileOptions(Options):
+    """Those, and what only piles take."""
+
+    energy_ratio: cases.EnergyRatio = None
+    max_settlement: Annotated[
+        str | None,
+        typer.Option(
+            "--max-settlement",
+            "--max-settlement-mm",
+            metavar="mm",
+            help="A limit for the cautious end of the settlement.",
+        ),
+    ] = None
     load_test: Annotated[
         Path | None, typer.Option(help="Update from tests on this pile, or on others of its site.")
-    ] = None,
+    ] = None
     confirm_load_test: Annotated[
         bool, typer.Option("--confirm-load-test", help="Use a test that looks like a wrong unit.")
-    ] = False,
-    out: Out = None,
-    sheet: SheetFile = None,
-    model: Model = None,
-    extrapolate: Extrapolate = False,
-    units: cases.Units = "si",
-    as_json: AsJson = False,
+    ] = False
+
+    def run_piles(
+        self, function: str, words: list[str] | None, case: dict[str, Any], **more: Any
+    ) -> None:
+        self.run(
+            function,
+            words,
+            case,
+            [self.load_test],
+            energy_ratio_pct=self.energy_ratio,
+            max_settlement_mm=cases.quantity("max_settlement_mm", self.max_settlement, self.units),
+            load_tests=self.load_test,
+            confirm_load_tests=self.confirm_load_test,
+            **more,
+        )
+
+
+@predict.command("anchor")
+@cases.with_case(cases.ANCHOR_OPTIONS)
+@cases.with_options(Options)
+def predict_anchor(words: Words = None, *, case: dict[str, Any], options: Options) -> None:
+    """Uplift capacity of helical anchors in sand: buried, or screwed in."""
+    options.run("design_anchors", words, case)
+
+
+@predict.command("pile")
+@cases.with_case(cases.PILE_OPTIONS)
+@cases.with_options(PileOptions)
+def predict_pile(words: Words = None, *, case: dict[str, Any], options: PileOptions) -> None:
+    """Load-settlement curve, capacities, settlement and verdict of piles."""
+    options.run_piles("design_piles", words, case)
+
+
+@size.command("anchor")
+@cases.with_case(cases.without(cases.ANCHOR_OPTIONS, "embedment_ratio", "depth_m", "torque_knm"))
+@cases.with_options(Options)
+def size_anchor(
+    words: Words = None, *, case: dict[str, Any], step: Step = None, options: Options
 ) -> None:
-    """Load-settlement curve, capacities and settlement of piles in compression."""
-    file, overrides = _file_and_overrides(words or [])
-    destination = Destination(units, as_json, out, sheet, [file, *(borehole or ()), load_test])
-    design = pilewright.design_piles(
-        _source(file, case),
-        logs=borehole,
-        hole=hole,
-        energy_ratio_pct=energy_ratio,
-        water_depth_m=cases.water_depth_m(water_depth, units),
-        load_tests=load_test,
-        confirm_load_tests=confirm_load_test,
-        factor_of_safety=factor_of_safety,
-        model=model,
-        overrides=overrides,
-        extrapolate=extrapolate,
-        units=units,
+    """The least depth at which each anchor passes."""
+    options.run("size_anchors", words, case, step_m=cases.quantity("step_m", step, options.units))
+
+
+@size.command("pile")
+@cases.with_case(cases.without(cases.PILE_OPTIONS, "diameter_m", "length_m", "settlement_mm"))
+@cases.with_options(PileOptions)
+def size_pile(
+    words: Words = None,
+    *,
+    diameter: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--diameter", "--diameter-m", metavar="m", help="Such as 0.45 or 18in. May be repeated."
+        ),
+    ] = None,
+    case: dict[str, Any],
+    step: Step = None,
+    options: PileOptions,
+) -> None:
+    """The shortest length at which each pile passes, and its capacity at every other."""
+    options.run_piles(
+        "size_piles",
+        words,
+        case,
+        diameters_m=cases.quantity("diameter_m", diameter, options.units) or (),
+        step_m=cases.quantity("step_m", step, options.units),
     )
-    destination.present(design)
 
 
 def _file_and_overrides(words: list[str]) -> tuple[Path | None, list[str]]:

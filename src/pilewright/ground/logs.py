@@ -12,6 +12,7 @@ from pilewright.ground.blows import MAX_BLOW_COUNT, Count
 from pilewright.ground.descriptions import UNKNOWN
 from pilewright.ground.soil import USCS, is_fine
 from pilewright.inputs.columns import Column
+from pilewright.inputs.notes import measured
 from pilewright.inputs.units import squash
 
 _HOLES = ("hole", "borehole", "BH", "boring", "exploratory hole")
@@ -25,13 +26,21 @@ DRIVE_M = 0.45
 BY_STRENGTH = "strength"
 """The `basis` of a layer that is clay only because it has an undrained strength."""
 MOST_IN_A_HOLE, MOST_IN_A_FILE = 1000, 50_000
-_CORRECTED = Note(
+_CORRECTED = measured(
     "n60_correction",
-    "N60 = N × energy ratio / 60 × rod factor, at most 100. The rods are taken to be as long as "
-    "the test is deep: 0.75 to 4 m, 0.85 to 6 m and 0.95 to 10 m.",
+    lambda q: (
+        "N60 = N × energy ratio / 60 × rod factor, at most 100. The rods are taken to be as "
+        f"long as the test is deep: 0.75 to {q(4, 'm', '.0f')}, 0.85 to "
+        f"{q(6, 'm', '.0f')} and 0.95 to "
+        f"{q(10, 'm', '.0f')}."
+    ),
 )
-_REFUSALS = Note(
-    "refusal_rule", "A refusal of b blows for d mm counts as N = 300 b / d, at most 100."
+_REFUSALS = measured(
+    "refusal_rule",
+    lambda q: (
+        f"A refusal of b blows for a drive d counts as N = b × {q(300, 'mm', '.0f')} / "
+        "d, at most 100."
+    ),
 )
 _CLASSES = Note(
     "soil_from_words", "Soil classes come from the log's words, not from laboratory tests."
@@ -107,6 +116,10 @@ class Hole:
     strengths: tuple[Strength, ...] = ()
     sounding: Sounding | None = None
     water_depth_m: float | None = None
+    ground_level_m: float | None = None
+    """The elevation of its top, if its file states one."""
+    shift_m: float = 0.0
+    """How far its top lies below the ground that it stands for. Only its profile is shifted."""
 
     @property
     def described(self) -> bool:
@@ -182,15 +195,22 @@ def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -
     layers = _clays_by_strength(layers, strengths)
     raw = [test for test in tests if test.count.n is not None and test.n60 is None]
     energy = energy_ratio_pct or ASSUMED_ENERGY_PCT
-    unread = ", ".join(f"{test.depth_m:.2f}" for test in tests if test.count.n is None)
+    unread = [test.depth_m for test in tests if test.count.n is None]
     treated = "used as given" if energy_ratio_pct else "assumed"
     hammer = Note("assumed_energy", f"The log gives no energy ratio, so {energy:g}% is {treated}.")
-    skipped = f"Tests with no count that could be read are left out, at {unread} m."
+    skipped = measured(
+        "unread_tests",
+        lambda q: (
+            "Tests with no count that could be read are left out, at "
+            + ", ".join(q(at, "m") if at == unread[-1] else q.bare(at, "m") for at in unread)
+            + "."
+        ),
+    )
     said = {
         hammer: any(not test.energy_ratio_pct for test in raw),
         _CORRECTED: any(test.base_m is None for test in raw),
         _REFUSALS: any(test.count.refusal for test in tests),
-        Note("unread_tests", skipped): bool(unread),
+        skipped: bool(unread),
         _CLASSES: hole.described,
         _CLAY: any(layer.basis == BY_STRENGTH for layer in layers),
         _COARSE: any(

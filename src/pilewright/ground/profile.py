@@ -1,5 +1,6 @@
 """A hole's profile, from its blow counts, strengths and cone readings. No soil is invented."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -7,13 +8,15 @@ from functools import lru_cache
 from itertools import pairwise
 
 from pilewright.ground.blows import Count
-from pilewright.ground.descriptions import UNKNOWN, WEAK, described_blows
+from pilewright.ground.descriptions import MADE_GROUND, ROCK, UNKNOWN, described_blows
 from pilewright.ground.logs import DRIVE_M, Hole, Layer, Spt
 from pilewright.ground.slices import HAIR_M, Profile, Slice
 from pilewright.ground.soil import USCS, is_fine
 from pilewright.ground.soundings import sounding_profile
 
 LONGEST_GAP_M = 3.0
+HARD_CLAY_N60, _ROCK_KPA_PER_BLOW = 40.0, 5.0
+_LONGEST_BRIDGE_M = 8.0
 KPA_PER_BLOW = 6.0
 """Undrained strength over N, to give a strength a blow count: the top of Stroud's (1974) range."""
 
@@ -42,16 +45,49 @@ def profile(hole: Hole) -> Profile:
     if hole.sounding:
         cone = sounding_profile(hole.sounding, hole.water_depth_m or 0)
         ground = ground.overlaid(cone, lambda a, b: b if _is_soil(a) and b.n60 is not None else a)
+    ground = _shifted(_with_rock(ground, hole), hole.shift_m)
     if not isinstance(hole, ContinuedHole):
         return ground
-
     last = ground.where(lambda each: each.bears or not _is_soil(each))[-1]
-    goes_on = replace(last, top_m=0, base_m=last.base_m + LONGEST_GAP_M)
-    if last.bears or last.layer.soil in WEAK:
+    if last.bears:
+        goes_on = Profile([replace(last, top_m=0, base_m=last.base_m + LONGEST_GAP_M)])
         ground = ground.overlaid(
-            Profile([goes_on]), lambda a, b: _filled(a, b) if a.top_m >= last.base_m else a
+            goes_on, lambda a, b: _filled(a, b) if a.top_m >= last.base_m else a
         )
     return ground.overlaid(profile(hole.deeper), _filled)
+
+
+@lru_cache(maxsize=4096)
+def at_level(hole: Hole, ground_level_m: float) -> Hole:
+    """The hole as it stands for ground at another level. One with no level is taken to be at it."""
+    if hole.ground_level_m is None:
+        return hole
+    return replace(hole, shift_m=round(ground_level_m - hole.ground_level_m, 3))
+
+
+def _shifted(ground: Profile, by_m: float) -> Profile:
+    """The profile under new fill of this thickness or, if negative, with its top dug off."""
+    if not by_m:
+        return ground
+    moved = (replace(s, top_m=s.top_m + by_m, base_m=s.base_m + by_m) for s in ground)
+    fill = Slice(0, by_m, Layer(0, by_m, "above the top of the hole", MADE_GROUND, "levels"), None)
+    return Profile([fill, *moved]).between(0, math.inf)
+
+
+def _with_rock(ground: Profile, hole: Hole) -> Profile:
+    """Count rock as a hard clay, or as a weaker one if the nearest SPT in rock says so."""
+    tests = [
+        t for t in hole.tests if t.n60 is not None and _layer_at(hole, _driven_m(t)).soil == ROCK
+    ]
+
+    def as_clay(each: Slice) -> Slice:
+        middle_m = (each.top_m + each.base_m) / 2
+        own = [test for test in tests if _layer_at(hole, _driven_m(test)) == each.layer] or tests
+        nearest = min(own, key=lambda test: abs(test.depth_m - middle_m), default=None)
+        n60 = HARD_CLAY_N60 if nearest is None else min(nearest.n60 or 0, HARD_CLAY_N60)
+        return Slice(each.top_m, each.base_m, each.layer, n60, su_kpa=n60 * _ROCK_KPA_PER_BLOW)
+
+    return Profile(as_clay(each) if each.layer.soil == ROCK else each for each in ground)
 
 
 def _filled(own: Slice, other: Slice) -> Slice:
@@ -106,13 +142,24 @@ def _from_blows(hole: Hole) -> Profile:
         middle_m = (top_m + base_m) / 2
         layer = _layer_at(hole, middle_m)
         if any(start < middle_m < stop for start, stop in gaps):
-            slices.append(Slice(top_m, base_m, layer, None))
+            between = _between(middle_m, tests) if layer.soil in USCS else None
+            slices.append(Slice(top_m, base_m, layer, None, between_n60=between))
         elif own[layer]:
             test = min(own[layer], key=lambda test: (abs(test.depth_m - middle_m), test.n60))
             slices.append(Slice(top_m, base_m, layer, test.n60, test.count.refusal))
         else:
             slices.append(Slice(top_m, base_m, layer, _borrowed(layer, tests, natural)))
     return Profile(slices)
+
+
+def _between(depth_m: float, tests: Sequence[Spt]) -> float | None:
+    """The lower N60 of the tests above and below a depth, if they are not too far apart."""
+    pair = [t for t in tests if t.depth_m < depth_m][-1:] + [
+        t for t in tests if t.depth_m > depth_m
+    ][:1]
+    if len(pair) < 2 or pair[1].depth_m - (pair[0].base_m or pair[0].depth_m) > _LONGEST_BRIDGE_M:
+        return None
+    return min(test.n60 or 0 for test in pair)
 
 
 def _gaps(tests: Sequence[Spt], end_m: float) -> list[tuple[float, float]]:

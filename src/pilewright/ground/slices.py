@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from pilewright.ground.descriptions import UNKNOWN, described_blows
+from pilewright.ground.descriptions import ROCK, UNKNOWN, described_blows
 from pilewright.ground.logs import Layer
-from pilewright.ground.soil import USCS
+from pilewright.ground.soil import USCS, Fines
 from pilewright.inputs.checking import Batch
 
 HAIR_M = 1e-6
@@ -30,6 +30,8 @@ class Slice:
     su_kpa: float | None = None
     qt_kpa: float | None = None
     ic: float | None = None
+    between_n60: float | None = None
+    """In a gap between two tests, the lower of them. It may bear a base, but gives no friction."""
 
     @property
     def thickness_m(self) -> float:
@@ -37,13 +39,21 @@ class Slice:
 
     @property
     def bears(self) -> bool:
-        """Whether it is natural soil of known strength."""
-        return self.layer.soil in USCS and self.n60 is not None
+        """Whether it is natural soil or rock of known strength."""
+        return (self.layer.soil in USCS or self.layer.soil == ROCK) and self.n60 is not None
+
+    @property
+    def fines(self) -> Fines:
+        """Those of its soil. Rock counts as clay, and other ground has none."""
+        return USCS.get("CL" if self.layer.soil == ROCK else self.layer.soil, USCS["SP"])
 
     @property
     def likely_n60(self) -> float | None:
-        """The slice's N60 or, with no test, the most that a soft or loose soil could have."""
-        return described_blows(self.layer.description) if self.n60 is None else self.n60
+        """The slice's N60 or, with no test, what its description and the tests around allow."""
+        if self.n60 is not None:
+            return self.n60
+        counts = described_blows(self.layer.description), self.between_n60
+        return min((count for count in counts if count is not None), default=None)
 
     @property
     def kind(self) -> str:
@@ -80,17 +90,6 @@ class Profile(tuple[Slice, ...]):
     def mean_n60(self) -> float:
         """The mean blow count, weighted by thickness."""
         return sum((each.n60 or 0) * each.thickness_m for each in self) / self.thickness_m
-
-    @property
-    def origin(self) -> str:
-        """What measured most of its soil: "spt", "strength", or a "cone" that reaches its end."""
-        lengths = {"spt": 0.0, "cone": 0.0, "strength": 0.0}
-        for each in self.bearing:
-            kind = "cone" if each.qt_kpa else "strength" if each.su_kpa else "spt"
-            lengths[kind] += each.thickness_m
-        if not self[-1].qt_kpa:
-            del lengths["cone"]
-        return max(lengths, key=lengths.__getitem__)
 
     def overlaid(self, other: "Profile", takes: Callable[[Slice, Slice], Slice]) -> "Profile":
         """One profile from two. Where both have a slice, `takes(ours, theirs)` gives the ground."""

@@ -1,6 +1,6 @@
 """A user's table while it is being checked, and the base of the types made from it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pilewright.errors import Fault, Faults, Note, place_name
+from pilewright.inputs.notes import Wording, measured
 
 _VALUES_NAMED = 10
 
@@ -27,6 +28,8 @@ class InputTable:
     values: dict[str, np.ndarray] = field(default_factory=dict)
     headers: dict[str, str] = field(default_factory=dict)
     """The columns that the input has, and what it calls them."""
+    units: dict[str, str] = field(default_factory=dict)
+    """The unit that was written for each of them, if any."""
     cells: dict[str, np.ndarray] = field(default_factory=dict)
     """Those columns as they were written."""
     others: dict[Any, Any] = field(default_factory=dict)
@@ -58,6 +61,24 @@ class InputTable:
         """The file, sheet and row of each row."""
         return pd.MultiIndex.from_product([[self.file], [self.sheet], self.rows])
 
+    def take(self, rows: np.ndarray) -> "InputTable":
+        """A copy of some rows of a table that has no faults."""
+        self.faults.check()
+        parts: dict[str, Any] = {
+            name: {key: each[rows] for key, each in getattr(self, name).items()}
+            for name in ("values", "cells", "assumed")
+        }
+        others = {key: pd.Series(each).array[rows] for key, each in self.others.items()}
+        return replace(
+            self,
+            rows=self.rows[rows],
+            headers=dict(self.headers),
+            others=others,
+            faults=Faults(),
+            faulty={},
+            **parts,
+        )
+
     def has(self, name: str) -> bool:
         return name in self.headers
 
@@ -81,10 +102,12 @@ class InputTable:
             self[name] = np.where(blank, values, self[name])
         return blank
 
-    def assume(self, rows: np.ndarray, name: str, text: str) -> None:
+    def assume(self, rows: np.ndarray, name: str, text: str | Callable[[Wording], str]) -> None:
         """Record that a column took a default in the rows of a mask."""
         if rows.any():
-            self.assumed[Note("assumed", text, name)] = rows
+            self.assumed[
+                measured("assumed", text, name) if callable(text) else Note("assumed", text, name)
+            ] = rows
 
     def add_fault(self, code: str, text: str, positions: Iterable[int] = (), **more: Any) -> None:
         """Record a fault of the whole table, or of the rows at some positions."""

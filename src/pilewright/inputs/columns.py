@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from typing import Any, Literal, Self
 
-from pilewright.inputs.units import is_unit, squash, unit_of, words
+from pilewright.inputs.units import is_unit, squash, unit_of, without_datum, words
 
 _BRACKETED = re.compile(r"(.+?)[(\[](.*)[)\]]\W*", re.DOTALL)
 _LONGEST = 120
@@ -21,7 +21,8 @@ class Column:
     A `required` column must be there, and filled unless it allows `blanks`. Numbers lie `above`
     one bound, or from `low`, up to `high`. `choices` maps each allowed text to its other
     spellings. `remedy` is added to the message for a value out of bounds. A `minor` column only
-    supports others, so it is passed over where headers leave a doubt.
+    supports others, so it is passed over where headers leave a doubt. The unit of a `level`
+    may name its datum, as "mOD" does.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Column:
     high: float | None = None
     remedy: str = ""
     minor: bool = False
+    level: bool = False
 
     @classmethod
     def measure(
@@ -96,7 +98,7 @@ def read_heading(header: str, columns: tuple[Column, ...]) -> Heading | None:
             return Heading(column, column.unit or None, 3)
         if not unit:
             return Heading(column, "" if re.search(r"[(\[]-[)\]]", header) else None, 1)
-        if column.numeric and is_unit(unit):
+        if column.numeric and is_unit(without_datum(unit) if column.level else unit):
             return Heading(column, unit, 2)
     bracketed = _BRACKETED.fullmatch(header[:_LONGEST])
     if bracketed and (column := by_key.get(squash(bracketed[1]))):

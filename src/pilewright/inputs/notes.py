@@ -3,13 +3,38 @@
 Adding two such arrays joins their notes row by row.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from pilewright.errors import Note
+from pilewright.inputs.units import shown
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Writes the quantities of a note in one system of units: `q(1.8, "m")` is "1.80 m"."""
+
+    units: str
+
+    def __call__(self, value: float, unit: str, spec: str = "") -> str:
+        return f"{self.bare(value, unit, spec)} {shown(f'x_{unit}', self.units).symbol}"
+
+    def bare(self, value: float, unit: str, spec: str = "") -> str:
+        value *= self.factor(unit)
+        return format(value, spec or (".2f" if unit == "m" else ",.0f" if value >= 99.5 else ".3g"))
+
+    def factor(self, unit: str) -> float:
+        return shown(f"x_{unit}", self.units).factor
+
+
+def measured(code: str, words: Callable[[Wording], str], field: str = "") -> Note:
+    """A note that has quantities, worded in both systems of units."""
+    return Note(code, words(Wording("si")), field, us_text=words(Wording("us")))
 
 
 def row_notes(count: int, marked: Mapping[Note, ArrayLike] | None = None) -> np.ndarray:
@@ -22,10 +47,28 @@ def row_notes(count: int, marked: Mapping[Note, ArrayLike] | None = None) -> np.
     return notes
 
 
-def worded(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+def notes_by(rows: np.ndarray, note_of: Callable[..., Note], *keys: np.ndarray) -> np.ndarray:
+    """Notes for the rows of a mask, from their `keys`. Rows with the same keys share one."""
+    notes = row_notes(len(rows))
+    if rows.any():
+        which, different = pd.MultiIndex.from_arrays([key[rows] for key in keys]).factorize()
+        made: Any = row_notes(len(different))
+        for place, key in enumerate(different):
+            made[place] = (note_of(*key),)
+        notes[rows] = made[which]
+    return notes
+
+
+def worded(table: pd.DataFrame, *columns: str, units: str = "si") -> pd.DataFrame:
     """The table with the notes in these columns joined into text."""
-    texts = {c: [" ".join([note.text for note in row]) for row in table[c].array] for c in columns}
-    return table.assign(**{name: pd.array(text, dtype="str") for name, text in texts.items()})
+
+    def texts(rows: np.ndarray) -> Any:
+        keys = np.array([hash(tuple(map(id, row))) for row in rows], dtype=int)
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        said = [" ".join(note.in_units(units).text for note in row) for row in rows[first]]
+        return pd.array(said, dtype="str").take(which)
+
+    return table.assign(**{name: texts(table[name].to_numpy()) for name in columns})
 
 
 def count_notes(marked: Mapping[Note, pd.Series]) -> list[Note]:

@@ -40,17 +40,13 @@ class Sheet:
     separator: str
     preamble: dict[int, Row] = field(default_factory=dict)
     """The titles and comments above the header."""
-    constants: dict[str, Any] = field(default_factory=dict)
-    """Values that every row takes, for columns that the sheet does not have."""
 
     @property
     def place(self) -> str:
         return place_name(self.file, self.name)
 
     def names(self, columns: tuple[Column, ...]) -> set[str]:
-        return {
-            heading.column.name for heading in _headings([*self.header, *self.constants], columns)
-        }
+        return {heading.column.name for heading in _headings(self.header, columns)}
 
     def renamed(self, position: int, name: str) -> "Sheet":
         return replace(self, header=[*self.header[:position], name, *self.header[position + 1 :]])

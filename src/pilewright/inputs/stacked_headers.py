@@ -31,7 +31,10 @@ def joined_header(sheet: Sheet, spans: Callable[[str], bool]) -> Sheet:
     tops = _spread(sheet.header, spans)
     under = [text for top, text in zip(tops, names, strict=False) if spans(top)]
     numbered = under[:2] == ["1", "2"] and tops != sheet.header
-    if not numbered and not any(map(is_word, under)):
+    numbers = any(
+        text[:1].isdigit() for top, text in zip(tops, names, strict=False) if not spans(top)
+    )
+    if numbers or not (numbered or any(map(is_word, under))):
         return sheet
     rows: dict[int, Row] = {number: sheet.rows[number] for number in rest}
     if any(units := [text if is_unit(text) else "" for text in below]):

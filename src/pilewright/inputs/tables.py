@@ -15,7 +15,7 @@ from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, Heading, is_remark, near_miss, read_heading
 from pilewright.inputs.numbers import Notation
 from pilewright.inputs.sheets import Row, Sheet, read_sheets
-from pilewright.inputs.units import UNITS, factor_to, is_unit, squash, unit_choices
+from pilewright.inputs.units import UNITS, factor_to, is_unit, squash, unit_choices, without_datum
 
 Source: TypeAlias = (
     str | PathLike[str] | pd.DataFrame | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -29,10 +29,10 @@ def read_table(source: Source, columns: tuple[Column, ...]) -> InputTable:
     """A table read against its `columns`, with the faults of its cells recorded but not raised."""
     if isinstance(source, str | PathLike):
         return parse_sheet(only_sheet(Path(source), columns), columns)
-    return check_frame(_as_frame(source), columns)
+    return check_frame(as_frame(source), columns)
 
 
-def _as_frame(source: Any) -> pd.DataFrame:
+def as_frame(source: Any) -> pd.DataFrame:
     """A table that is not a file, with a label of its own for each row."""
     if isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values())):
         source = [source]
@@ -52,7 +52,7 @@ def as_sheets(source: Source, columns: tuple[Column, ...]) -> list[Sheet]:
     """The sheets of a file, or a DataFrame as one sheet whose rows keep their labels."""
     if isinstance(source, str | PathLike):
         return read_sheets(Path(source), columns)
-    frame = _as_frame(source).astype(object)
+    frame = as_frame(source).astype(object)
     frame = frame if frame.index.dtype.kind == "i" else frame.reset_index(drop=True)
     rows: dict[int, Row] = {label: row for label, *row in frame.fillna("").itertuples(name=None)}
     return [Sheet("", "", [str(name) for name in frame], 0, rows, "")]
@@ -95,10 +95,9 @@ def parse_sheet(sheet: Sheet, columns: tuple[Column, ...]) -> InputTable:
     padding = ("",) * width
     cells = list(np.array([(*row, *padding)[:width] for row in rows.values()], dtype=object).T)
     below = dict(enumerate(map(str, units)))
-    cells += [np.full(len(table), value, object) for value in sheet.constants.values()]
     _read_columns(
         table,
-        [*sheet.header, *sheet.constants],
+        sheet.header,
         cells,
         below,
         columns,
@@ -255,8 +254,9 @@ def _read_quantity(table: InputTable, heading: Heading, below: str, notation: No
     column, header = heading.column, table.headers[heading.column.name]
     written = [] if heading.unit is None else [heading.unit]
     written += [below] if squash(below) else []
+    table.units[column.name] = " ".join(written)
     try:
-        factors = {factor_to(column.unit, unit) for unit in written}
+        factors = {factor_to(column.unit, without_datum(u) if column.level else u) for u in written}
     except InputError as error:
         return _reject_column(table, column, f"in the column {header!r}, {error}")
     if len(factors) > 1:

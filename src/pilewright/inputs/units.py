@@ -14,7 +14,7 @@ _SIGNS = str.maketrans({"%": " pct ", "°": " deg ", "γ": " gamma ", "φ": " ph
 
 @dataclass(frozen=True)
 class Unit:
-    """A unit of measure. `factor` turns it into m, m², kN, kPa, kN/m³, degrees or a number."""
+    """A unit of measure. `factor` turns it into m, m², kN, kNm, kPa, kN/m³, degrees or 1."""
 
     symbol: str
     measures: str
@@ -54,6 +54,9 @@ UNITS = {
     "tsf": Unit("tsf", "stress", 2 * _KIP / _FOOT**2, "tonft2 tonsft2"),
     "kn_m3": Unit("kN/m³", "unit weight", 1, "knm3"),
     "pcf": Unit("pcf", "unit weight", _KIP / 1000 / _FOOT**3, "lbft3 lbfft3"),
+    "knm": Unit("kNm", "torque", 1),
+    "kipft": Unit("kip ft", "torque", _KIP * _FOOT, "ftkip ftkips kft"),
+    "lbft": Unit("lbf ft", "torque", _KIP * _FOOT / 1000, "lbfft ftlb ftlbs ftlbf"),
     "deg": Unit("°", "angle", 1, "degree degrees"),
     "": Unit("", "number", 1, "fraction ratio no blows blowsft blows300mm blows30cm bpf"),
     "pct": Unit("%", "number", 0.01, "percent"),
@@ -68,6 +71,7 @@ _US = {
     "m2": "ft2",
     "kn": "kip",
     "mn": "kip",
+    "knm": "kipft",
     "kpa": "ksf",
     "mpa": "tsf",
     "gpa": "ksi",
@@ -87,6 +91,15 @@ def squash(text: str) -> str:
 
 def is_unit(text: str) -> bool:
     return squash(text) in _SPELT or squash(text) in _TONS
+
+
+def without_datum(unit: str) -> str:
+    """A level's unit of length: "m" of "mOD" or of "m above NAP"."""
+    found = re.fullmatch(
+        r"(?:(m|ft)\w*?)??(?:a|above|below)?(?:od|odn|nap|taw|ahd|m?sl|rl|pd|cd|datum|navd\d*|ngvd\d*|nn|nhn|gl|gs|ground)",
+        squash(unit),
+    )
+    return found[1] or unit if found else unit
 
 
 def convert(value: Any, source: str, target: str) -> Any:

@@ -3,14 +3,17 @@
 import pandas as pd
 
 from pilewright.anchors.design import BESIDE_LABEL, AnchorDesign
+from pilewright.anchors.field.design import FieldAnchorDesign
 from pilewright.inputs.units import shown
-from pilewright.reporting import anchor_summary
+from pilewright.reporting import anchor_summary, field_anchor_summary, log_summary
 from pilewright.reporting.anchor_summary import CAPACITY
-from pilewright.reporting.answers import verdict
+from pilewright.reporting.answers import range_line
+from pilewright.reporting.checks import banner
 from pilewright.reporting.figures import png
 from pilewright.reporting.quantities import INTERVAL, quantity, titled
 from pilewright.reporting.sheet_parts import Part, Picture, nearest
-from pilewright.studies.design import Result
+from pilewright.reporting.size_figure import size_panel
+from pilewright.studies.design import Design, Result
 from pilewright.studies.kinds import bundled_files
 from pilewright.studies.reading import read_dataset
 from pilewright.studies.sections import Chart, Panel, Series, Table
@@ -30,7 +33,12 @@ _ASSUMPTIONS = (
 
 def part(design: AnchorDesign, anchor: Result, measured: pd.DataFrame | None, units: str) -> Part:
     """One anchor's part. With no `measured` tests, the package's own are shown."""
-    head = anchor_summary.title(anchor, units), anchor["range_status"], verdict(anchor)
+    head = (
+        anchor_summary.title(anchor, units),
+        anchor["range_status"],
+        range_line(anchor),
+        banner(anchor, units),
+    )
     if not anchor.has(CAPACITY):
         return Part(*head)
     if measured is None:
@@ -43,11 +51,38 @@ def part(design: AnchorDesign, anchor: Result, measured: pd.DataFrame | None, un
         *head,
         results=anchor_summary.results(anchor, units),
         inputs=anchor_summary.inputs(anchor, units),
-        beside_inputs=Picture("The same anchor at other depths", chart),
+        beside_inputs=_by_depth(design, anchor, units)
+        or Picture("The same anchor at other depths", chart),
         flags=anchor.notes["notes"],
         comparisons=[classical, _nearest(measured, anchor, units)],
         assumptions=_ASSUMPTIONS,
     )
+
+
+def field_part(design: FieldAnchorDesign, anchor: Result, _: object, units: str) -> Part:
+    """One screwed-in anchor's part. The measured tests are of buried ones, and are not shown."""
+    title = field_anchor_summary.title(design, anchor, units)
+    head = title, anchor["range_status"], range_line(anchor), banner(anchor, units)
+    if not anchor.has(CAPACITY):
+        return Part(*head)
+    holes = [hole for hole in design.holes if hole.name == anchor.values.get("hole")]
+    return Part(
+        *head,
+        results=field_anchor_summary.results(design, anchor, units),
+        inputs=field_anchor_summary.inputs(anchor, units),
+        beside_inputs=_by_depth(design, anchor, units),
+        flags=anchor.notes["notes"],
+        workings=field_anchor_summary.workings(design, anchor, units),
+        formulas=design.formulas(),
+        logs=[table for hole in holes for table in log_summary.tables(hole, units)],
+        assumptions=design.assumptions(anchor),
+    )
+
+
+def _by_depth(design: Design, anchor: Result, units: str) -> Picture | None:
+    if not (panel := size_panel(design, anchor, units)):
+        return None
+    return Picture("Capacity against depth", png(Chart("size", "", [panel]), size=(5, 3.4)))
 
 
 def _chart(design: AnchorDesign, anchor: Result, units: str) -> Chart:

@@ -1,8 +1,8 @@
 """An anchor design as tables of text, for the terminal and the sheet."""
 
 from pilewright.anchors.design import BESIDE_LABEL, AnchorDesign
-from pilewright.reporting import answers
-from pilewright.reporting.quantities import INTERVAL, interval, number, quantity, titled
+from pilewright.reporting import answers, checks
+from pilewright.reporting.quantities import INTERVAL, interval, number, quantity, titled, width
 from pilewright.studies.design import Result
 from pilewright.studies.sections import Table
 
@@ -28,14 +28,22 @@ def title(anchor: Result, units: str) -> str:
     diameter_m = anchor["helix_diameter_m"]
     return (
         f"{anchor.values.get('test_id') or 'Helical anchor'}: {anchor['helix_count']:.0f} × "
-        f"{quantity(diameter_m, 'diameter_m', units)} helix, "
+        f"{width(diameter_m, units)} helix, "
         f"{quantity(anchor['embedment_ratio'] * diameter_m, 'depth_m', units)} deep in "
         f"{'submerged' if anchor['submerged'] else 'dry'} sand"
     )
 
 
 def inputs(anchor: Result, units: str) -> Table:
-    rows = [[label, quantity(anchor[column], column, units)] for column, label in _INPUTS.items()]
+    rows = [
+        [
+            label,
+            width(anchor[column], units)
+            if column == "helix_diameter_m"
+            else quantity(anchor[column], column, units),
+        ]
+        for column, label in _INPUTS.items()
+    ]
     return Table("Inputs", ["Input", "Value"], rows)
 
 
@@ -46,7 +54,22 @@ def results(anchor: Result, units: str) -> Table:
     ]
     classical = quantity(anchor["classical_capacity_kn"], CAPACITY, units)
     rows.append([f"Classical ultimate capacity ({BESIDE_LABEL})", classical, ""])
-    return Table(title(anchor, units), ["Result", "Value", INTERVAL], rows)
+    return Table(title(anchor, units), ["Result", "Value", INTERVAL], rows + loads(anchor, units))
+
+
+def loads(anchor: Result, units: str) -> list[list[str]]:
+    """The rows of the allowable and the working load, if it has them."""
+    labels = {"working_load_kn": "Working load"}
+    if anchor.has("allowable_kn"):
+        design_kn, governs = anchor["design_capacity_kn"], anchor["governed_by"]
+        basis = f"{quantity(design_kn, CAPACITY, units)} / {design_kn / anchor['allowable_kn']:.3g}"
+        labels = {
+            "allowable_kn": f"Allowable load: {basis}; "
+            f"{checks.GOVERNS.get(governs, f'{governs} governs')}"
+        } | labels
+    return [
+        [label, quantity(anchor[c], c, units), ""] for c, label in labels.items() if anchor.has(c)
+    ]
 
 
 def schedule(design: AnchorDesign, units: str) -> Table:
@@ -61,14 +84,20 @@ def schedule(design: AnchorDesign, units: str) -> Table:
         cells = [(number(anchor[c], c, units), interval(anchor, c, units)) for c in _SCHEDULED]
         classical = number(anchor["classical_capacity_kn"], CAPACITY, units)
         rows.append([answers.name(anchor), *cells[0], classical, *cells[1], anchor["range_status"]])
-    return Table("Uplift capacity, with no factor applied", header, rows)
+    return checks.with_verdicts(
+        Table("Uplift capacity, with no factor applied", header, rows), design, units
+    )
 
 
 def tables(design: AnchorDesign, units: str) -> list[Table]:
     if len(design) > 1:
         return [schedule(design, units)]
     [anchor] = design
-    return [results(anchor, units), inputs(anchor, units)] if anchor.has(CAPACITY) else []
+    return (
+        [results(anchor, units), *checks.by_size(design, anchor, units), inputs(anchor, units)]
+        if anchor.has(CAPACITY)
+        else []
+    )
 
 
 def remarks(design: AnchorDesign) -> list[str]:

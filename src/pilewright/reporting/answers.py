@@ -1,14 +1,15 @@
 """What every prediction says of itself, and its results as JSON and CSV."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pilewright import __version__
 from pilewright.errors import Note
+from pilewright.reporting.csv_lines import header_line, joined_lines
 from pilewright.reporting.quantities import BLANK, converted, records
 from pilewright.studies.design import Design, Result
 from pilewright.studies.predictor import LEVEL
@@ -22,7 +23,6 @@ _VERDICTS = {
     EXTRAPOLATED: "EXTRAPOLATED beyond the tested range, where the interval does not hold:",
 }
 _CELLS_AT_ONCE = 200_000
-_FORMULA = r"^(?![+-]?[\d.,]+$)(?=\s*[=+\-@]|[\t\r])"
 
 
 def about(model: StoredModel) -> dict[str, Any]:
@@ -39,6 +39,8 @@ def about(model: StoredModel) -> dict[str, Any]:
 
 def model_line(model: StoredModel) -> str:
     card = model.card
+    if not card.data_hash:
+        return f"{model.origin}; {card.label}"
     data = f"SIMULATED data, {card.data_summary}" if card.simulated else card.data_summary
     return f"{model.origin}; {card.label}, fitted to {data} (data {card.data_hash[:12]})"
 
@@ -49,7 +51,7 @@ def name(case: Result) -> str:
     return own or (f"row {case.row}" if case.row else BLANK)
 
 
-def verdict(row: Result) -> str:
+def range_line(row: Result) -> str:
     """The range check of one result, and how many tests stand behind it."""
     said = f"{_VERDICTS.get(row['range_status'], '')} {row['range_note']}".strip()
     tests = row["supporting_tests"]
@@ -57,9 +59,14 @@ def verdict(row: Result) -> str:
 
 
 def remarks(design: Design, notes_of: Callable[[Result], Iterable[Note]]) -> list[str]:
-    """Each verdict and note once, with the cases that it is about unless that is all of them."""
+    """Each note once, with the cases that it is about unless that is all of them."""
     cases = list(design)
-    said = [[verdict(case), *map(str, notes_of(case))] for case in cases]
+
+    def checks(case: Result) -> list[str]:
+        found = (case.notes.get(name, ()) for name in ("verdict_note", "sizing_note"))
+        return [note.text for notes in found for note in notes] if len(cases) > 1 else []
+
+    said = [[*checks(case), range_line(case), *map(str, notes_of(case))] for case in cases]
     return once_each(list(map(name, cases)), said)
 
 
@@ -85,6 +92,7 @@ def as_json(design: Design, units: str) -> Iterator[str]:
         parts = {
             "curve": curves if curves is None else curves.drop(columns="notes"),
             "layers": design.layers,
+            "by_size": design.by_size,
         }
         for key, part in parts.items():
             if part is not None:
@@ -100,22 +108,28 @@ def as_json(design: Design, units: str) -> Iterator[str]:
 
 
 def as_csv(design: Design, units: str) -> Iterator[str]:
-    """The results as CSV, in pieces: a row for each point of any curves, and formulas as text."""
+    """The results as CSV, in pieces: a row for each point of any curves, and formulas as text.
+
+    A sized design has one row for each case.
+    """
     model = design.model
+    origin = {"model": model.origin, "data_hash": model.card.data_hash[:12]}
     for number, (results, curves) in enumerate(_in_blocks(design)):
-        if curves is not None:
+        parts = [converted(results, units), pd.DataFrame(origin, results.index)]
+        rows = [np.arange(len(results))] * 2
+        if curves is not None and design.by_size is None:
             points = curves.drop(columns=["notes", "supporting_tests"])
             points = points.rename(columns=lambda name: name.replace("range_", "point_range_"))
-            given = {name: f"given_{name}" for name in points}
-            results = results.rename(columns=given).join(points)
-        table = converted(results, units)
-        table = table.assign(model=model.origin, data_hash=model.card.data_hash[:12])
-        for name in table.select_dtypes(["object", "str"]):
-            safe = {cell: _as_text(cell) for cell in table[name].dropna().unique()}
-            table[name] = table[name].map(safe)
-        yield table.rename(columns=_as_text).to_csv(
-            header=not number, index=False, float_format="%.10g", lineterminator="\n"
-        )
+            parts[0] = converted(
+                results.rename(columns={name: f"given_{name}" for name in points}), units
+            )
+            points = results[[]].join(points)
+            own = results.index.get_indexer(points.index)
+            parts.insert(1, converted(points, units))
+            rows = [own, np.arange(len(points)), own]
+        if not number:
+            yield header_line([name for part in parts for name in part])
+        yield joined_lines(parts, rows)
 
 
 def _in_blocks(design: Design) -> Iterator[tuple[pd.DataFrame, pd.DataFrame | None]]:
@@ -124,7 +138,3 @@ def _in_blocks(design: Design) -> Iterator[tuple[pd.DataFrame, pd.DataFrame | No
     for start in range(0, len(design), size):
         results = design.results.iloc[start : start + size]
         yield results, None if curves is None else curves[curves.index.isin(results.index)]
-
-
-def _as_text(cell: Any) -> Any:
-    return re.sub(_FORMULA, "'", cell) if isinstance(cell, str) else cell

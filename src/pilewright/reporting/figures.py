@@ -53,14 +53,10 @@ def _draw(chart: Chart, size: tuple[float, float] | None) -> Figure:
     rows = ceil(len(chart.panels) / columns)
     figure = Figure(size or (9, (2.9 if columns <= 2 else 2.3) * rows + 0.4), layout="constrained")
     colours: dict[str, str] = {}
-    legend = {}
+    legend: dict[str, Any] = {}
     for number, panel in enumerate(chart.panels, start=1):
         axes = figure.add_subplot(rows, columns, number)
-        for series in panel.series:
-            if series.style != "band" and "color" not in _MARKS.get(series.style, {}):
-                colours.setdefault(series.label, _COLOURS[len(colours) % len(_COLOURS)])
-            legend[series.label] = _plot(axes, panel, series, colours.get(series.label))
-        _label(axes, panel)
+        legend |= draw_panel(axes, panel, colours)
     figure.legend(
         legend.values(),
         legend.keys(),
@@ -71,10 +67,23 @@ def _draw(chart: Chart, size: tuple[float, float] | None) -> Figure:
     return figure
 
 
+def draw_panel(axes: Axes, panel: Panel, colours: dict[str, str]) -> dict[str, Any]:
+    """Draw a panel, and give its marks by their labels. `colours` gains any that are new."""
+    marks = {}
+    for series in panel.series:
+        if "band" not in series.style and "color" not in _MARKS.get(series.style, {}):
+            colours.setdefault(series.label, _COLOURS[len(colours) % len(_COLOURS)])
+        marks[series.label] = _plot(axes, panel, series, colours.get(series.label))
+    _label(axes, panel)
+    return marks
+
+
 def _plot(axes: Axes, panel: Panel, series: Series, colour: str | None) -> Any:
+    shade: dict[str, Any] = {"color": colour or _COLOURS[0], "alpha": 0.15, "lw": 0}
     if series.style == "band":
-        shade = colour or _COLOURS[0]
-        return axes.fill_between(series.x, series.y, series.y2, color=shade, alpha=0.15, lw=0)
+        return axes.fill_between(series.x, series.y, series.y2, **shade)
+    if series.style == "band across":
+        return axes.fill_betweenx(series.y, series.x, series.y2, **shade)
     if series.style == "bars":
         bars = [other.label for other in panel.series if other.style == "bars"]
         width, places = 0.8 / len(bars), np.arange(len(series.x))

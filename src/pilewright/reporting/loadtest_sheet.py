@@ -27,6 +27,7 @@ def sheet(groups: Sequence[PileGroup], notes: Sequence[Note], units: str, file: 
         raise InputError(text, code="too_large")
     return render(
         "load_tests.html",
+        title_block={},
         subject="Static load tests",
         kind=f"Interpretation · {file}",
         warnings=[note for group in groups for note in group.apart.values()],
@@ -38,7 +39,7 @@ def sheet(groups: Sequence[PileGroup], notes: Sequence[Note], units: str, file: 
             for group in groups
         ],
         tables=loadtest_summary.tables(groups, units),
-        remarks=[*notes, *loadtest_summary.remarks(groups)],
+        remarks=[*notes, *loadtest_summary.remarks(groups, units)],
         today=date.today().isoformat(),
         version=__version__,
     )

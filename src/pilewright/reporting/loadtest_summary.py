@@ -29,12 +29,12 @@ def tables(groups: Sequence[PileGroup], units: str) -> list[Table]:
     return [_many(groups, units), *([_scatter(groups, units)] if len(groups) < len(tests) else [])]
 
 
-def remarks(groups: Sequence[PileGroup]) -> list[str]:
+def remarks(groups: Sequence[PileGroup], units: str) -> list[str]:
     """Each note once, with the piles that it is about."""
     tests = [test for group in groups for test in group.tests]
     said = [
         [
-            *map(str, test.notes),
+            *(note.in_units(units).text for note in test.notes),
             *(
                 f"{READ_FROM_A_TEST[name]} {why}."
                 for name, why in test.capacities.items()
@@ -158,5 +158,5 @@ def _record(
             f"capacity_{name}_settlement_mm": getattr(capacity, "settlement_mm", None) or np.nan,
             f"capacity_{name}_status": _status(capacity),
         }
-    said = [note.text for note in (apart, *notes, *test.notes) if note]
+    said = [note.in_units(units).text for note in (apart, *notes, *test.notes) if note]
     return records(pd.DataFrame([row]), units)[0] | {"stands_apart": bool(apart), "notes": said}

@@ -10,6 +10,7 @@ import pandas as pd
 from pilewright.ground.descriptions import soil_name
 from pilewright.ground.logs import Hole, Sounding
 from pilewright.ground.profile import profile
+from pilewright.inputs.notes import Wording
 from pilewright.inputs.units import shown
 from pilewright.reporting.quantities import depth, number, quantity, records, titled
 from pilewright.studies.sections import Table
@@ -35,7 +36,12 @@ def tables(hole: Hole, units: str) -> list[Table]:
             span(test.depth_m, test.base_m),
             *(number(count, "n", units, figures=2) for count in (test.count.n, test.n60)),
             quantity(test.energy_ratio_pct, "energy_ratio_pct", units),
-            *(test.count.written, test.count.reading),
+            test.count.written,
+            test.count.reading
+            if units == "si" or test.count.n is None
+            else "refusal"
+            if test.count.refusal
+            else "",
         ]
         for test in hole.tests
     ]
@@ -43,7 +49,12 @@ def tables(hole: Hole, units: str) -> list[Table]:
     first = titled("Depth", "depth_m", units)
     water = quantity(hole.water_depth_m, "depth_m", units)
     water = "" if hole.water_depth_m is None else f", water at {water}"
-    title = f"{hole.name}: {deep} deep{water}, from {hole.file}"
+    level = (
+        ""
+        if hole.ground_level_m is None
+        else f" below a level of {Wording(units)(hole.ground_level_m, 'm')}"
+    )
+    title = f"{hole.name}: {deep} deep{level}{water}, from {hole.file}"
     found = [Table(title, [first, *_LAYERS], layers)] if layers or not hole.sounding else []
     if tests:
         found.append(Table(f"{hole.name}: standard penetration tests", [first, *_TESTS], tests))
@@ -88,12 +99,12 @@ def _readings(sounding: Sounding) -> pd.DataFrame:
     return pd.DataFrame({name: getattr(sounding, name) for name in _READINGS})
 
 
-def assumptions(hole: Hole) -> list[str]:
+def assumptions(hole: Hole, units: str) -> list[str]:
     left_out = [
-        f"{kind} from {top_m:.2f} to {base_m:.2f} m"
+        f"{kind} from {depth(top_m, units)} to {Wording(units)(base_m, 'm')}"
         for kind, top_m, base_m in profile(hole).frictionless()
     ]
-    said = [note.text for note in hole.assumptions]
+    said = [note.in_units(units).text for note in hole.assumptions]
     return [*said, f"No pile takes friction in {'; '.join(left_out)}."] if left_out else said
 
 
@@ -103,8 +114,9 @@ def as_json(holes: Sequence[Hole], units: str) -> dict[str, Any]:
             "hole": hole.name,
             "depth_m": float(hole.depth_m),
             "water_depth_m": _or_nan(hole.water_depth_m),
+            "ground_level_m": _or_nan(hole.ground_level_m),
             "area_ratio": hole.sounding.area_ratio if hole.sounding else None,
-            "assumptions": assumptions(hole),
+            "assumptions": assumptions(hole, units),
         }
         for hole in holes
     ]

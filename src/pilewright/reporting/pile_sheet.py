@@ -9,39 +9,67 @@ from pilewright.inputs.units import shown
 from pilewright.piles.data.piles import Piles
 from pilewright.piles.design.finished import PileDesign, PileDetail
 from pilewright.reporting import log_summary, pile_summary
-from pilewright.reporting.answers import verdict
+from pilewright.reporting.answers import range_line
+from pilewright.reporting.checks import banner, size_m
 from pilewright.reporting.figures import png
+from pilewright.reporting.layer_tables import layer_tables
 from pilewright.reporting.log_figure import log_png
 from pilewright.reporting.pile_summary import CRITERION_LABELS
 from pilewright.reporting.quantities import INTERVAL, number, quantity, titled
 from pilewright.reporting.sheet_parts import Part, Picture, nearest
+from pilewright.reporting.size_figure import size_panel
 from pilewright.studies.design import Result
 from pilewright.studies.sections import Chart, Panel, Series, Style, Table
 
 
 def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units: str) -> Part:
-    head = pile_summary.title(pile, units), pile["range_status"], verdict(pile)
+    head = (
+        pile_summary.title(pile, units),
+        pile["range_status"],
+        range_line(pile),
+        banner(pile, units),
+    )
     if not pile.has("capacity_10pct_kn"):
         return Part(*head)
-    ground, detail = design.ground(pile), design.detail(pile)
+    ground, shaft = design.ground(pile), design.schedule.grounds.shafts[[pile.position]]
     holes = ground.holes if ground else ()
     caption = "The weakest hole, with the tests of all" if len(holes) > 1 else "The ground"
-    comparisons = [
-        pile_summary.curve(cast(pd.DataFrame, design.curves).loc[[pile.row]], units),
-        *pile_summary.layers(design, pile, units),
-        _classical(detail, units),
-    ]
+    comparisons, curve = [], None
+    if not pile_summary.is_pulled(pile):
+        detail = design.detail(pile)
+        comparisons = [
+            pile_summary.curve(cast(pd.DataFrame, design.curves).loc[[pile.row]], units),
+            _classical(detail, units),
+        ]
+        curve = Picture(
+            "Load against settlement",
+            png(
+                _chart(pile, detail, units), size=(7.8, 3.4) if design.by_size is None else (5, 3.4)
+            ),
+        )
     if measured is not None:
         alike = Piles.of(measured).kind == design.schedule.piles.kind[pile.position]
         comparisons.append(_nearest(measured[alike], pile, units))
-    chart = png(_chart(pile, detail, units), size=(7.8, 3.4))
+    log, sized = None, None
+    if panel := size_panel(design, pile, units):
+        drawn = (
+            log_png(ground, shaft, pile["n_origin"], units, panel)
+            if ground
+            else png(Chart("size", "", [panel]), size=(7.8, 3.4))
+        )
+        sized = Picture("Capacity against length", drawn)
+    elif ground:
+        log = Picture(caption, log_png(ground, shaft, pile["n_origin"], units))
     return Part(
         *head,
-        results=pile_summary.results(pile, units),
+        results=pile_summary.results(design, pile, units),
         inputs=pile_summary.inputs(pile, units),
-        beside_inputs=Picture(caption, log_png(ground, units)) if ground else None,
-        below_inputs=Picture("Load against settlement", chart),
+        beside_inputs=log or (sized and curve),
+        below_inputs=None if sized else curve,
+        by_size=sized,
         flags=pile_summary.warnings(pile),
+        workings=layer_tables(design, pile, units),
+        formulas=design.formulas(pile),
         comparisons=[table for table in comparisons if table.rows],
         logs=[table for hole in holes for table in log_summary.tables(hole, units)],
         assumptions=design.assumptions(pile),
@@ -81,12 +109,13 @@ def _classical(detail: PileDetail, units: str) -> Table:
         for label, loads in detail.classical_limits_kn.items()
     ]
     header = ["Method", "Shaft limit", "Base limit", "At 10% of the diameter", "Davisson"]
-    return Table(titled("Classical methods: ultimate loads", "load_kn", units), header, rows)
+    return Table(titled("Published methods: ultimate loads", "load_kn", units), header, rows)
 
 
 def _nearest(measured: pd.DataFrame, pile: Result, units: str) -> Table:
     tops = measured.sort_values("load_kn").drop_duplicates("pile_id", keep="last")
-    scales = {name: 0.3 * pile[name] for name in ("diameter_m", "length_m")}
+    own = pile.values | {"length_m": size_m(pile, "length")}
+    scales = {name: 0.3 * own[name] for name in ("diameter_m", "length_m")}
     scales |= {name: 0.5 * pile[name] + 5 for name in ("n_shaft", "n_base")}
     columns = {
         "diameter_m": "Diameter",
@@ -98,7 +127,7 @@ def _nearest(measured: pd.DataFrame, pile: Result, units: str) -> Table:
     }
     rows = [
         [test["pile_id"], test["material"], *(quantity(test[c], c, units) for c in columns)]
-        for _, test in nearest(tops, pile.values, scales).iterrows()
+        for _, test in nearest(tops, own, scales).iterrows()
     ]
     header = ["Test", "Material", *columns.values()]
     return Table("The nearest measured piles of this project", header, rows)

@@ -1,6 +1,7 @@
 """Numbers as results show them, in SI or US units. A column's name gives its unit."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from pilewright.inputs.units import shown
 
 BLANK = "–"
 INTERVAL = "90% interval"
+_MOVEMENT = re.compile("(settlement|mobilisation)_mm")
+_MOVEMENT_DECIMALS = {"si": 1, "us": 2}
 
 
 def number(value: Any, column: str, units: str, *, figures: int = 3) -> str:
@@ -20,6 +23,10 @@ def number(value: Any, column: str, units: str, *, figures: int = 3) -> str:
     if math.isinf(value):
         return "failure"
     decimals = max(0, figures - 1 - math.floor(math.log10(abs(value) or 1)))
+    if _MOVEMENT.search(column):
+        decimals = min(decimals, _MOVEMENT_DECIMALS[units])
+        if 0 < value < 0.5 * 10**-decimals:
+            return f"under {10**-decimals:g}"
     exact = (fewer for fewer in range(decimals) if math.isclose(round(value, fewer), value))
     return f"{value:,.{next(exact, decimals)}f}"
 
@@ -38,6 +45,15 @@ def interval(row: Any, column: str, units: str) -> str:
     if math.isinf(high):
         return BLANK if math.isinf(low) else f"{quantity(low, column, units)} to failure"
     return f"{number(low, column, units)} to {quantity(high, column, units)}"
+
+
+def width(value_m: float, units: str) -> str:
+    """A diameter or a thickness, which in US units goes by inches."""
+    return (
+        quantity(value_m, "width_m", units)
+        if units == "si"
+        else quantity(1000 * value_m, "width_mm", units, figures=4)
+    )
 
 
 def depth(value_m: float, units: str) -> str:

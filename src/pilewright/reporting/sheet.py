@@ -1,28 +1,41 @@
 """The calculation sheet: one self-contained page, with a part for each pile or anchor."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 
 import pandas as pd
 
 from pilewright import __version__
+from pilewright.anchors.field.design import FieldAnchorDesign
 from pilewright.errors import InputError
 from pilewright.piles.design.finished import PileDesign
-from pilewright.reporting import anchor_sheet, anchor_summary, pile_sheet, pile_summary
+from pilewright.reporting import anchor_sheet, pile_sheet
 from pilewright.reporting.answers import model_line
 from pilewright.reporting.pages import render
+from pilewright.reporting.summaries import summary_of
 from pilewright.studies.design import Design
 
 MOST_CASES = 100
-_KINDS: dict[str, tuple[str, Callable, Callable]] = {
-    "anchor": ("Helical anchor in uplift", anchor_sheet.part, anchor_summary.schedule),
-    "pile": ("Pile in axial compression", pile_sheet.part, pile_summary.schedule),
-}
 
 
-def sheet(design: Design, measured: pd.DataFrame | None, units: str, files: Sequence[str]) -> str:
+def sheet(
+    design: Design,
+    measured: pd.DataFrame | None,
+    units: str,
+    files: Sequence[str],
+    title_block: Mapping[str, str],
+) -> str:
     """The sheet of a pile or anchor design. `measured` are the project's tests, if it has any."""
-    subject, part, schedule = _KINDS[design.model.card.task]
+    part: Callable = (
+        anchor_sheet.field_part if isinstance(design, FieldAnchorDesign) else anchor_sheet.part
+    )
+    subject = "Helical anchor in uplift"
+    if isinstance(design, PileDesign):
+        pulled = "capacity_tension_kn" in design.table
+        part, subject = (
+            pile_sheet.part,
+            "Pile under axial load" if pulled else "Pile in axial compression",
+        )
     design = design.by_pile if isinstance(design, PileDesign) else design
     if len(design) > MOST_CASES:
         raise InputError(
@@ -34,7 +47,9 @@ def sheet(design: Design, measured: pd.DataFrame | None, units: str, files: Sequ
         "sheet.html",
         subject=subject,
         cases=[part(design, case, measured, units) for case in design],
-        schedule=schedule(design, units) if len(design) > 1 else None,
+        title_block=title_block,
+        general_notes=design.in_units(design.general_notes),
+        schedule=summary_of(design).schedule(design, units) if len(design) > 1 else None,
         model=design.model,
         model_line=model_line(design.model),
         limits=design.limits,

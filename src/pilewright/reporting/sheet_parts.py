@@ -17,19 +17,24 @@ class Picture:
 
 @dataclass(frozen=True)
 class Part:
-    """One foundation's part. With no answer it has only its `title`, `status` and `verdict`.
+    """One foundation's part. With no answer it has only its `title`, its range and its `check`.
 
     `comparisons` are other methods and measured tests, and `logs` what was read of the ground.
     """
 
     title: str
     status: str
-    verdict: str
+    range_line: str
+    check: tuple[str, str] | None = None
+    """Its verdict, as a style and a sentence."""
     results: Table | None = None
     inputs: Table | None = None
     beside_inputs: Picture | None = None
     below_inputs: Picture | None = None
     flags: Sequence[Note | str] = ()
+    workings: Sequence[Table] = ()
+    formulas: Sequence[Note | str] = ()
+    by_size: Picture | None = None
     comparisons: Sequence[Table] = ()
     logs: Sequence[Table] = ()
     assumptions: Sequence[Note | str] = ()

@@ -33,6 +33,9 @@ def workbook(design: Design, units: str) -> bytes:
                 layers = design.layers.join(names)[["pile", *design.layers]]
                 add_table(book, "Layers", converted(layers, units))
             notes.append(add_live_cells(book, design, names))
+        if design.by_size is not None:
+            names = results.filter(["pile_id", "test_id", "diameter_m"]).assign(row=results.index)
+            add_table(book, "By size", converted(names.join(design.by_size, how="inner"), units))
         facts = [*about(design.model).items(), *(("note", note) for note in notes)]
         add_table(book, "About", pd.DataFrame(facts, columns=["item", "value"]))
     return buffer.getvalue()

@@ -1,9 +1,9 @@
 """A finished design: an engineer's cases with their answers, ready to be presented."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import pandas as pd
 
@@ -11,6 +11,8 @@ from pilewright.errors import Note
 from pilewright.inputs.notes import worded
 from pilewright.studies.predictor import Estimate
 from pilewright.studies.stored import StoredModel
+
+_NOTE_COLUMNS = ("range_note", "notes", "flags", "assumptions", "verdict_note", "sizing_note")
 
 
 @dataclass(frozen=True)
@@ -48,19 +50,29 @@ class Design:
     limits: list[str]
     """What the model cannot tell."""
 
-    note_columns: ClassVar[tuple[str, ...]] = ("range_note", "notes")
+    units: str = field(default="si", kw_only=True)
+    """The units in which its notes are worded."""
+    by_size: pd.DataFrame | None = field(default=None, kw_only=True)
+    """If it was sized: each case at every size that was tried, under its index in `results`."""
+
+    @property
+    def note_columns(self) -> list[str]:
+        return [name for name in _NOTE_COLUMNS if name in self.table]
 
     @cached_property
     def results(self) -> pd.DataFrame:
         """One row for each case, with its inputs and answers in SI units."""
-        return worded(self.table, *self.note_columns)
+        return worded(self.table, *self.note_columns, units=self.units)
 
     @cached_property
     def notes(self) -> list[Note]:
         """Every note: the general ones, then those of each case with its `row`."""
         cases = self.table[list(self.note_columns)].itertuples()
         own = [replace(note, row=row) for row, *kinds in cases for kind in kinds for note in kind]
-        return [*self.general_notes, *own]
+        return self.in_units([*self.general_notes, *own])
+
+    def in_units(self, notes: Iterable[Note]) -> list[Note]:
+        return [note.in_units(self.units) for note in notes]
 
     @property
     def layers(self) -> pd.DataFrame | None:
@@ -75,7 +87,10 @@ class Design:
 
     def __iter__(self) -> Iterator[Result]:
         for position, values in enumerate(self.results.to_dict("records")):
-            notes = {name: self.table[name].iloc[position] for name in self.note_columns}
+            notes = {
+                name: tuple(self.in_units(self.table[name].iloc[position]))
+                for name in self.note_columns
+            }
             yield Result(position, self.table.index[position], values, notes)
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pilewright.errors import Note
-from pilewright.inputs.notes import row_notes
+from pilewright.inputs.notes import Wording, measured, notes_by, row_notes
+from pilewright.inputs.units import shown
 
 INSIDE, MARGIN, OUTSIDE, EXTRAPOLATED = "inside", "margin", "outside", "extrapolated"
 
@@ -35,6 +37,8 @@ class Span:
 
     def describe(self) -> str:
         low, high = f"{self.low:.4g}", f"{self.high:.4g}"
+        if np.isinf(self.high):
+            return f"{low} or more"
         return low if low == high else f"{low} to {high}"
 
 
@@ -46,15 +50,25 @@ def check_range(
     severity, notes = np.zeros(count, dtype=int), row_notes(count)
     for span in spans:
         values = quantities[span.name]
-        rounding = 1e-9 * max(abs(span.low), abs(span.high))
+        rounding = 1e-9 * np.nan_to_num([abs(span.low), abs(span.high)], posinf=0).max()
         under, over = span.low - values - rounding, values - span.high - rounding
         past = ((under > 0) | (over > 0)).astype(int) + ((under > span.below) | (over > span.above))
         severity = np.maximum(severity, past)
-        for row in np.flatnonzero(past):
-            code, where = (MARGIN, "just outside") if past[row] == 1 else (OUTSIDE, "outside")
-            text = f"{span.name} is {values[row]:.4g}, {where} the tested {span.describe()}."
-            notes[row] += (Note(code, text, span.name),)
+        if past.any():
+            notes += notes_by(past > 0, partial(_past, span), past, values)
     return np.array([INSIDE, MARGIN, OUTSIDE], dtype=object)[severity], notes
+
+
+@lru_cache(maxsize=2**14)
+def _past(span: Span, severity: int, value: float) -> Note:
+    code, where = (MARGIN, "just outside") if severity == 1 else (OUTSIDE, "outside")
+
+    def words(q: Wording) -> str:
+        to = shown(span.name, q.units)
+        tested = Span(to.name, span.low * to.factor, span.high * to.factor, 0, 0).describe()
+        return f"{to.name} is {value * to.factor:.4g}, {where} the tested {tested}."
+
+    return measured(code, words, span.name)
 
 
 def lost_cases(

@@ -14,6 +14,7 @@ Style = Literal[
     "measured",
     "bars",
     "band",
+    "band across",
     "guide",
     "faint",
     "limit",
@@ -23,7 +24,10 @@ Style = Literal[
 
 @dataclass(frozen=True)
 class Series:
-    """One set of marks in a panel. A `band` fills from `y` to `y2`; `bars` take names as `x`."""
+    """One set of marks in a panel. `bars` take names as `x`.
+
+    A `band` fills from `y` to `y2`, and a `band across` from `x` to `y2`.
+    """
 
     label: str
     x: list[float] | list[str]

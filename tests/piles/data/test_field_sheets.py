@@ -115,3 +115,46 @@ def test_added_tests_are_read_alike(project):
     assert "the mean of 'Gauge 1 (mm)'" in command(project, "data", "add", "new.csv")
     stored = prepare("pile", project.data("pile")).dataset.table
     assert stored["settlement_mm"].tolist() == pytest.approx(S[1:])
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("Load (kN),Settlement 10 min (mm),Settlement 1 h (mm)", [P, 0.8 * S, S]),
+        ("Load (kN),Settlement before hold (mm),Settlement after hold (mm)", [P, 0.8 * S, S]),
+        ("Load (kN),Initial settlement (mm),Max settlement (mm)", [P, 0.8 * S, S]),
+        (
+            "Load (kN),G1 0 min (mm),G1 60 min (mm),G2 0 min (mm),G2 60 min (mm)",
+            [P, 0.6 * S, 0.8 * S, S, 1.2 * S],
+        ),
+        ("Load (kN),Settlement (mm),Calculated settlement (mm)", [P, S, S / 2]),
+        ("Load (kN),Measured settlement (mm),Corrected settlement (mm)", [P, 0.7 * S, S]),
+        (
+            "Load (kN),Dial 1 (mm),Dial 2 (mm),Total (mm),Average (mm)",
+            [P, 0.9 * S, 1.1 * S, 2 * S, S],
+        ),
+        ("Load (kN),Settlement at load step (mm)", [P, S]),
+        ("Load (kN),Dial 1 (mm),Dial 2 (mm)", [P[1:], 5 + 0.9 * S[1:], 7 + 1.1 * S[1:]]),
+        ("Load (kN),G1 (mm),G2 (mm),G3 (mm)", [P, S, S, S - np.where(P > 1000, 5.2, 0)]),
+        (
+            "Load (kN),Settlement (mm)",
+            [np.outer(P, [1.03, 1, 1]).ravel(), np.outer(S, [0.8, 0.9, 1]).ravel()],
+        ),
+    ],
+)
+def test_times_corrections_seating_resets_and_overshoots(tmp_path, header, columns):
+    assert davisson_kn(written(tmp_path, header, *columns)) == pytest.approx(DAVISSON_KN, rel=0.007)
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ("Load (kN),TP1 settlement (mm),TP2 settlement (mm)", "rows of its own"),
+        ("Load (kN),Settlement (mm),\n,Pile 1,Pile 2", "rows of its own"),
+        ("Load (kN),Stage settlement (mm),Remark", "a step or the total"),
+        ("Load (kN),Dial 1 (0.01 mm),Dial 2 (0.01 mm)", "'0.01 mm' is not a unit"),
+    ],
+)
+def test_columns_that_are_not_gauges_are_not_averaged(tmp_path, header, cause):
+    with pytest.raises(InputError, match=cause):
+        interpret(written(tmp_path, header, P, S, 1.3 * S), PILE)

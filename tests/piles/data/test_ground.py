@@ -1,22 +1,32 @@
 """Expected values are by hand. The logs give N60, so that no correction applies."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from pilewright.errors import InputError
 from pilewright.ground.readers.boreholes import read_boreholes
-from pilewright.piles.data.ground import decourt_capacities, possible_ground, weakest_grounds
+from pilewright.piles.data.ground import choose_grounds, decourt_capacities
+from pilewright.piles.data.hole_checks import Shafts
 from pilewright.piles.design.flags import ground_flags
 
 
-def ground_for(*pile):
-    return weakest_grounds([possible_ground(*pile)], decourt_capacities)[0]
+def ground_for(holes, diameter_m, length_m, hole="", most_rock_m=0):
+    """One pile's ground, with its means and flags."""
+    shafts = Shafts(*np.array([[diameter_m], [0], [length_m], [most_rock_m]], dtype=float))
+    choice = np.arange(1), holes, hole
+    grounds = choose_grounds(shafts, [choice], lambda _, soil: decourt_capacities(diameter_m, soil))
+    if grounds.refused[0]:
+        raise InputError(grounds.found[0])
+    [ground], [notes] = grounds.found, ground_flags(grounds, by_layer=False)
+    means = {name: values[0] for name, values in ground.columns(shafts).items()}
+    return SimpleNamespace(holes=ground.holes, hole=ground.hole, means=means, notes=notes)
 
 
 def flags(ground):
-    return tuple(note.text for note in ground_flags(ground, by_layer=False))
+    return tuple(note.text for note in ground.notes)
 
 
 @pytest.fixture
@@ -79,7 +89,7 @@ def test_what_lies_under_the_tip_can_only_lower_its_count(log, below, n_base):
         (["A,0,5,,20,clay", "A,5,20,,20,sand"], "Strong layering: 50%"),
         (["A,0,12,,30,sand", "A,12,20,,8,clay"], "Weaker ground: N60 falls to about 8 .* 12.00 m"),
         (["A,0,2,,3,clay", "A,2,20,,9,clay"], "downdrag from 2.0 m of soft clay"),
-        (["A,0,11,,20,sand"], "The log ends.* 1.00 m of the 2.50 m"),
+        (["A,0,11,,20,sand"], "The log ends.* 2.0 of the 5 diameters"),
         (["A,0,20,,50/200mm,sand"], "include a refusal"),
     ],
 )
@@ -99,9 +109,9 @@ def test_flags(log, rows, flag):
         (["A,8,20,,20,no recovery"], "has ground of no known class at the tip"),
     ],
 )
-def test_a_refusal_gives_the_longest_pile(log, last, reason):
+def test_a_refusal_gives_its_reason(log, last, reason):
     holes = log("A,0,8,,20,sand", *last)
-    with pytest.raises(InputError, match=f"A {reason}.*longest pile it can answer is 8.00 m"):
+    with pytest.raises(InputError, match=f"A {reason}"):
         ground_for(holes, 0.5, 10)
     assert ground_for(holes, 0.5, 8).means["friction_length_m"] == 8
 

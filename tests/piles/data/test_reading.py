@@ -1,14 +1,13 @@
 import pandas as pd
 import pytest
 
+import pilewright
 from pilewright.errors import InputError
-from pilewright.ground.readers.boreholes import read_boreholes
 from pilewright.inputs.notes import worded
 from pilewright.inputs.tables import read_table
 from pilewright.piles.data.cases import POINT_COLUMNS, complete_piles
 from pilewright.piles.data.columns import SECTION
 from pilewright.piles.data.geometry import derive_section
-from pilewright.piles.design.schedule import read_schedule
 from pilewright.studies.reading import read_dataset
 from tests.predictions import EXAMPLES
 
@@ -114,7 +113,7 @@ def test_results_beside_the_inputs_do_no_harm():
 def test_cases_may_leave_their_soil_to_a_borehole(tmp_path):
     path = tmp_path / "piles.csv"
     path.write_text("Pile,Method,Material,D (in),L (ft),Borehole\nP1,CFA,Concrete,18,40,BH2\n")
-    case = read_schedule(path, read_boreholes([EXAMPLES / "site.ags"]), None, None).inputs.loc[2]
+    case = pilewright.design_piles(path, logs=EXAMPLES / "site.ags").results.loc[2]
     assert list(case[["pile_id", "installation", "hole"]]) == ["P1", "bored_cfa", "BH2"]
     assert list(case[["diameter_m", "length_m"]]) == pytest.approx([0.4572, 12.192])
     with pytest.raises(InputError, match="n_shaft"):

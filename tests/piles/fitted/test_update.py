@@ -183,3 +183,28 @@ def test_a_surprising_test_is_used_once_it_is_confirmed():
 def test_a_test_with_no_loading_point_is_refused():
     with pytest.raises(InputError, match="no loading point"):
         design(pd.DataFrame({"settlement_mm": [0], "load_kn": [0]}))
+
+
+def test_a_plunge_within_the_last_step_is_a_failure():
+    test = pd.DataFrame({"pile_id": "T", "load_kn": [400, 800, 950], "settlement_mm": [1.4, 5, 45]})
+    assert answer(pd.concat([test, curves(A=1, B=1.1)]))["capacity_10pct_kn"] < 1000
+
+
+def test_a_test_that_beats_the_prediction_lowers_no_allowable_load():
+    pile = {"diameter_m": 1.2, "options": {"factor_of_safety": 2.5}}
+    untested = design(None, **pile)
+    test = untested.curves.query("settlement_mm <= 15").filter(["settlement_mm", "load_kn"])
+    after = answer(test.assign(load_kn=1.05 * test["load_kn"]), **pile)
+    assert after["allowable_kn"] >= untested.results["allowable_kn"][0]
+
+
+def test_a_test_is_never_put_on_a_pile_that_it_may_not_be_on():
+    cases = {"pile_id": ["T", "W"], "length_m": [30, 15]}
+    with pytest.raises(InputError, match="the test cannot be used"):
+        design(curves(T=2), {}, {"logs": EXAMPLES / "site.ags"}, **cases)
+    with pytest.raises(InputError, match="give its n_shaft"):
+        design(curves(T=1).assign(length_m=15), pile_id=["A", "B"], n_shaft=[10, 30])
+
+
+def test_a_scheduled_piles_test_is_its_own_as_built_and_in_any_case():
+    assert "own load test" in answer(curves(w=1).assign(length_m=15.2))["notes"]

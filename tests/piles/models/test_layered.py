@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from pilewright.piles.data.cases import check_points
 from pilewright.piles.data.piles import LoadTests
+from pilewright.piles.design.by_layer import shaft_layers
 from pilewright.piles.models.layered.fit import LayeredProblem
 from pilewright.piles.models.layered.form import Constants
 from pilewright.piles.models.layered.model import Layered
@@ -64,7 +65,8 @@ def test_cutting_a_layer_in_two_changes_nothing(model, strata, cut_dm):
 @given(MODELS, st.integers(2, 400), KINDS, st.floats(3, 25))
 def test_friction_in_clay_never_exceeds_its_strength(model, su_kpa, kind, length_m):
     strata = [(2, "SP", 50), (40, "CL", su_kpa / 6, su_kpa)]
-    layers = model.layers(points(strata, 1e4, installation=kind, length_m=length_m))
+    at = points(strata, 1e4, installation=kind, length_m=length_m)
+    layers = shaft_layers(model, at.piles)
     assert layers["limit_kpa"].iloc[-1] <= su_kpa * (1 + 1e-9)
 
 
@@ -79,8 +81,11 @@ def test_a_weak_layer_under_the_tip_lowers_the_base_with_no_jump(model):
 
 
 def test_the_layers_and_the_base_add_up_to_the_load():
-    model, at = made_up.predictor().model, points([(4, "CL", 5), (9, "SM", 15), (30, "SP", 30)], 8)
-    layers, (shaft_kn, _) = model.layers(at), model.response(at.piles)(at.settlement_mm)
+    model, at = made_up.predictor().model, points([(4, "CL", 5), (9, "SM", 15), (30, "SP", 30)], 40)
+    layers, (shaft_kn, _) = (
+        shaft_layers(model, at.piles),
+        model.response(at.piles)(at.settlement_mm),
+    )
     assert layers["base_m"].tolist() == [4, 9, 12]
     assert layers["shaft_kn"].sum() == pytest.approx(shaft_kn[0])
 

@@ -42,6 +42,12 @@ def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
         _hole(row): row.detail("LOCA_FDEP", "m") or row.detail("HOLE_FDEP", "m")
         for row in groups["LOCA"] + groups["HOLE"]
     }
+    # A level of exactly 0 is what programs write for none.
+    ground_levels = {
+        _hole(row): row.detail("LOCA_GL", "m", signed=True)
+        or row.detail("HOLE_GL", "m", signed=True)
+        for row in groups["LOCA"] + groups["HOLE"]
+    }
     totals = {_total_mm(row) or 0 for row in groups["ISPT"]}
     # Where no total passes 300 mm, the file leaves the seating drive out of it.
     unseated_mm = SEATING_MM if max(totals, default=0) == TEST_MM else 0
@@ -67,6 +73,7 @@ def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
     holes = []
     for name in filter(None, dict.fromkeys([*depths, *layers, *tests, *sounded])):
         hole = Hole(name, path.name, depths.get(name) or 0, (*layers[name],), (), (*notes[name],))
+        hole = replace(hole, ground_level_m=ground_levels.get(name) or None)
         with faults.gather():
             hole, own = assemble(hole, tests[name], energy_ratio_pct), rows[name]
             levels, stretches = [*_water(own)], _inclinations(own)

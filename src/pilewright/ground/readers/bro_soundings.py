@@ -60,7 +60,8 @@ def _hole(path: Path, test: Element) -> Logged:
     }
     stated = number("coneSurfaceQuotient"), number("predrilledDepth")
     hole = with_sounding(
-        Hole(name, path.name, 0, (), ()), Recording(f"{path}, {name}", columns, *stated)
+        Hole(name, path.name, 0, (), (), ground_level_m=number("offset")),
+        Recording(f"{path}, {name}", columns, *stated),
     )
     water_m = number("groundwaterLevel")
     return hole, [] if water_m is None else [WaterLevel(water_m, "groundwaterLevel")]

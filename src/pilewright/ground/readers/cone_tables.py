@@ -60,7 +60,12 @@ def read_cone_table(sheet: Sheet, name: str) -> list[Logged]:
     depth = next((each for each in ("true_depth_m", "depth_m", "length_m") if each in units), "")
     absent = {"true_depth_m"} - {depth}
     table = parse_sheet(
-        sheet, (*(each for each in columns if each.name not in absent), preamble.WATER)
+        sheet,
+        (
+            *(each for each in columns if each.name not in absent),
+            preamble.WATER,
+            preamble.GROUND_LEVEL,
+        ),
     )
     _check(table, depth)
     rows = table.frame().rename(columns={"true_depth_m": "depth_m"})
@@ -75,7 +80,15 @@ def read_cone_table(sheet: Sheet, name: str) -> list[Logged]:
             next(iter(log["area_ratio"].dropna()), None) or preamble.area_ratio(sheet),
             preamble.predrilled_m(sheet, units[depth]),
         )
-        hole = Hole(str(hole_name), Path(sheet.file).name, 0, (), (), unread_columns(table.ignored))
+        hole = Hole(
+            str(hole_name),
+            Path(sheet.file).name,
+            0,
+            (),
+            (),
+            unread_columns(table.ignored),
+            ground_level_m=preamble.ground_level_m(sheet, log, units[depth]),
+        )
         levels = preamble.water_levels(sheet, log, units[depth])
         found.append((with_sounding(hole, recording), levels))
     return found

@@ -61,7 +61,7 @@ COLUMNS = (
 def read_depth_table(sheet: Sheet, name: str, energy_ratio_pct: float | None) -> list[Logged]:
     """Each hole of a sheet. Rows that name none belong to the one above, or else to `name`."""
     sheet, found = find_soil_column(_split_ranges(preamble.without_dry(sheet)), COLUMNS)
-    table = parse_sheet(sheet, (*COLUMNS, preamble.WATER))
+    table = parse_sheet(sheet, (*COLUMNS, preamble.WATER, preamble.GROUND_LEVEL))
     logs.require_at_most(len(table), sheet.file)
     _check(table)
     rows = table.frame()
@@ -81,6 +81,7 @@ def read_depth_table(sheet: Sheet, name: str, energy_ratio_pct: float | None) ->
         hole = Hole(
             str(hole_name), Path(sheet.file).name, 0, (*layers,), (), notes, _strengths(log)
         )
+        hole = replace(hole, ground_level_m=preamble.ground_level_m(sheet, log, depth_unit))
         tests = _tests(log) if any(map(table.has, _COUNTS)) else []
         levels = preamble.water_levels(sheet, log, depth_unit)
         holes.append((logs.assemble(hole, tests, energy_ratio_pct), levels))

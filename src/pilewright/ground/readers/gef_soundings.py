@@ -36,8 +36,19 @@ def read_gef_holes(path: Path) -> list[Logged]:
     if (scans := as_number(gef.text("LASTSCAN")) or 0) > len(gef.rows):
         text = f"The file has {len(gef.rows):,} of the {scans:,.0f} rows that its header promises."
         recording.note("cone_cut_short", text)
-    hole = Hole(gef.text("TESTID").strip("- ") or path.stem, path.name, 0, (), ())
+    hole = Hole(
+        gef.text("TESTID").strip("- ") or path.stem,
+        path.name,
+        0,
+        (),
+        (),
+        ground_level_m=_ground_level_m(gef),
+    )
     return [(with_sounding(hole, recording), _water(gef))]
+
+
+def _ground_level_m(gef: GefFile) -> float | None:
+    return next((as_number(each[1]) for _, each in gef.entries("ZID") if each[1:]), None)
 
 
 def _depth(gef: GefFile, number: int) -> float | None:
@@ -56,7 +67,7 @@ def _water(gef: GefFile) -> list[WaterLevel]:
         return []
     source = f"#MEASUREMENTVAR {_GROUNDWATER}"
     as_depth = WaterLevel(abs(value), source)
-    ground_m = next((as_number(each[1]) for _, each in gef.entries("ZID") if each[1:]), None)
+    ground_m = _ground_level_m(gef)
     if ground_m is None or "basisregistratie" in gef.text("FILEOWNER").lower():
         return [as_depth]
     as_level = WaterLevel(max(ground_m - value, 0), f"{source}, as a level below #ZID")

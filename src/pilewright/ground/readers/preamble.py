@@ -25,6 +25,15 @@ WATER = Column(
     ),
     minor=True,
 )
+GROUND_LEVEL = Column(
+    "ground_level_m",
+    ("GL", "ground elevation", "surface level", "surface elevation", "LOCA_GL"),
+    low=-1000,
+    high=9000,
+    minor=True,
+    level=True,
+)
+_GROUND_LEVEL = r"(?<!below )(?:ground|surface) (?:level|elevation)(?= ?[(\[|:=])"
 _WATER = (
     r"(?:depth (?:to|of) (?:the )?)?(?:(?:ground ?)?water[ -]?(?:level|table|depth|strike)"
     r"|ground ?water|g\.?w\.?[lt]|swl|phreatic (?:level|surface)|grondwaterstand)(?: depth| level)?"
@@ -80,6 +89,14 @@ def water_levels(sheet: Sheet, rows: pd.DataFrame, depth_unit: str) -> list[Wate
     if levels and any(_AT_SEA.search(text) for _, text in _lines(sheet)):
         return [WaterLevel(0, "the ground is under water")]
     return levels
+
+
+def ground_level_m(sheet: Sheet, rows: pd.DataFrame, depth_unit: str) -> float | None:
+    """A hole's level, from its rows or else from the preamble. One that varies is not read."""
+    if len(levels := rows["ground_level_m"].dropna().unique()):
+        return float(levels[0]) if len(levels) == 1 else None
+    found = _statements(sheet, _GROUND_LEVEL)
+    return next((value * _metres(words, depth_unit) for _, value, words in found), None)
 
 
 def area_ratio(sheet: Sheet) -> float | None:

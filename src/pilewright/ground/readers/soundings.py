@@ -7,6 +7,7 @@ import numpy as np
 
 from pilewright.errors import InputError, Note
 from pilewright.ground.logs import Hole, Sounding
+from pilewright.inputs.notes import measured
 
 MOST_READINGS = 100_000
 DEEPEST_M = 300.0
@@ -189,7 +190,7 @@ def _in_order(recording: Recording, depth_m: np.ndarray, qc_mpa: np.ndarray) -> 
         raise recording.error(f"the pre-drilled depth of {start_m:g} m is below the last reading")
     inside = np.flatnonzero(whole & (depth_m >= start_m - 1e-9))
     _, first = np.unique(depth_m[inside], return_index=True)
-    above = f"above the pre-drilled depth of {start_m:.2f} m" if start_m else "above the ground"
+    above = "above the pre-drilled depth" if start_m else "above the ground"
     left_out = {
         "with no depth or no cone resistance": len(whole) - whole.sum(),
         above: whole.sum() - len(inside),
@@ -231,8 +232,17 @@ def _lacks(sounding: Sounding) -> Iterator[Note]:
     usual_m = np.median(steps_m[1:]) if len(steps_m) > 1 else 0
     at = np.flatnonzero(steps_m > max(GAP_M, 2 * usual_m) + 1e-9)
     if len(at):
-        spans = ", ".join(f"{ends_m[k]:.2f} to {ends_m[k + 1]:.2f} m" for k in at[:_GAPS_LISTED])
         more = f", and in {len(at) - _GAPS_LISTED} more gaps" if len(at) > _GAPS_LISTED else ""
-        yield Note("cone_gaps", f"The sounding has no readings from {spans}{more}.")
+        yield measured(
+            "cone_gaps",
+            lambda q: (
+                "The sounding has no readings from "
+                + ", ".join(
+                    f"{q.bare(ends_m[k], 'm')} to {q(ends_m[k + 1], 'm')}"
+                    for k in at[:_GAPS_LISTED]
+                )
+                + f"{more}."
+            ),
+        )
     if np.isnan(sounding.fs_kpa).all():
         yield Note("cone_no_friction", "The sounding has no sleeve friction.")

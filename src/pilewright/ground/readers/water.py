@@ -8,6 +8,7 @@ import numpy as np
 
 from pilewright.errors import InputError, Note
 from pilewright.ground.logs import Hole, Sounding
+from pilewright.inputs.notes import measured
 
 DEEPEST_WATER_M = 200.0
 WATER_KN_M3 = 9.81
@@ -37,23 +38,28 @@ def with_water(hole: Hole, stated: Sequence[WaterLevel], given_m: float | None) 
     depths = [level for level in stated if not math.isnan(level.depth_m)]
     own = min(depths, key=lambda level: level.depth_m, default=None)
     if given_m is not None:
-        instead = f", in place of the file's {own.depth_m:.2f} m" if own else ""
-        note = Note("water_given", f"Water is {given_m:.2f} m below the ground, as given{instead}.")
+        note = _said(
+            "water_given",
+            "Water is {} below the ground, as given"
+            + (", in place of the file's {}." if own else "."),
+            given_m,
+            *([own.depth_m] if own else []),
+        )
     elif own is None:
         unread = f" as a depth ({stated[0].source})" if stated else ""
         text = f"No water level is stated{unread}, so water is taken at the surface."
         note = Note("assumed_water", text)
     elif hole.sounding and _is_submerged(hole.sounding, own.depth_m):
         text = (
-            f"The file puts water at {own.depth_m:.2f} m ({own.source}), but the cone met pore "
+            f"The file puts water at {{}} ({own.source}), but the cone met pore "
             "pressure all the way down to it, as under the sea; so water is taken at the surface."
         )
-        given_m, note = 0.0, Note("water_from_cone", text)
+        given_m, note = 0.0, _said("water_from_cone", text, own.depth_m)
     elif 0 <= own.depth_m <= DEEPEST_WATER_M:
         several = len({level.depth_m for level in depths}) > 1
         which = "the shallowest level in the file" if several else "as the file states"
-        text = f"Water is {own.depth_m:.2f} m below the ground, {which} ({own.source})."
-        given_m, note = own.depth_m + 0.0, Note("water_from_log", text)
+        text = f"Water is {{}} below the ground, {which} ({own.source})."
+        given_m, note = own.depth_m + 0.0, _said("water_from_log", text, own.depth_m)
     else:
         raise InputError(
             f"{hole.file}: the water level of {hole.name} is {own.depth_m:g} m ({own.source}); "
@@ -62,6 +68,10 @@ def with_water(hole: Hole, stated: Sequence[WaterLevel], given_m: float | None) 
             file=hole.file,
         )
     return replace(hole, water_depth_m=given_m, assumptions=(*hole.assumptions, note))
+
+
+def _said(code: str, template: str, *depths_m: float) -> Note:
+    return measured(code, lambda q: template.format(*(q(each, "m") for each in depths_m)))
 
 
 def _is_submerged(sounding: Sounding, water_m: float) -> bool:

@@ -1,7 +1,7 @@
 """A measured load-settlement curve, and which of its readings are first loading."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ import pandas as pd
 from pilewright.errors import InputError, Note
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column
+from pilewright.inputs.sheets import Sheet
 from pilewright.inputs.tables import Source, as_sheets, parse_sheet, sheets_with
 from pilewright.inputs.units import words
-from pilewright.piles.data.columns import DRIFT_MM, PILE_ID, READING
+from pilewright.piles.data.capacities import LOAD_COLUMNS, take_capacities
+from pilewright.piles.data.columns import CAPACITY, DRIFT_MM, PILE_ID, READING
 from pilewright.piles.data.field_sheets import field_sheet
 from pilewright.piles.mechanics.criteria import HELD
 
@@ -30,6 +32,8 @@ class MeasuredCurve:
     load_kn: np.ndarray
     settlement_mm: np.ndarray
     loading: np.ndarray
+    criterion: np.ndarray
+    """Of a row that is a capacity, and no reading."""
     described: dict[str, Any]
     """What the file says of the pile, by column."""
 
@@ -45,17 +49,22 @@ class MeasuredCurve:
 
 
 def read_curves(
-    source: Source, described: tuple[Column, ...] = ()
+    source: Source, described: tuple[Column, ...] = (), capacities: bool = False
 ) -> tuple[list[MeasuredCurve], list[Note]]:
     """One curve for each `pile_id`, or else for each sheet, with notes on the columns.
 
-    Each curve keeps what its rows say in the columns `described`.
+    Each curve keeps what its rows say in the columns `described`, and so does a sheet of piles.
+    With `capacities`, a row may be one of those in place of a reading.
     """
-    columns = (*_COLUMNS, *described)
+    columns = (*_COLUMNS, *described, *(CAPACITY if capacities else ()))
     fields = {each.sheet: each for each in map(field_sheet, as_sheets(source, columns))}
-    sheets, curves, notes = sheets_with(list(fields), columns), list[MeasuredCurve](), list[Note]()
+    stated = [sheet for sheet in fields if sheet.names(columns) & set(LOAD_COLUMNS)]
+    sheets = [s for s in fields if s in stated or {"load_kn", "settlement_mm"} <= s.names(columns)]
+    sheets, curves = sheets or sheets_with(list(fields), columns), list[MeasuredCurve]()
+    listed, notes = _other_sheets([s for s in fields if s not in sheets], described)
     for sheet in sheets:
-        table = parse_sheet(sheet, columns)
+        lenient = tuple(replace(c, required=False) for c in columns)
+        table = parse_sheet(sheet, lenient if sheet in stated else columns)
         if table["pile_id"][0]:  # A name stands for the rows under it.
             table["pile_id"] = (
                 pd.Series(table["pile_id"]).replace("", None).ffill().to_numpy(object)
@@ -64,17 +73,33 @@ def read_curves(
             table.reject(table.blank("pile_id"), "pile_id", "name the pile on its first row")
         elif sheets[1:]:
             table.fill("pile_id", np.array(sheet.name, object))
+        if sheet in stated:
+            capacity = take_capacities(table)
+            reason = "give each capacity a row of its own"
+            table.reject(table["second_kn"] > 0, "capacity_10pct_kn", reason)
+        else:
+            capacity, table["criterion"] = (
+                np.zeros(len(table), bool),
+                np.full(len(table), "", object),
+            )
         tidy_readings(table, rezero=True)
         table.reject(table.blank("load_kn"), "load_kn", "fill it in or remove the row")
-        tests = mark_loading(table)
+        tests = mark_loading(table, besides=capacity)
         piles = _descriptions(table, described)
-        readings = {name: table[name] for name in ("load_kn", "settlement_mm", "loading")}
+        readings = {
+            name: table[name] for name in ("load_kn", "settlement_mm", "loading", "criterion")
+        }
         curves += [
-            MeasuredCurve(name, **{k: v[rows] for k, v in readings.items()}, described=piles[name])
+            MeasuredCurve(
+                name,
+                **{k: v[rows] for k, v in readings.items()},
+                described=listed.get(name, {}) | piles[name],
+            )
             for name, rows in tests.items()
         ]
         used = "The load is {load_kn!r}, and the settlement {settlement_mm!r}."
-        notes += fields[sheet].notes or [Note("columns_used", used.format_map(table.headers))]
+        if sheet not in stated:
+            notes += fields[sheet].notes or [Note("columns_used", used.format_map(table.headers))]
         if unused := [*fields[sheet].unused, *table.ignored]:
             notes.append(Note("unused_columns", f"Columns not used: {', '.join(unused)}."))
     names = pd.Series([curve.pile_id for curve in curves])
@@ -82,6 +107,24 @@ def read_curves(
         twice = names[names.duplicated()].iloc[0]
         raise InputError(f"{sheets[0].file} has pile {twice!r} in two sheets; keep one.")
     return curves, list(dict.fromkeys(notes))
+
+
+def _other_sheets(
+    sheets: list[Sheet], described: tuple[Column, ...]
+) -> tuple[dict[str, dict[str, Any]], list[Note]]:
+    """What sheets with no readings say of the piles, and a note on any that say nothing."""
+    piles, unread = dict[str, dict[str, Any]](), []
+    for sheet in sheets:
+        names = sheet.names((*_COLUMNS, *described))
+        if "pile_id" in names and names - {column.name for column in _COLUMNS}:
+            piles |= _descriptions(parse_sheet(sheet, (PILE_ID, *described)), described)
+        elif names & {"load_kn", "settlement_mm"} and "pile_id" not in names:
+            parse_sheet(sheet, _COLUMNS).faults.check()  # It is a test that lacks a column.
+        else:
+            unread.append(repr(sheet.name))
+    return piles, [
+        Note("unused_sheets", f"Sheets not read: {', '.join(unread)}.")
+    ] if unread else []
 
 
 def _descriptions(table: InputTable, described: tuple[Column, ...]) -> dict[str, dict[str, Any]]:

@@ -1,6 +1,5 @@
 """A load test's field sheet, from whose gauges, steps and means one curve's columns are chosen."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -10,33 +9,34 @@ import pandas as pd
 
 from pilewright.errors import InputError, Note
 from pilewright.inputs.checking import InputTable
-from pilewright.inputs.columns import Column, is_remark, read_heading
+from pilewright.inputs.columns import Column, read_heading
 from pilewright.inputs.sheets import Sheet
 from pilewright.inputs.stacked_headers import is_word, joined_header
 from pilewright.inputs.tables import parse_sheet
-from pilewright.inputs.units import factor_to, is_unit, words
+from pilewright.inputs.units import factor_to, is_unit
 from pilewright.piles.data.columns import LOAD, PILE_ID, SETTLEMENT
-
-
-def _any_of(names: str) -> re.Pattern[str]:
-    return re.compile(rf"\b({'|'.join(names.split())})\b")
-
-
-_MOVEMENT = _any_of("settlements? sett settl displacements? disp deflections? defl movements?")
-_GAUGE = _any_of(r"ga?u?ges?\d? dials?\d? lvdts?\d? lvwdt\d? transducers? dg\d? [gs]\d")
-_FORCE = _any_of("loads? force")
-_MEAN = _any_of("mean average avg ave av")
-_TOTAL = _any_of("cumulative cumul cum total accumulated gross")
-_STEP = _any_of("step stage increments? incremental incr change difference diff delta")
-_TIMED = _any_of(r"\d*(min|mins|minutes|hr|hrs|hours?) initial final start end")
-_OTHER = _any_of(
-    "toe tip base telltales? tell residual permanent rebound recovery elastic net creep rate "
-    "lateral horizontal reference beam reaction anchor uplift pressure strain depth travel stroke "
-    "allowable limit predicted max maximum working design service ultimate failure capacity "
-    "davisson"
+from pilewright.piles.data.field_columns import (
+    AT,
+    CORRECTED,
+    GAUGE,
+    MEAN,
+    MOVEMENT,
+    STAGE,
+    STEP,
+    TIMED,
+    TOTAL,
+    Candidate,
+    are_gauges,
+    are_steps,
+    avoid,
+    candidates,
+    is_movement,
+    is_named,
+    prefer,
 )
-"""Words of a column that is not the load on the head, or the head's own settlement."""
+
 _AGREEMENT, _LEAST_MM = 0.25, 0.3
+_RESET_MM = 1.0
 _MOST_TILT = 4
 """Gauges on one head differ by less than this factor."""
 
@@ -50,41 +50,21 @@ class FieldSheet:
     unused: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """A column that may hold the load or the settlement."""
-
-    position: int
-    header: str
-    unit: str
-
-    def says(self, pattern: re.Pattern[str]) -> bool:
-        return _says(self.header, pattern)
-
-
-def _says(header: str, pattern: re.Pattern[str]) -> bool:
-    return bool(pattern.search(" ".join(words(header[:120]))))
-
-
-def _spans(header: str) -> bool:
-    return _says(header, _MOVEMENT) or _says(header, _GAUGE)
-
-
 def field_sheet(sheet: Sheet) -> FieldSheet:
     """Choose a sheet's load and settlement. Any other kind of sheet comes back as it is."""
-    joined = joined_header(sheet, _spans)
-    loads, movements = _candidates(joined)
+    joined = joined_header(sheet, is_movement)
+    loads, movements = candidates(joined)
     if not loads or not movements:
         return FieldSheet(sheet)
-    named = [each for each in loads if _is_named(each, LOAD)]
-    loads = _prefer(loads, _TOTAL, default=named or _avoid(loads, _STEP))
-    if loads[1:] or (not movements[1:] and named == loads and _is_named(movements[0], SETTLEMENT)):
+    named = [each for each in loads if is_named(each, LOAD)]
+    loads = prefer(loads, TOTAL, default=named or avoid(loads, STEP))
+    if loads[1:] or (not movements[1:] and named == loads and is_named(movements[0], SETTLEMENT)):
         return FieldSheet(joined)
 
     table = _parse(joined, loads[0], movements)
     pile = pd.Series(table["pile_id"]).replace("", None).ffill().fillna("").to_numpy()
     load_kn = pd.Series(table["force_kn"])
-    if loads[0].says(_STEP) and not loads[0].says(_TOTAL) and (load_kn.diff() <= 0).mean() > 0.5:
+    if loads[0].says(STEP) and not loads[0].says(TOTAL) and (load_kn.diff() <= 0).mean() > 0.5:
         raise InputError(
             f"{sheet.place}: {loads[0].header!r} seems to hold steps; add the total load.",
             field="load_kn",
@@ -107,77 +87,16 @@ def field_sheet(sheet: Sheet) -> FieldSheet:
     rows = {number: row for number, row in rows.items() if any(map(str, row))}
     source = ", ".join(repr(each.header) for each in used)
     source = f"the mean of {source}" if used[1:] else source
-    source += ", summed" if _are_steps(used) else ""
+    source += ", summed" if are_steps(used) else ""
     note = Note("columns_used", f"The load is {loads[0].header!r}, and the settlement {source}.")
     tidy = replace(joined, header=header, rows=dict(rows))
     return FieldSheet(tidy, (note,), tuple(each.header for each in passed))
 
 
-def _candidates(sheet: Sheet) -> tuple[list[_Reading], list[_Reading]]:
-    """The columns that may be the load, and those that may be the settlement."""
-    first = next(iter(sheet.rows.values()), ())
-    units = {k: str(cell) for k, cell in enumerate(first) if is_word(cell) and is_unit(str(cell))}
-    loads, movements, sums = [], [], []
-    for position, header in enumerate(sheet.header):
-        reading = _Reading(position, header, _unit_in(header) or units.get(position, ""))
-        if is_remark(header) or reading.says(_OTHER):
-            continue
-        rest = " ".join(word for word in words(header[:120]) if not is_unit(word))
-        if _is_named(reading, LOAD) or (reading.says(_FORCE) and _fits(reading.unit, "kn")):
-            loads.append(reading)
-        elif _is_named(reading, SETTLEMENT) or (
-            _spans(header) and (_fits(reading.unit, "mm") or not reading.unit)
-        ):
-            movements.append(reading)
-        elif rest and not _TOTAL.sub("", _MEAN.sub("", rest)).replace("reading", "").strip():
-            sums += [reading] if _fits(reading.unit, "mm") else []
-    measured = [each for each in movements if each.unit] or movements
-    if unitless := [each for each in movements if each not in measured and each.says(_MOVEMENT)]:
-        measured += [each for each in unitless if each.says(_MEAN) or each.says(_TOTAL)]
-    return loads, measured and measured + sums
-
-
-def _unit_in(header: str) -> str:
-    """A header's unit: in brackets, or else its last word."""
-    for part in reversed(re.findall(r"[(\[]([^()\[\]]*)[)\]]", header[:120])):
-        if is_unit(part) or any(is_unit(word) for word in words(part) if len(word) > 1):
-            return part
-    return next((w for w in words(header[:120])[:0:-1] if is_unit(w) and w != "no"), "")
-
-
-def _fits(written: str, unit: str) -> bool:
-    """Whether a unit is of the right kind. One that is unclear fits, to be refused by name."""
-    try:
-        return bool(factor_to(unit, written))
-    except InputError:
-        return written.casefold().startswith("t") if unit == "kn" else unit in words(written)
-
-
-def _is_named(reading: _Reading, column: Column) -> bool:
-    heading = read_heading(reading.header, (column,))
-    return bool(
-        heading and (heading.rank or not reading.unit or heading.unit == reading.unit)
-    ) and (not reading.unit or _fits(reading.unit, column.unit))
-
-
-def _prefer(
-    readings: list[_Reading], pattern: re.Pattern[str], default: list[_Reading] | None = None
-) -> list[_Reading]:
-    return [each for each in readings if each.says(pattern)] or default or readings
-
-
-def _avoid(readings: list[_Reading], pattern: re.Pattern[str]) -> list[_Reading]:
-    return [each for each in readings if not each.says(pattern)] or readings
-
-
-def _are_steps(readings: Sequence[_Reading]) -> bool:
-    return all(r.says(_STEP) and not r.says(_TOTAL) and not r.says(_TIMED) for r in readings)
-
-
-def _parse(sheet: Sheet, load: _Reading, movements: Sequence[_Reading]) -> InputTable:
+def _parse(sheet: Sheet, load: Candidate, movements: Sequence[Candidate]) -> InputTable:
     """The numbers of these columns, in kN and mm, checked as those of any table are."""
     names = {load: "force_kn"} | {each: f"gauge{each.position}_mm" for each in movements}
-    columns = [Column(name, (each.header,), minor=True) for each, name in names.items()]
+    columns = [Column(name, (each.header,)) for each, name in names.items()]
     header = [text if read_heading(text, (PILE_ID,)) else "" for text in sheet.header]
     units = [""] * len(header)
     for each in names:
@@ -185,6 +104,11 @@ def _parse(sheet: Sheet, load: _Reading, movements: Sequence[_Reading]) -> Input
             text = f"{sheet.place} has two columns {each.header!r}; number them, or remove one."
             raise InputError(text, code="ambiguous_column", file=sheet.file)
         header[each.position], units[each.position] = each.header, each.unit
+        try:
+            factor_to("kn" if each is load else "mm", each.unit or ("kn" if each is load else "mm"))
+        except InputError as error:
+            text = f"{sheet.place}: in the column {each.header!r}, {error}."
+            raise InputError(text, code="unclear_unit", file=sheet.file) from None
     rows = dict(sheet.rows)
     if rows and any(
         is_word(cell) and is_unit(str(cell)) for cell in compress(rows[min(rows)], units)
@@ -198,7 +122,7 @@ def _parse(sheet: Sheet, load: _Reading, movements: Sequence[_Reading]) -> Input
 
 def _settlement(
     values: pd.DataFrame, load_kn: pd.Series, pile: np.ndarray, sheet: Sheet
-) -> tuple[list[_Reading], pd.Series]:
+) -> tuple[list[Candidate], pd.Series]:
     """The columns that give the head's settlement, and that settlement.
 
     A total comes before a step, the end of a hold before its start, and a mean before its gauges.
@@ -217,25 +141,45 @@ def _settlement(
         if _agree(sums[each], moved[each], 0.02)
         or not any(_agree(sums[each], w, 0.02) for w in whole)
     ]
-    used = _avoid(_prefer(totals or list(values), _TOTAL), _STEP)
-    if all(each.says(_TIMED) for each in used):
-        used = _prefer(used, _any_of("final end"), [max(used, key=lambda e: moved[e].sum())])
+    gauges = [each for each in values if each.says(GAUGE) and not each.says(MEAN)]
+    if gauges[1:]:  # A "total" may be the sum of the gauges.
+        summed = values[gauges].sum(axis=1)
+        totals = [e for e in totals if not (e.says(TOTAL) and _agree(values[e], summed, 0.02))]
+    used = prefer(totals or list(values), TOTAL)
+    used = [each for each in used if not are_steps([each])] or used
+    used = prefer(avoid(used, STAGE), CORRECTED)
+    if all(each.says(TIMED) for each in used):
+        latest = max(used, key=lambda each: moved[each].sum())
+        used = [each for each in used if each.time == latest.time]
     alike = used
-    used = _prefer(_avoid(_prefer(used, _MEAN), _GAUGE), _MOVEMENT)
-    if _are_steps(used):
+    used = prefer(avoid(prefer(used, MEAN), GAUGE), MOVEMENT)
+    if are_steps(used):
         return used, sums[used].mean(axis=1)
 
-    # Summing the mean of the changes lets a gauge fail without a jump in the mean.
+    # Summing the mean of the changes lets a gauge fail, or be reset, without a jump in the mean.
     changes = moved[used].groupby(pile).ffill().fillna(0)
     changes = (changes - changes.groupby(pile).shift(fill_value=0)).where(moved[used].notna())
-    mean = changes.mean(axis=1).groupby(pile).cumsum().round(9)
-    reach, gauges = moved[used].dropna().abs().max(), [each for each in alike if each not in used]
-    if reach.max() > _MOST_TILT * reach.min() + _LEAST_MM or (
-        gauges[1:] and not _agree(mean, moved[gauges].mean(axis=1, skipna=False), _AGREEMENT)
+    reset = (changes < -_RESET_MM) & (changes.max(axis=1) >= 0).to_numpy()[:, None]
+    mean = changes.mask(reset).mean(axis=1).groupby(pile).cumsum().round(9)
+    reach = changes.mask(reset).dropna().abs().sum()
+    gauges = [each for each in alike if each not in used and not reset.any(axis=None)]
+    staged = used[0].says(STAGE) and not used[0].says(AT) and not used[0].says(TOTAL)
+    if (
+        staged
+        or not are_gauges(used)
+        or reach.max() > _MOST_TILT * reach.min() + _LEAST_MM
+        or (gauges[1:] and not _agree(mean, moved[gauges].mean(axis=1, skipna=False), _AGREEMENT))
     ):
+        names = ", ".join(repr(each.header) for each in alike)
+        text = (
+            f"{names} may be a step or the total; put 'step' or 'total' in its name"
+            if staged
+            else f"the columns {names} do not agree on one pile's settlement; put "
+            "'note' before the "
+            "name of each that is not to be used, or give each pile rows of its own"
+        )
         raise InputError(
-            f"{sheet.place}: the columns {', '.join(repr(each.header) for each in alike)} do not "
-            "agree on the settlement; put 'note' before the name of each that is not to be used.",
+            f"{sheet.place}: {text}.",
             code="ambiguous_column",
             field="settlement_mm",
             file=sheet.file,
@@ -244,15 +188,23 @@ def _settlement(
 
 
 def _from_zero(
-    reading: _Reading, values: pd.Series, load_kn: pd.Series, pile: np.ndarray
+    reading: Candidate, values: pd.Series, load_kn: pd.Series, pile: np.ndarray
 ) -> pd.Series:
-    """A gauge's movement from its reading with no load, whichever way its dial turns."""
-    if reading.says(_MOVEMENT) and not reading.says(_GAUGE):
+    """A gauge's movement from its reading with no load, whichever way its dial turns.
+
+    If the first reading is under load, that one is found along the first step of the curve.
+    """
+    if reading.says(MOVEMENT) and not reading.says(GAUGE):
         return values
-    start = pd.DataFrame({"load": load_kn, "value": values}).groupby(pile).transform("first")
-    unloaded = start["load"].abs() <= 0.01 * load_kn.groupby(pile).transform("max")
-    moved = values - start["value"].where(unloaded, 0)
-    return moved * np.where(moved.groupby(pile).transform("sum") < 0, -1, 1)
+    rows = pd.DataFrame({"load": load_kn, "value": values})
+    start = rows.groupby(pile).transform("first")
+    step = rows.where(load_kn > 1.1 * start["load"]).groupby(pile).transform("first") - start
+    seated = (step["value"] / step["load"] * start["load"]).fillna(0)
+    zero = start["value"] - seated
+    moved = values - zero.where((seated == 0) | (zero.abs() > seated.abs() + _RESET_MM), 0)
+    changes = np.sign(values.groupby(pile).diff() * load_kn.ffill().groupby(pile).diff())
+    falling = changes.groupby(pile).transform("sum") < 0
+    return moved * np.where(falling, -1, 1)
 
 
 def _agree(one: pd.Series, other: pd.Series, share: float) -> bool:

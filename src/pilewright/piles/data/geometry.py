@@ -1,8 +1,11 @@
 """A pile's geometry: its lengths, and its perimeter, base area and rigidity from its section."""
 
+from functools import partial
+
 import numpy as np
 
 from pilewright.inputs.checking import InputTable
+from pilewright.inputs.notes import Wording
 
 CONCRETE_GPA, STEEL_GPA = 30.0, 200.0
 _DERIVED = ("base_area_m2", "axial_rigidity_mn")
@@ -28,12 +31,23 @@ def complete_geometry(table: InputTable) -> None:
     )
     if "pile" in table.headers.get("length_m", "").lower():
         table.reject(
+            table.values.get("cutoff_depth_m", np.zeros(len(table))) > 0,
+            "length_m",
+            "with a cut-off too, that may be from the cut-off or from the ground; "
+            "give the length from the ground to the tip, as 'Embedded length'",
+        )
+        table.reject(
             table["free_length_m"] > 0,
             "length_m",
             "with a free length too, that may be the whole or the embedded length; "
             "give the embedded length under that name",
         )
-    table.fill("friction_length_m", table["length_m"])
+    cutoff_m = table.values.get("cutoff_depth_m", np.full(len(table), np.nan))
+    below_m = table["length_m"] - np.nan_to_num(cutoff_m).clip(0)
+    reason = "the cut-off is at or below the tip; give the length from ground level to the tip"
+    table.reject(below_m <= 0, "length_m", reason)
+    table["friction_length_m"] = np.fmin(table["friction_length_m"], below_m)
+    table.fill("free_length_m", (-cutoff_m).clip(0), ~np.isnan(cutoff_m))
     unstated = table.fill("free_length_m", 0.0)
     table.assume(unstated, "free_length_m", "The head is taken to be at ground level.")
 
@@ -82,9 +96,12 @@ def derive_section(table: InputTable, *, base: bool = True) -> None:
     modulus = np.where(steel, STEEL_GPA, CONCRETE_GPA)
     guessed = table.fill("pile_modulus_gpa", modulus, table.blank("axial_rigidity_mn"))
     for rows, material, gpa in ((steel, "steel", STEEL_GPA), (~steel, "concrete", CONCRETE_GPA)):
-        text = f"The {material}'s modulus is taken as {gpa:g} GPa."
-        table.assume(guessed & rows, "pile_modulus_gpa", text)
+        table.assume(guessed & rows, "pile_modulus_gpa", partial(_modulus, material, gpa))
     table.fill("axial_rigidity_mn", 1000 * table["pile_modulus_gpa"] * area)
+
+
+def _modulus(material: str, gpa: float, q: Wording) -> str:
+    return f"The {material}'s modulus is taken as {q(gpa, 'gpa')}."
 
 
 def _settle_shape(table: InputTable) -> None:

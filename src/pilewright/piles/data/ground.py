@@ -1,215 +1,229 @@
-"""The ground at one pile: which hole of a log is used, and what it gives the pile's row."""
+"""The ground at each pile: which hole of a log is used, and what it gives the pile's row."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from statistics import fmean
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
-from pilewright.errors import InputError
-from pilewright.ground.descriptions import CHALK, ROCK, UNKNOWN, WEAK, soil_name
+import numpy as np
+import pandas as pd
+
+from pilewright.errors import InputError, Note
+from pilewright.ground.descriptions import WEAK, soil_name
 from pilewright.ground.logs import Hole, find_hole, list_names
-from pilewright.ground.profile import LONGEST_GAP_M, ContinuedHole, continued, profile
-from pilewright.ground.slices import Profile
-from pilewright.ground.soil import FINES, USCS
+from pilewright.ground.profile import continued, profile
 from pilewright.ground.strata import Strata, mean_strata, strata_of
-from pilewright.piles.data.columns import SOIL_MEANS
+from pilewright.inputs.checking import Batch
+from pilewright.inputs.notes import Wording, measured
+from pilewright.piles.data.hole_checks import (
+    LOGGED,
+    Refusal,
+    Shafts,
+    hole_means,
+    is_tested,
+    origins,
+    reason,
+    refusals,
+)
 
 POOLED = "pooled"
-LOGGED = ("friction_length_m", *SOIL_MEANS)
-"""The columns of a pile that a log fills."""
+_TRIALS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Ground:
-    """The ground at a pile of this size: the `holes` that it is taken from, weakest first."""
+    """The ground that some piles share: the `holes` that it is taken from, weakest first."""
 
-    diameter_m: float
-    length_m: float
     holes: tuple[Hole, ...]
     usable: tuple[Hole, ...] = ()
-    """The holes that could answer the pile, in the order of the log."""
+    """The holes that could answer the piles, in the order of the log."""
     short: tuple[Hole, ...] = ()
-    """Those with tests that do not reach its tip, which count as far as they go."""
+    """Those with tests that do not reach their tips, which count as far as they go."""
     pooled: bool = False
 
     @property
     def hole(self) -> str:
         return self.holes[0].name if len(self.holes) == 1 else POOLED
 
-    @cached_property
-    def means(self) -> dict[str, float]:
-        """A value for each of `LOGGED`."""
-        each = [hole_means(hole, self.diameter_m, self.length_m) for hole in self.holes]
-        mean = {name: fmean(means[name] for means in each) for name in LOGGED}
-        return mean | {"high_plasticity": float(mean["high_plasticity"] >= 0.5)}
+    def soil_between(self, top_m: float, base_m: float) -> str:
+        """The soil between two depths in words, which for several holes is their mean."""
+        found = profile(self.holes[0]).between(top_m + 0.005, base_m - 0.005)
+        names = (soil_name(each.layer.soil) if each.bears else each.kind for each in found)
+        return POOLED if self.holes[1:] else ", ".join(dict.fromkeys(names))
 
-    def soil_at(self, depth_m: float) -> str:
-        """The soil at a depth in words, which for several holes is their mean."""
-        found = next(each for each in profile(self.holes[0]) if each.base_m >= depth_m)
-        return (
-            POOLED if self.holes[1:] else soil_name(found.layer.soil) if found.bears else found.kind
-        )
+    def columns(self, shafts: Shafts) -> dict[str, np.ndarray]:
+        """All that this ground gives the rows of its piles."""
+        each = [hole_means(hole, shafts) for hole in self.holes]
+        means = {name: np.mean([one[name] for one in each], axis=0) for name in LOGGED}
+        origin, *others = (origins(hole, shafts) for hole in self.holes)
+        return means | {
+            "high_plasticity": (means["high_plasticity"] >= 0.5).astype(float),
+            "n_origin": np.where(np.all([origin == o for o in others], axis=0), origin, "spt"),
+            "profile": filled(len(shafts), _strata(self.holes).text),
+            "hole": filled(len(shafts), self.hole),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Grounds(Batch):
+    """Some piles in a log. Each is `found` in a `Ground`, or has the `Note` that refuses it.
+
+    A pile that uses no log has None.
+    """
+
+    found: np.ndarray
+    shafts: Shafts
 
     @property
-    def columns(self) -> dict[str, Any]:
-        """All that this ground gives a pile's row."""
-        deep = (hole.deeper if isinstance(hole, ContinuedHole) else hole for hole in self.holes)
-        origins = {profile(hole).between(0, self.length_m).origin for hole in (*self.holes, *deep)}
-        origin = origins.pop() if len(origins) == 1 else "spt"
-        return self.means | {"n_origin": origin, "profile": _strata(self.holes).text}
+    def refused(self) -> np.ndarray:
+        return np.fromiter((isinstance(each, Note) for each in self.found), bool, len(self))
+
+    def shared(self) -> Iterator[tuple[Ground, np.ndarray]]:
+        """Each ground, with the places of its piles."""
+        for rows in (
+            pd.Series(self.found).groupby(np.fromiter(map(id, self.found), int)).indices.values()
+        ):
+            if isinstance(ground := self.found[rows[0]], Ground):
+                yield ground, rows
 
 
-@lru_cache(maxsize=256)
+def filled(count: int, value: Any) -> np.ndarray:
+    """An array whose rows all share one object."""
+    values = np.empty(count, dtype=object)
+    values.fill(value)
+    return values
+
+
+@lru_cache(maxsize=4096)
 def _strata(holes: tuple[Hole, ...]) -> Strata:
     return mean_strata(list(map(strata_of, holes))) if holes[1:] else strata_of(holes[0])
 
 
-Capacities = Callable[[Sequence[int], Sequence[Ground]], Sequence[float]]
-"""Ranks holes: the capacity of each numbered pile, if it stood in the ground beside it."""
+Capacities = Callable[[np.ndarray, dict[str, np.ndarray]], np.ndarray]
+"""Ranks holes: the capacities of the piles at some places, with these columns for their soil."""
+Choice = tuple[np.ndarray, Sequence[Hole], str]
+"""The places of some piles, their log, and the hole that they name, if any."""
 
 
-@dataclass(frozen=True)
-class _Refusal:
-    """A hole's reason to give no answer. `for_want_of_data` if it says nothing against the pile."""
+def choose_grounds(shafts: Shafts, choices: Sequence[Choice], capacities: Capacities) -> Grounds:
+    """For each pile, the hole that it names, or that in which it carries least, or all of them.
 
-    reason: str
-    for_want_of_data: bool = False
-
-
-def possible_ground(
-    holes: Sequence[Hole], diameter_m: float, length_m: float, hole: str | None = None
-) -> Ground:
-    """The named hole, or all that could answer a pile. `weakest_grounds` then chooses.
-
-    A hole with too little data does not stop the others. One where the pile meets rock or ends in
-    peat or fill does: that may be the ground at the pile.
+    A hole with too little data does not stop the others, and takes part, continued by the weakest
+    of those that are deep enough. One that tells against the pile does: it may be the pile's own.
     """
-    if not any(map(is_tested, holes)):
-        text = "The log has no SPT blow counts, strengths or cone readings, so it answers no pile."
-        raise InputError(text, code="refused")
-    pooled = (hole or "").lower() == POOLED
-    chosen = [find_hole(holes, hole)] if hole and not pooled else holes
-    refused = {each: why for each in chosen if (why := _refusal(each, length_m))}
-    usable = tuple(each for each in chosen if each not in refused)
-    if not usable or not all(why.for_want_of_data for why in refused.values()):
-        raise InputError(_explain(refused, usable, length_m), code="refused", field="length_m")
-    short = tuple(each for each in refused if is_tested(each) and _known(each))
-    return Ground(diameter_m, length_m, usable, usable, short, pooled)
-
-
-def weakest_grounds(possible: Sequence[Ground], capacities: Capacities) -> list[Ground]:
-    """For each pile, the hole in which it carries least, or all of them if they are pooled.
-
-    A short hole takes part too, continued by the weakest of those that are deep enough.
-    """
-
-    def ranked(options: list[tuple[Hole, ...]]) -> list[tuple[Hole, ...]]:
-        tried = [(pile, hole) for pile, holes in enumerate(options) if holes[1:] for hole in holes]
-        grounds = [replace(possible[pile], holes=(hole,)) for pile, hole in tried]
-        found = capacities([pile for pile, _ in tried], grounds) if tried else []
-        carried = dict(zip(tried, found, strict=True))
-        return [
-            tuple(sorted(holes, key=lambda hole: carried.get((pile, hole), 0)))
-            for pile, holes in enumerate(options)
-        ]
-
+    found = filled(len(shafts), None)
+    possible = [each for choice in choices for each in _possible(shafts, *choice, found)]
+    deep = _ranked(shafts, [(rows, ground.usable) for rows, ground in possible], capacities)
     options = []
-    for ground, deep in zip(possible, ranked([each.usable for each in possible]), strict=True):
-        longer = (continued(hole, deep[0]) for hole in ground.short)
-        others = [hole for hole in longer if not _refusal(hole, ground.length_m)]
-        options.append((*(deep if ground.pooled else deep[:1]), *others))
-    return [
-        replace(ground, holes=holes if ground.pooled else holes[:1])
-        for ground, holes in zip(possible, ranked(options), strict=True)
+    for (_, ground), orders in zip(possible, deep, strict=True):
+        for rows, holes in orders:
+            longer = [continued(hole, holes[0]) for hole in ground.short]
+            fits = [refusals(hole, shafts[rows]) == Refusal.NONE for hole in longer]
+            for some, kept in _alike(rows, fits):
+                others = [hole for hole, fit in zip(longer, kept, strict=True) if fit]
+                options.append((some, (*(holes if ground.pooled else holes[:1]), *others), ground))
+    ranks = _ranked(shafts, [each[:2] for each in options], capacities)
+    for (*_, ground), orders in zip(options, ranks, strict=True):
+        for rows, holes in orders:
+            found[rows] = Ground(
+                holes if ground.pooled else holes[:1], ground.usable, ground.short, ground.pooled
+            )
+    return Grounds(found, shafts)
+
+
+def _possible(
+    shafts: Shafts, rows: np.ndarray, holes: Sequence[Hole], name: str, found: np.ndarray
+) -> Iterator[tuple[np.ndarray, Ground]]:
+    """The piles that have an answer, with the holes that could give it. The others are refused."""
+    pooled = name.lower() == POOLED
+    try:
+        if not any(map(is_tested, holes)):
+            text = (
+                "The log has no SPT blow counts, strengths or cone readings, so it answers no pile."
+            )
+            raise InputError(text)
+        holes = [find_hole(holes, name)] if name and not pooled else holes
+    except InputError as error:
+        found[rows] = Note("refused", error.faults[0].text, error.faults[0].field)
+        return
+    own = shafts[rows]
+    for some, codes in _alike(rows, [refusals(hole, own) for hole in holes]):
+        refused = {hole: Refusal(code) for hole, code in zip(holes, codes, strict=True) if code}
+        usable = tuple(hole for hole in holes if hole not in refused)
+        if usable and all(why >= Refusal.ENDS for why in refused.values()):
+            short = tuple(
+                hole for hole, why in refused.items() if why < Refusal.NO_SOIL and _tells(hole)
+            )
+            yield some, Ground(usable, usable, short, pooled)
+            continue
+        for same, _ in _alike(some, [shafts.top_m[some], shafts.tip_m[some]]):
+            found[same] = _explained(refused, usable, shafts[same[:1]])
+
+
+def _tells(hole: Hole) -> bool:
+    return any(each.bears or each.layer.soil in WEAK for each in profile(hole))
+
+
+def _alike(rows: np.ndarray, keys: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, list]]:
+    """Some rows in groups that agree in every key, each with its values of those."""
+    if all((key == key[0]).all() for key in keys):
+        yield rows, [key[0] for key in keys]
+        return
+    for group in pd.Series(rows).groupby(list(keys)).indices.values():
+        yield rows[group], [key[group[0]] for key in keys]
+
+
+def _ranked(
+    shafts: Shafts, options: Sequence[tuple[np.ndarray, Sequence[Hole]]], capacities: Capacities
+) -> list[list[tuple[np.ndarray, tuple[Hole, ...]]]]:
+    """For each set of piles and holes, the piles that share a weakest hole, and that hole first."""
+    trials = [
+        (rows[start : start + _TRIALS_AT_ONCE], hole)
+        for rows, holes in options
+        if holes[1:]
+        for hole in holes
+        for start in range(0, len(rows), _TRIALS_AT_ONCE)
     ]
+    batches = np.cumsum([len(rows) for rows, _ in trials]) // _TRIALS_AT_ONCE
+    carried = [np.zeros(0)]
+    for batch in np.unique(batches):
+        some = [trials[k] for k in np.flatnonzero(batches == batch)]
+        soils = [Ground((hole,)).columns(shafts[rows]) for rows, hole in some]
+        soil = {name: np.concatenate([each[name] for each in soils]) for name in soils[0]}
+        carried.append(capacities(np.concatenate([rows for rows, _ in some]), soil))
+    loads, ranked = np.concatenate(carried), []
+    for rows, holes in options:
+        own, loads = np.split(loads, [len(rows) * len(holes) if holes[1:] else 0])
+        weakest = (
+            own.reshape(len(holes), -1).argmin(axis=0) if holes[1:] else np.zeros(len(rows), int)
+        )
+        ranked.append(
+            [
+                (rows[weakest == k], (holes[k], *holes[:k], *holes[k + 1 :]))
+                for k in np.unique(weakest)
+            ]
+        )
+    return ranked
 
 
-def is_tested(hole: Hole) -> bool:
-    counted = any(test.n60 is not None for test in hole.tests)
-    return counted or bool(hole.strengths or hole.sounding)
+def _explained(refused: dict[Hole, Refusal], usable: Sequence[Hole], shaft: Shafts) -> Note:
+    telling = sorted(refused, key=lambda hole: (refused[hole] >= Refusal.ENDS, -hole.depth_m))
+
+    def words(q: Wording) -> str:
+        said = [f"There is no answer for a pile {q(shaft.tip_m[0], 'm', '.4g')} long."]
+        said += [f"{hole.name} {reason(hole, refused[hole], shaft, q)}." for hole in telling[:3]]
+        if telling[3:]:
+            said.append(f"Nor is there one in {list_names(telling[3:])}.")
+        if usable:
+            said.append(f"If the pile stands at {list_names(usable)}, name that hole.")
+        return " ".join(said)
+
+    return measured("refused", words, "length_m")
 
 
-def _known(hole: Hole) -> Profile:
-    return profile(hole).where(lambda each: each.bears or each.layer.soil in WEAK)
-
-
-def _refusal(hole: Hole, length_m: float) -> _Refusal | None:
-    shaft = profile(hole).between(0, length_m)
-    if not is_tested(hole):
-        return _Refusal("has no SPT blow counts", for_want_of_data=True)
-    if all(each.layer.soil == UNKNOWN for each in profile(hole)):
-        reason = "does not say what the soil is: describe it there, or give the pile a soil class"
-        return _Refusal(reason, for_want_of_data=True)
-    if rock := next((each for each in shaft if each.layer.soil in (ROCK, CHALK)), None):
-        return _Refusal(f"meets {rock.kind} at {rock.top_m:.2f} m, which the model does not cover")
-    if not shaft or shaft[-1].base_m < length_m - 1e-6:
-        last = profile(hole)[-1]
-        if last.layer.soil in WEAK and length_m <= last.base_m + LONGEST_GAP_M:
-            return _Refusal(f"ends at {last.base_m:.2f} m in {last.kind}, which may reach the tip")
-        return _Refusal(f"ends at {last.base_m:.2f} m", for_want_of_data=True)
-    tip = shaft[-1]
-    if tip.layer.soil in WEAK:
-        return _Refusal(f"has {tip.kind} at the tip, which cannot carry a pile")
-    if not tip.bears:
-        apart = f" (over {LONGEST_GAP_M:g} m between tests)" if tip.layer.soil in USCS else ""
-        return _Refusal(f"has {tip.kind} at the tip{apart}", for_want_of_data=True)
-    return None
-
-
-def _longest_m(hole: Hole) -> float | None:
-    ends = (math.floor(each.base_m * 100 + 1e-6) / 100 for each in reversed(profile(hole)))
-    return next((end for end in ends if end and not _refusal(hole, end)), None)
-
-
-def _explain(refused: dict[Hole, _Refusal], usable: Sequence[Hole], length_m: float) -> str:
-    telling = sorted(refused, key=lambda hole: (refused[hole].for_want_of_data, -len(hole.tests)))
-    said = [f"There is no answer for a pile {length_m:g} m long."]
-    for hole in telling[:3]:
-        longest_m = _longest_m(hole)
-        limit = f"; the longest pile it can answer is {longest_m:.2f} m" if longest_m else ""
-        said.append(f"{hole.name} {refused[hole].reason}{limit}.")
-    if telling[3:]:
-        said.append(f"Nor is there one in {list_names(telling[3:])}.")
-    if usable:
-        said.append(f"If the pile stands at {list_names(usable)}, name that hole.")
-    return " ".join(said)
-
-
-def base_zone(ground: Profile, diameter_m: float, length_m: float) -> Profile:
-    """The ground that bears a pile's base: from one diameter above the tip to three below it."""
-    return ground.between(length_m - diameter_m, length_m + 3 * diameter_m)
-
-
-def hole_means(hole: Hole, diameter_m: float, length_m: float) -> dict[str, float]:
-    """The values of `LOGGED` that one hole gives a pile."""
-    shaft = profile(hole).between(0, length_m).bearing
-    friction_m = min(shaft.thickness_m, length_m)
-    silt, clay, plastic = (
-        sum(getattr(USCS[each.layer.soil], name) * each.thickness_m for each in shaft) / friction_m
-        for name in FINES
-    )
-    n_base = _n_base(base_zone(profile(hole), diameter_m, length_m))
-    values = friction_m, shaft.mean_n60, n_base, silt, clay, float(plastic >= 0.5)
-    return dict(zip(LOGGED, values, strict=True))
-
-
-def _n_base(zone: Profile) -> float:
-    """The base's blow count. Peat and fill count as 0; rock and untested soil only lower it."""
-    soil = [*zone.bearing, *(replace(each, n60=0.0) for each in zone if each.layer.soil in WEAK)]
-    rest = [each for each in zone if not each.bears and each.layer.soil not in WEAK]
-    rest = [replace(each, n60=each.likely_n60) for each in rest if each.likely_n60 is not None]
-    return min(Profile(soil).mean_n60, Profile(soil + rest).mean_n60)
-
-
-def decourt_capacities(piles: Sequence[int], grounds: Sequence[Ground]) -> list[float]:
+def decourt_capacities(diameter_m: np.ndarray, soil: dict[str, np.ndarray]) -> np.ndarray:
     """Décourt's (1996) capacity of a bored pile, which ranks holes where there is no model."""
-    found = []
-    for ground in grounds:
-        means, diameter_m = ground.means, ground.diameter_m
-        fine = means["silt_fraction"] + means["clay_fraction"] >= 0.5
-        shaft_kn_m = (8 if fine else 5) * (means["n_shaft"] / 3 + 1) * means["friction_length_m"]
-        base_kpa = (102 if fine else 200) * means["n_base"]
-        found.append(diameter_m * (shaft_kn_m + base_kpa * diameter_m / 4) * math.pi)
-    return found
+    fine = soil["silt_fraction"] + soil["clay_fraction"] >= 0.5
+    shaft_kn_m = np.where(fine, 8, 5) * (soil["n_shaft"] / 3 + 1) * soil["friction_length_m"]
+    base_kpa = np.where(fine, 102, 200) * soil["n_base"]
+    return diameter_m * (shaft_kn_m + base_kpa * diameter_m / 4) * np.pi

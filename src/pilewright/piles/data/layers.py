@@ -12,6 +12,7 @@ from pilewright.inputs.checking import Batch
 from pilewright.piles.data.piles import Piles
 
 _PILES_AT_ONCE = 5000
+_HAIR_M = 1e-9
 ZONE_DIAMETERS = (1.5, 3.0)
 """How far the pieces around a tip reach above and below it. They reach at least a metre."""
 
@@ -20,8 +21,9 @@ ZONE_DIAMETERS = (1.5, 3.0)
 class Pieces(Batch):
     """Stretches of ground with one soil, in order of `pile` and then of depth.
 
-    A piece of a shaft lies in one `segment` of it, whose middle is at `depth_m`. The fields from
-    `base_m` on are as in `Strata`.
+    A piece of a shaft lies in one `segment` of it, whose middle lay at `depth_m` when the ground
+    was tested. Other depths are from the top of the pile's embedded length. The fields from
+    `bearing` on are as in `Strata`.
     """
 
     pile: np.ndarray
@@ -84,8 +86,13 @@ def _pieces(piles: Piles, cuts_m: np.ndarray, idle_m: np.ndarray, n60: np.ndarra
     for code, rows in pd.Series(codes).groupby(codes).indices.items():
         if code >= 0:
             strata: Strata = profiles[code]
-            pile, stratum, *place = _cut(cuts_m[rows], np.tile(strata.rows[:, 0], (len(rows), 1)))
-            soil, water_m = tuple(strata.rows[stratum, 1:].T), np.full(len(pile), strata.water_m)
+            head_m = piles.head_depth_m[rows]
+            pile, stratum, *place = _cut(cuts_m[rows], strata.rows[:, 0] - head_m[:, None])
+            place[1] = place[1] + head_m[pile] - strata.surface_m
+            soil, water_m = (
+                tuple(strata.rows[stratum, 1:].T),
+                (strata.water_m - head_m[pile]).clip(0),
+            )
         else:
             pile, stratum, *place = _cut(cuts_m[rows], idle_m[rows, None] + [0, np.inf])
             means, blank = piles.soil[rows[pile]], np.full(len(pile), np.nan)
@@ -103,7 +110,7 @@ def _cut(cuts_m: np.ndarray, bases_m: np.ndarray) -> tuple[np.ndarray, ...]:
     order = np.argsort(depths_m, axis=1, kind="stable")
     depths_m, is_base = np.take_along_axis(depths_m, order, axis=1), order >= cuts_m.shape[1]
     stratum, segment = is_base.cumsum(axis=1)[:, :-1], (~is_base).cumsum(axis=1)[:, :-1] - 1
-    row, at = np.nonzero((np.diff(depths_m, axis=1) > 0) & (stratum < bases_m.shape[1]))
+    row, at = np.nonzero((np.diff(depths_m, axis=1) > _HAIR_M) & (stratum < bases_m.shape[1]))
     part = segment[row, at]
     middle_m = (cuts_m[row, part] + cuts_m[row, part + 1]) / 2
     return row, stratum[row, at], part, middle_m, depths_m[row, at], depths_m[row, at + 1]
@@ -113,6 +120,7 @@ def distinct(piles: Piles) -> tuple[Piles, np.ndarray]:
     """The piles that differ in size or ground, and each row's place among them."""
     described = pd.DataFrame(piles.numbers()).assign(
         profile=pd.factorize(piles.profile)[0],
+        head=piles.head_depth_m,
         origin=pd.factorize(piles.soil.n_origin)[0],
         installation=pd.factorize(piles.installation)[0],
     )

@@ -45,7 +45,6 @@ def read_tests(
     source: str,
     *,
     holes: Sequence[Hole] = (),
-    hole: str | None = None,
     adding: bool = False,
 ) -> CheckedTests:
     """Every reading, with its `phase` and its pile. Sheets of other things are passed over."""
@@ -53,7 +52,7 @@ def read_tests(
     faults, parts, ignored = Faults(), [], [name for each in fields for name in each.unused]
     for piles, readings in _pair([each.sheet for each in fields], faults):
         with faults.gather():
-            _check_piles(piles, holes, hole)
+            _check_piles(piles, holes)
             piles.fill("source", source)
             stated = ~np.all([readings.blank(c.name) for c in columns.CAPACITY], axis=0)
             tidy_readings(readings, rezero=adding, besides=stated)
@@ -152,15 +151,15 @@ def _fingerprints(readings: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"test": pile, "numbers": pile.map(joined), "name": name})
 
 
-def _check_piles(table: InputTable, holes: Sequence[Hole], hole: str | None) -> None:
+def _check_piles(table: InputTable, holes: Sequence[Hole]) -> None:
     stated = pd.Series(table["profile"]).replace("", None)  # It is written once for each pile.
     table["profile"] = (
         stated.groupby(table["pile_id"]).transform("first").fillna("").to_numpy(object)
     )
     _check_agreement(table)
     complete_geometry(table)
-    unnamed = table.blank("hole") & (len(holes) > 1 and not hole)
-    grounds = attach_soil(table, holes, hole, mixed=True)
+    unnamed = table.blank("hole") & (len(holes) > 1)
+    grounds = attach_soil(table, holes, mixed=True).found
     for refusal in dict.fromkeys(each for each in grounds if isinstance(each, Note)):
         rows = [row for row, each in enumerate(grounds) if each == refusal]
         table.add_fault(refusal.code, refusal.text, rows)
@@ -169,7 +168,7 @@ def _check_piles(table: InputTable, holes: Sequence[Hole], hole: str | None) -> 
         text = f"The soil is from the log of {name}."
         table.assume(logged & (table["hole"] == name), "hole", text)
     table.assume(logged & unnamed, "hole", "No hole is named, so the weakest is used.")
-    _check_proportions(table)
+    check_proportions(table)
 
 
 def _join(piles: InputTable, readings: InputTable) -> pd.DataFrame:
@@ -234,7 +233,7 @@ def _check_strain(piles: InputTable, readings: InputTable) -> None:
     readings.reject(crushing, "load_kn", "that would crush this pile; check the unit")
 
 
-def _check_proportions(table: InputTable) -> None:
+def check_proportions(table: InputTable) -> None:
     """Refuse sizes that only a wrong unit explains, since no range check guards training."""
     diameter = np.where(table.sound("diameter_m"), table["diameter_m"], np.nan)
     for name, ratio, low, high in (

@@ -36,6 +36,12 @@ class Piles(Batch):
     profile: np.ndarray
     """Each pile's `Strata`, or None where only its `soil` is known."""
     soil: SoilMeans
+    head_depth_m: np.ndarray = field(default_factory=lambda: np.array(0.0), kw_only=True)
+    """The depth in its profile at which its embedded length starts."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "head_depth_m", np.broadcast_to(self.head_depth_m, len(self)))
+        super().__post_init__()
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Piles":
@@ -45,8 +51,12 @@ class Piles(Batch):
         soil = SoilMeans(*(table[each.name].to_numpy() for each in fields(SoilMeans)))
         codes, texts = pd.factorize(table.get("profile", pd.Series("", table.index)))
         strata = np.array([*(read_strata(text) if text else None for text in texts), None])
-        own = {f.name: table[f.name].to_numpy() for f in fields(cls)[:-2]}
+        own = {f.name: table[f.name].to_numpy() for f in fields(cls)[:-3]}
         return cls(**own, profile=strata[codes], soil=soil)
+
+    def below(self, cutoff_m: np.ndarray) -> "Piles":
+        """The parts of these piles that lie below some depths."""
+        return replace(self, length_m=self.length_m - cutoff_m, head_depth_m=cutoff_m)
 
     @cached_property
     def kind(self) -> np.ndarray:

@@ -4,39 +4,25 @@ Predictions, added tests and a site's load tests all take this one path.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import InputError, Note
+from pilewright.errors import InputError
 from pilewright.ground.logs import Hole, of_one_soil
+from pilewright.ground.profile import at_level
 from pilewright.ground.soil import FINES, USCS
 from pilewright.ground.strata import read_strata
 from pilewright.inputs.checking import InputTable
-from pilewright.piles.data.columns import SOIL_MEANS
-from pilewright.piles.data.ground import (
-    LOGGED,
-    Ground,
-    decourt_capacities,
-    possible_ground,
-    weakest_grounds,
-)
+from pilewright.piles.data.columns import MEASURES, SOIL_MEANS
+from pilewright.piles.data.ground import Grounds, choose_grounds, decourt_capacities, filled
+from pilewright.piles.data.hole_checks import LOGGED, Shafts
 from pilewright.piles.data.piles import Piles
 
 STAND_IN = {"n_shaft": 15, "n_base": 25, "silt_fraction": 0.2, "clay_fraction": 0.2}
 """The soil of piles that have none but their load tests. It only relates one size to another."""
 CapacityOf = Callable[[Piles], np.ndarray]
-_SIZES = [
-    "diameter_m",
-    "length_m",
-    "free_length_m",
-    "perimeter_m",
-    "base_area_m2",
-    "axial_rigidity_mn",
-]
-_OF_A_PILE = ["installation", "material", *_SIZES]
+_MOST_SHIFT_M = 40
 
 
 def attach_soil(
@@ -46,85 +32,74 @@ def attach_soil(
     *,
     mixed: bool = False,
     capacity_of: CapacityOf | None = None,
-) -> list[Ground | Note | None]:
-    """Fill the soil columns of piles whose geometry is complete.
+) -> Grounds:
+    """Fill the soil columns of piles whose geometry is complete, and say where each stands.
 
-    Each row gets its ground in the log, or the log's reason to refuse it, or None if it uses no
-    log. A row's own `hole` comes before the one given here. In a `mixed` table, a row that gives
-    its own blow counts and names no hole keeps its soil. `capacity_of` says which hole is weakest.
+    A row's own `hole` comes before the one given here. In a `mixed` table, a row that gives its
+    own blow counts and names no hole keeps its soil. `capacity_of` is the model of a design: it
+    says which hole is weakest. Without one the piles are tests to learn from, and enter no rock.
     """
-    grounds: list[Ground | Note | None] = [None] * len(table)
+    diameter_m, driven = table["diameter_m"], table["installation"] == "driven"
+    top_m = np.nan_to_num(table.values.get("cutoff_depth_m", 0 * diameter_m)).clip(0)
+    most_rock_m = np.where(driven, diameter_m, np.inf) if capacity_of else 0 * diameter_m
+    shafts = Shafts(diameter_m.copy(), top_m, table["length_m"].copy(), most_rock_m)
+    grounds, logged = Grounds(filled(len(table), None), shafts), np.zeros(len(table), dtype=bool)
     if holes:
-        logged = ~table.blank("hole") | (table.blank("n_shaft") & table.blank("n_base"))
-        grounds = _from_log(table, holes, hole, logged | (not mixed), capacity_of)
-    _check_profiles(table, np.equal(grounds, None))  # type: ignore[call-overload]
+        logged = (
+            ~table.blank("hole") | (table.blank("n_shaft") & table.blank("n_base")) | (not mixed)
+        )
+        grounds = _from_log(table, shafts, holes, hole, logged, capacity_of)
+    _check_profiles(table, ~logged)
     _complete_means(table)
     return grounds
 
 
 def _from_log(
     table: InputTable,
+    shafts: Shafts,
     holes: Sequence[Hole],
     hole: str | None,
     logged: np.ndarray,
     capacity_of: CapacityOf | None,
-) -> list[Ground | Note | None]:
+) -> Grounds:
     stated = {name: ~table.blank(name) for name in (*SOIL_MEANS, "profile")}
     stated["soil_class"] = ~table.blank("soil_class") & any(each.described for each in holes)
-    stated["friction_length_m"] = table["friction_length_m"] < table["length_m"]
+    stated["friction_length_m"] = table["friction_length_m"] < shafts.tip_m - shafts.top_m
     if twice := tuple(name for name, rows in stated.items() if (rows & logged).any()):
         text = f"The soil is given twice: it comes from the log, so leave out {', '.join(twice)}"
         rows = np.flatnonzero(logged & np.any(list(stated.values()), axis=0))
         table.add_fault("soil_given_twice", text, rows, mentions=twice)
-
     table.fill("hole", hole or "", logged)
+
+    sound = np.flatnonzero(logged & (shafts.diameter_m > 0) & (shafts.tip_m > shafts.top_m))
+    level_m = table.values.get("ground_level_m", np.full(len(table), np.nan))
+    keys = pd.DataFrame({"soil": table["soil_class"], "hole": table["hole"], "level": level_m})
     classed = {soil: [of_one_soil(h, soil) for h in holes] for soil in set(table["soil_class"])}
-    rows = np.flatnonzero(logged & (table["diameter_m"] > 0) & (table["length_m"] > 0))
-    cases = pd.DataFrame({name: table[name][rows] for name in (*_OF_A_PILE, "soil_class", "hole")})
-    which = cases.groupby(list(cases), sort=False, dropna=False).ngroup().to_numpy()
-    cases, found = cases.drop_duplicates().reset_index(drop=True), dict[int, Ground | Note]()
-    for number, case in enumerate(cases.itertuples()):
-        try:
-            found[number] = possible_ground(
-                classed[case.soil_class], case.diameter_m, case.length_m, case.hole
-            )
-        except InputError as error:
-            found[number] = replace(error.faults[0], code="refused")
+    choices = []
+    for rows in keys.iloc[sound].groupby(list(keys), dropna=False).indices.values():
+        soil, name, level = keys.iloc[sound[rows[0]]]
+        log = classed[soil] if np.isnan(level) else [at_level(h, level) for h in classed[soil]]
+        if min(abs(each.shift_m) for each in log) > _MOST_SHIFT_M:
+            reason = f"the holes are at about {log[0].ground_level_m:g} m; check the datum"
+            table.reject(level_m == level, "ground_level_m", reason)
+        choices.append((sound[rows], log, name))
 
-    possible = {number: each for number, each in found.items() if isinstance(each, Ground)}
-    ranking = (
-        partial(_capacities, capacity_of, cases.loc[list(possible)])
-        if capacity_of and not table.faults
-        else None
-    )
-    chosen = dict(
-        zip(
-            possible,
-            weakest_grounds(list(possible.values()), ranking or decourt_capacities),
-            strict=True,
-        )
-    )
-    found |= chosen
-    grounds: list[Ground | Note | None] = [None] * len(table)
-    for row, number in zip(rows, which, strict=True):
-        grounds[row] = found[number]
+    def capacities(rows: np.ndarray, soil: dict[str, np.ndarray]) -> np.ndarray:
+        if not capacity_of or table.faults:
+            return decourt_capacities(shafts.diameter_m[rows], soil)
+        own = {name: table[name][rows] for name in ("installation", "material", *MEASURES)}
+        texts = {"profile": pd.Series(soil["profile"], dtype=object)}
+        return capacity_of(Piles.of(pd.DataFrame(own | soil | texts)).below(shafts.top_m[rows]))
 
-    given = {number: ground.columns | {"hole": ground.hole} for number, ground in chosen.items()}
-    answered = np.isin(which, list(chosen))
+    grounds = choose_grounds(shafts, choices, capacities)
     for name in LOGGED:
         table[name] = np.where(logged, np.nan, table[name])
-        table.excuse(logged & ~np.isin(np.arange(len(table)), rows[answered]), name)
-    for name in (*LOGGED, "n_origin", "profile", "hole"):
-        table[name][rows[answered]] = [given[number][name] for number in which[answered]]
+    for ground, rows in grounds.shared():
+        for name, values in ground.columns(shafts[rows]).items():
+            table[name][rows] = values
+    for name in LOGGED:
+        table.excuse(logged & np.isnan(table["n_shaft"]), name)
     return grounds
-
-
-def _capacities(
-    capacity_of: CapacityOf, cases: pd.DataFrame, piles: Sequence[int], grounds: Sequence[Ground]
-) -> list[float]:
-    soil = pd.DataFrame([ground.columns for ground in grounds], dtype=object)
-    soil = soil.astype(dict.fromkeys(LOGGED, float))
-    return capacity_of(Piles.of(cases.iloc[list(piles)].reset_index(drop=True).join(soil))).tolist()
 
 
 def _check_profiles(table: InputTable, stated: np.ndarray) -> None:

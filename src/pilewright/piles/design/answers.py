@@ -1,22 +1,22 @@
 """The design of an engineer's piles: curves, capacities and settlement under load."""
 
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import cast
 
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import InputError, Note
+from pilewright.errors import InputError
 from pilewright.inputs.notes import row_notes, worded
 from pilewright.piles.data.columns import SOIL_MEANS
-from pilewright.piles.data.ground import Ground
+from pilewright.piles.data.layers import distinct
 from pilewright.piles.data.piles import NO_SOIL, Piles, Points
+from pilewright.piles.design.checks import Checks
 from pilewright.piles.design.flags import ground_flags
-from pilewright.piles.design.schedule import Schedule
+from pilewright.piles.design.resistance import tension_kn, with_design_values
+from pilewright.piles.design.schedule import LOADS, Schedule
 from pilewright.piles.fitted.predictor import PilePredictor
-from pilewright.piles.models.failure import CRITERIA
-from pilewright.piles.models.published import BY_LAYER, CLASSICAL, method_for, published_load_kn
+from pilewright.piles.models.published import published_curves, published_load_kn
 from pilewright.studies.design import join_answers
 from pilewright.studies.predictor import Answers
 from pilewright.studies.stored import StoredModel
@@ -26,19 +26,8 @@ _USUAL_MM = {
     "si": np.array([1, 2, 5, 10, 15, 25, 40, 60, 80, 100, 150.0]),
     "us": 25.4 * np.array([0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6]),
 }
-_FAR_ABOVE = 1.4
-_ABOVE_CLASSICAL = Note(
-    "above_classical",
-    f"The capacity is over {_FAR_ABOVE} times the classical one: check its friction against the "
-    "soil's strength.",
-)
-_OVERLOADED = Note("overloaded", "The working load is MORE than the pile's ultimate capacity.")
-_UNTESTED = Note(
-    "settlement_outside", "The settlement under the working load is outside the tested range."
-)
-_MAY_FAIL = Note(
-    "may_fail", "At the low end of its interval the pile cannot carry the working load."
-)
+PILES_AT_ONCE = 10_000
+_LAST = ["range_status", "range_note", "supporting_tests", "notes"]
 
 
 @dataclass(frozen=True)
@@ -47,13 +36,11 @@ class Calculator:
 
     model: StoredModel
     extrapolate: bool
-    factor_of_safety: float | None
+    checks: Checks
     units: str
-    """The units in which the settlements of `curves` are round numbers."""
+    """The units in which notes are worded, and the settlements of `curves` are round numbers."""
 
     def __post_init__(self) -> None:
-        if (factor := self.factor_of_safety) is not None and not 1 < factor <= 10:
-            raise InputError(f"The factor of safety is {factor:g}; give one above 1, up to 10.")
         if self.units not in _USUAL_MM:
             raise InputError(f"The units are {self.units!r}; choose {' or '.join(_USUAL_MM)}.")
 
@@ -63,128 +50,121 @@ class Calculator:
 
     def results(self, schedule: Schedule) -> pd.DataFrame:
         """Each row's inputs and answers, with its notes still as data."""
-        inputs = schedule.inputs[schedule.answerable]
-        piles = schedule.piles[schedule.answerable]
-        if not schedule.by_point:
-            answers = self._capacities(piles, inputs.index, inputs.get("working_load_kn"))
-        elif self.factor_of_safety:
-            raise InputError(
-                "A factor of safety is for a pile's capacity; leave out the settlement."
-            )
-        else:
-            answers = self.loads(Points(piles, inputs["settlement_mm"].to_numpy()), inputs.index)
-
-        answers = answers.reindex(schedule.inputs.index)
-        flags, refusals = (
-            cache(partial(ground_flags, by_layer=self.predictor.model.by_layer)),
-            ~schedule.answerable,
-        )
-        answers["flags"] = [flags(g) if isinstance(g, Ground) else () for g in schedule.grounds]
-        if refusals.any():
-            reasons = pd.Series([(ground,) for ground in schedule.grounds], answers.index)
-            answers["range_status"] = answers["range_status"].fillna(REFUSED)
-            answers["range_note"] = answers["range_note"].fillna(reasons)
-            answers["notes"] = answers["notes"].fillna(answers["flags"])
-        worked_out = answers.columns.intersection(["working_load_kn"])
+        answers = self.answers(schedule)
+        flags = ground_flags(schedule.grounds, self.predictor.model.by_layer)
+        answers["flags"] = schedule.unheeded + flags
+        worked_out = answers.columns.intersection([column.name for column in LOADS])
         shown = schedule.inputs.drop(columns=[*worked_out, "profile"], errors="ignore")
         if schedule.lacks_soil:
             shown[list(SOIL_MEANS)] = np.nan
         return join_answers(shown, answers)
 
+    def answers(self, schedule: Schedule, brief: bool = False) -> pd.DataFrame:
+        """Each row's answers. `brief` ones leave out what no verdict needs."""
+        index, loads = schedule.inputs.index, self.checks.loads(schedule.inputs)
+        if schedule.by_point and self.checks != Checks():
+            raise InputError(
+                "A factor of safety or a limit is for a pile's capacity; leave out the settlement."
+            )
+        if (loads["max_settlement_mm"].notna() & loads["working_load_kn"].isna()).any():
+            raise InputError(
+                "A limit on settlement needs a working load; give one.", field="working_load_kn"
+            )
+        parts = []
+        for rows in in_blocks(np.flatnonzero(schedule.answerable)):
+            piles = schedule.piles[rows]
+            if schedule.by_point:
+                at_mm = schedule.inputs["settlement_mm"].to_numpy()[rows]
+                parts.append(self.loads(Points(piles, at_mm), index[rows]))
+            else:
+                parts.append(self._capacities(piles, loads.iloc[rows], loads, brief))
+        answers = pd.concat(parts).reindex(index)
+        if (refused := ~schedule.answerable).any():
+            reasons, blank = row_notes(len(index)), row_notes(len(index))
+            for row in np.flatnonzero(refused):
+                reasons[row] = (schedule.grounds.found[row],)
+            answers["range_status"] = answers["range_status"].fillna(REFUSED)
+            answers["range_note"] = np.where(refused, reasons, answers["range_note"])
+            answers["notes"] = np.where(refused, blank, answers["notes"])
+            for name in answers.columns.intersection(loads.columns):
+                answers[name] = answers[name].mask(refused, loads[name])
+        if not schedule.by_point and (found := self.checks.verdicts(answers, loads)):
+            found["verdict_note"] += schedule.unheeded
+            limits = loads[["max_settlement_mm"]].dropna(axis=1, how="all")
+            answers = answers.assign(**limits, **found)
+        return answers[[*answers.columns.drop(_LAST), *_LAST]]
+
     def curves(self, piles: Piles, index: pd.Index) -> pd.DataFrame:
         """The loads of each pile at usual settlements, up to 10% of its diameter."""
-        usual_mm, last_mm = _USUAL_MM[self.units], 100 * piles.diameter_m[:, None]
-        grid = np.hstack([np.where(usual_mm < 0.99 * last_mm, usual_mm, np.nan), last_mm])
-        rows, steps = np.nonzero(~np.isnan(grid))
-        loads = self.loads(Points(piles[rows], grid[rows, steps]), index[rows])
-        loads.insert(0, "settlement_mm", grid[rows, steps])
-        return worded(loads, "range_note", "notes")
-
-    def layers(self, piles: Piles, index: pd.Index) -> pd.DataFrame | None:
-        """Each layer's friction and load at 10% of the diameter, if the model works by layer."""
-        model, points = self.predictor.model, Points(piles, 100 * piles.diameter_m)
-        if (piles.soil.n_origin == NO_SOIL).all() or (layers := model.layers(points)) is None:
-            return None
-        pile = layers.pop("pile").to_numpy()
-        forecast = self.predictor.forecast(piles)
-        load_kn = forecast.curves[0](points.settlement_mm)
-        shaft_kn = load_kn * forecast.shaft_share(points.settlement_mm)
-        # Load tests tell of the whole shaft, so they scale every layer alike.
-        scale = (shaft_kn / np.bincount(pile, layers["shaft_kn"]).clip(1e-12))[pile]
-        layers[["limit_kpa", "shaft_kn"]] *= scale[:, None]
-        area_m2 = (layers["base_m"] - layers["top_m"]) * piles.perimeter_m[pile]
-        above_kn = layers["shaft_kn"].groupby(pile).cumsum()
-        layers = layers.assign(
-            friction_kpa=layers["shaft_kn"] / area_m2,
-            load_below_kn=load_kn[pile] - above_kn,
+        return pd.concat(
+            [self._curves(piles[rows], index[rows]) for rows in in_blocks(np.arange(len(piles)))]
         )
-        order = ["top_m", "base_m", "limit_kpa", "friction_kpa", "shaft_kn", "load_below_kn"]
-        return layers[order].set_axis(index[pile])
+
+    def _curves(self, piles: Piles, index: pd.Index) -> pd.DataFrame:
+        usual_mm, last_mm = _USUAL_MM[self.units], 100 * piles.diameter_m[:, None]
+        usual_mm = usual_mm[usual_mm < 0.99 * last_mm.max(initial=0)]
+        wanted = np.hstack([usual_mm < 0.99 * last_mm, last_mm > 0])
+        grid = np.minimum(np.append(usual_mm, np.inf), last_mm)
+        published, parts = published_curves(piles), []
+        for at_mm, answers in zip(grid.T, self.predictor.curves(piles, grid), strict=True):
+            loads = self._with_classical(
+                self._table(answers, index), piles, published.load_kn(at_mm)
+            )
+            loads.insert(0, "settlement_mm", at_mm)
+            parts.append(loads)
+        rows, steps = np.nonzero(wanted)
+        points = pd.concat(parts).iloc[steps * len(piles) + rows]
+        return worded(points, "range_note", "notes", units=self.units)
 
     def loads(self, points: Points, index: pd.Index) -> pd.DataFrame:
         loads = self._table(self.predictor.loads(points), index)
-        blank = loads["load_kn"].isna() | (points.piles.soil.n_origin == NO_SOIL)
-        classical_kn = np.where(blank, np.nan, published_load_kn(points))
-        loads.insert(3, "classical_load_kn", classical_kn)
+        return self._with_classical(loads, points.piles, published_load_kn(points))
+
+    def _with_classical(
+        self, loads: pd.DataFrame, piles: Piles, load_kn: np.ndarray
+    ) -> pd.DataFrame:
+        blank = loads["load_kn"].isna() | (piles.soil.n_origin == NO_SOIL)
+        loads.insert(3, "classical_load_kn", np.where(blank, np.nan, load_kn))
         return loads
 
     def _table(self, answers: Answers, index: pd.Index) -> pd.DataFrame:
         return self.model.marked(answers.guarded(self.extrapolate)).table(index)
 
     def _capacities(
-        self, piles: Piles, index: pd.Index, working_kn: pd.Series | None
+        self, piles: Piles, loads: pd.DataFrame, all_loads: pd.DataFrame, brief: bool
     ) -> pd.DataFrame:
-        """The piles' capacities, and their settlement under the working or else allowable load."""
-        answers = self.predictor.capacities(piles)
-        table, update = self._table(answers, index), self.predictor.update
-        evidence = update.evidence(piles) if update else None
-        for name in CRITERIA:
-            beyond = np.isnan(answers.numbers[f"resistance_factor_{name}"])
-            if evidence:
-                at_mm = answers.numbers[f"capacity_{name}_settlement_mm"]
-                beyond = np.where(evidence.trust == 1, at_mm > 1.001 * evidence.reach_mm, beyond)
-            table[f"capacity_{name}_extrapolated"] = beyond
-        ultimate_kn = table["capacity_10pct_kn"]
-        base_kn = ultimate_kn * (1 - table["capacity_10pct_shaft_share"])
-        table["capacity_10pct_base_kpa"] = base_kn / piles.outline_m2
-        in_soil = ultimate_kn.notna().to_numpy() & (piles.soil.n_origin != NO_SOIL)
-        table = table.assign(**_published(piles, in_soil))
-        classical_kn = table["classical_10pct_kn"]
-        marked = {
-            _ABOVE_CLASSICAL: (ultimate_kn > _FAR_ABOVE * classical_kn)
-            & (evidence.trust < 1 if evidence else True)
-        }
-        if self.factor_of_safety:
-            table["allowable_kn"] = allowable_kn = ultimate_kn / self.factor_of_safety
-            working_kn = allowable_kn if working_kn is None else working_kn.fillna(allowable_kn)
-        if working_kn is not None:
-            loaded = working_kn.notna() & ultimate_kn.notna()
-            working = self._under_load(piles[loaded.to_numpy()], working_kn[loaded])
-            table = table.assign(working_load_kn=working_kn).join(working)
-            marked[_OVERLOADED] = overloaded = working_kn > ultimate_kn
-            marked[_UNTESTED] = loaded & ~overloaded & table["working_settlement_mm"].isna()
-            marked[_MAY_FAIL] = ~overloaded & np.isinf(table["working_settlement_mm_high"])
-        table["notes"] = table["notes"].to_numpy() + row_notes(len(table), marked)
-        last = ["range_status", "range_note", "supporting_tests", "notes"]
-        return table[[*table.columns.drop(last), *last]]
+        """Some piles under their `loads`. Those that differ only in load are worked out once."""
+        which, update = distinct(piles)[1], self.predictor.update
+        own = update.evidence(piles).own if update else np.zeros(len(piles), int)
+        _, first, which = np.unique(
+            which + len(piles) * own, return_index=True, return_inverse=True
+        )
+        different = piles[first]
+        answers = self.predictor.capacities(different)
+        table = self._table(answers, pd.RangeIndex(len(first)))
+        table = with_design_values(table, different, self.predictor, answers, all_methods=not brief)
+        table = table.iloc[which].set_axis(loads.index)
+
+        def settle(load_kn: pd.Series) -> pd.DataFrame:
+            load_kn = (
+                load_kn[loads["max_settlement_mm"].notna()[load_kn.index]] if brief else load_kn
+            )
+            return self._under_load(piles[loads.index.get_indexer(load_kn.index)], load_kn)
+
+        table = self.checks.under_load(table, loads, settle)
+        if (all_loads["pulled"] | all_loads["tension_load_kn"].notna()).any():
+            asked = loads["pulled"] | loads["tension_load_kn"].notna()
+            both_kn = tension_kn(
+                self.predictor, piles, table["capacity_10pct_kn"].where(asked).to_numpy()
+            )
+            table = self.checks.in_tension(table, loads, both_kn)
+        return table
 
     def _under_load(self, piles: Piles, load_kn: pd.Series) -> pd.DataFrame:
         found = self.predictor.settlements(piles, load_kn.to_numpy()).guarded(self.extrapolate)
-        at_mm = found.numbers["settlement_mm"]
-        share = self.predictor.forecast(piles).shaft_share(np.nan_to_num(at_mm, posinf=0))
-        numbers = found.numbers | {"shaft_share": np.where(np.isfinite(at_mm), share, np.nan)}
-        return pd.DataFrame(numbers, load_kn.index).add_prefix("working_")
+        return pd.DataFrame(found.numbers, load_kn.index).add_prefix("working_")
 
 
-def _published(piles: Piles, answered: np.ndarray) -> dict[str, np.ndarray]:
-    """The load at 10% of the diameter by the method for each pile's ground, and by the others."""
-    points, own = Points(piles, 100 * piles.diameter_m), method_for(piles)
-    loads = {key: np.full(len(piles), np.nan) for key in BY_LAYER}
-    for key in BY_LAYER:
-        if (rows := answered & ((key != "cone") | (own == "cone"))).any():
-            loads[key][rows] = CLASSICAL[key].load_kn(points[rows])
-    return {
-        "classical_10pct_kn": np.select([own == key for key in loads], list(loads.values())),
-        "classical_method": np.where(answered, own, ""),
-        **{f"classical_{key}_10pct_kn": load_kn for key, load_kn in loads.items()},
-    }
+def in_blocks(rows: np.ndarray, size: int = PILES_AT_ONCE) -> list[np.ndarray]:
+    """Some rows, a few at a time. With none there is one empty block."""
+    return np.split(rows, np.arange(size, len(rows), size))

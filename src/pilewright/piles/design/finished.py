@@ -1,7 +1,7 @@
 """A finished pile design, with the details that its sheet and its workbook show."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,15 @@ from pilewright.errors import Note
 from pilewright.learning.formulas import CellFormula, LayerCells
 from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.piles import LoadTests, Points
-from pilewright.piles.design.answers import Calculator
+from pilewright.piles.design.answers import Calculator, in_blocks
+from pilewright.piles.design.by_layer import base_layers
+from pilewright.piles.design.resistance import layers_of
 from pilewright.piles.design.schedule import Schedule
 from pilewright.piles.fitted.update.constants import LIKE
 from pilewright.piles.mechanics import criteria
 from pilewright.piles.models.failure import CRITERIA
 from pilewright.piles.models.published import BY_LAYER, CLASSICAL
+from pilewright.piles.models.published_formulas import published_formula
 from pilewright.studies.design import Design, Result
 from pilewright.studies.predictor import Estimate
 
@@ -29,12 +32,17 @@ _OF_MEANS = Note(
 _OF_LAYERS = Note(
     "soil_by_layer",
     "Each layer carries its own friction; the means of N serve the range check. The base takes a "
-    "harmonic mean of the ground around the tip, in which weak ground counts most. Clay has su = 5 "
-    "N60, or (qt − σv) / 14 from a cone, unless a strength is given.",
+    "harmonic mean of the ground around the tip, in which weak ground counts most.",
+)
+_FORCES = Note(
+    "formula",
+    "A layer's force is its unit friction × the perimeter × its thickness, and the base's is its "
+    "pressure × its area. At 10% D each has taken up only a part of its limit, which load transfer "
+    "gives, or Fleming's curve for a published method.",
 )
 METHOD_LABELS = {key: CLASSICAL[key].label for key in BY_LAYER}
 """The published methods that stand beside an answer, by their name in its columns."""
-PILES_AT_ONCE = 2000
+_PILES_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -71,32 +79,32 @@ class PileDesign(Design):
     tests: LoadTests | None
     _calculator: Calculator
 
-    note_columns = ("range_note", "notes", "flags", "assumptions")
-
     @classmethod
     def of(
         cls, schedule: Schedule, tests: LoadTests | None, calculator: Calculator
     ) -> "PileDesign":
-        model, updated = calculator.model, calculator
-        if tests is not None:
-            model = replace(model, predictor=calculator.predictor.with_load_tests(tests))
-            updated = replace(calculator, model=model)
-        table, curves = updated.results(schedule), None
+        """The design by a calculator that these `tests` have already updated."""
+        table, curves, notes = calculator.results(schedule), None, schedule.notes
         if not schedule.by_point:
-            answered = table["capacity_10pct_kn"].notna().to_numpy()
-            curves = updated.curves(schedule.piles[answered], table.index[answered])
-        limits = model.predictor.limits()
-        notes = schedule.notes
+            pushed = table["capacity_davisson_kn"].notna().to_numpy()
+            curves = calculator.curves(schedule.piles[pushed], table.index[pushed])
         unnamed = len(schedule.inputs) == 1 and not schedule.piles.pile_id[0]
         if (
             tests is not None
             and unnamed
+            and tests.pile.max() == 0
             and (tested := tests.piles.pile_id[0])
-            and tests.piles.identity[0] != schedule.piles.identity[0]
         ):
             text = f"The test is taken to be on another pile. If not, give --pile-id {tested}."
             notes += (Note("test_on_another_pile", text, "pile_id"),)
-        return cls(model, table, notes, curves, limits, schedule, tests, updated)
+        model, limits = calculator.model, calculator.predictor.limits()
+        return cls(
+            model, table, notes, curves, limits, schedule, tests, calculator, units=calculator.units
+        )
+
+    @property
+    def factor_of_safety(self) -> float | None:
+        return self._calculator.checks.factor_of_safety
 
     @cached_property
     def by_pile(self) -> "PileDesign":
@@ -108,11 +116,11 @@ class PileDesign(Design):
     @cached_property
     def notes(self) -> list[Note]:
         """Every note, and then once each those on how the logs were read."""
-        grounds = dict.fromkeys(each for each in self.schedule.grounds if isinstance(each, Ground))
+        grounds = [ground for ground, _ in self.schedule.grounds.shared()]
         return [*super().notes, *self._log_assumptions(grounds)]
 
     def ground(self, pile: Result) -> Ground | None:
-        ground = self.schedule.grounds[pile.position]
+        ground = self.schedule.grounds.found[pile.position]
         return ground if isinstance(ground, Ground) else None
 
     def assumptions(self, pile: Result) -> list[Note]:
@@ -123,19 +131,45 @@ class PileDesign(Design):
     def _log_assumptions(self, grounds: Collection[Ground]) -> list[Note]:
         notes = (note for ground in grounds for hole in ground.holes for note in hole.assumptions)
         method = _OF_LAYERS if self._calculator.predictor.model.by_layer else _OF_MEANS
-        return [*dict.fromkeys(notes), method] if grounds else []
+        return self.in_units([*dict.fromkeys(notes), method] if grounds else [])
 
     @cached_property
     def layers(self) -> pd.DataFrame | None:
         """Each pile's layers at 10% of its diameter, under its index in `results`."""
-        rows = self._answered
-        blocks = (
-            rows[start : start + PILES_AT_ONCE] for start in range(0, len(rows), PILES_AT_ONCE)
+        rows, predictor, parts = self._answered, self._calculator.predictor, []
+        if self.schedule.lacks_soil or not len(rows):
+            return None
+        for some in in_blocks(rows, _PILES_AT_ONCE):
+            piles, table = self.schedule.piles[some], self.table.iloc[some]
+            on_curve_kn = predictor.forecast(piles).curves[0](100 * piles.diameter_m)
+            pushed = table["capacity_davisson_kn"].notna()
+            layers = layers_of(
+                predictor, piles, np.where(pushed, table["capacity_10pct_kn"], on_curve_kn)
+            )
+            parts.append(layers.set_axis(table.index[layers.pop("pile")]))
+        layers = pd.concat(parts)
+        return (
+            layers
+            if "capacity_tension_kn" in self.table
+            else layers.drop(columns=layers.filter(like="tension").columns)
         )
-        found = [
-            self._calculator.layers(self.schedule.piles[b], self.table.index[b]) for b in blocks
-        ]
-        return pd.concat(found) if found and found[0] is not None else None
+
+    def base_layers(self, pile: Result) -> pd.DataFrame | None:
+        """The layers that bear one pile's base, if the model can tell."""
+        return base_layers(self._calculator.predictor.model, self.schedule.piles[[pile.position]])
+
+    def published_base_kpa(self, pile: Result) -> float:
+        """The limiting pressure under one pile's base, by its published method."""
+        one = self.schedule.piles[[pile.position]]
+        return CLASSICAL[pile["classical_method"]].resistance(one).base_kn[0] / one.base_area_m2[0]
+
+    def formulas(self, pile: Result) -> list[Note]:
+        """The model's formulas for one pile, and those of its published method."""
+        one = self.schedule.piles[[pile.position]]
+        if self.schedule.lacks_soil:
+            return []
+        published = published_formula(pile["classical_method"], pile["installation"])
+        return self.in_units([*self._calculator.predictor.model.workings(one), published, _FORCES])
 
     @property
     def _answered(self) -> np.ndarray:

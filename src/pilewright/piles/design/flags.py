@@ -1,62 +1,222 @@
-"""Warnings about the ground at a pile."""
+"""Warnings about the ground at each pile."""
 
+from collections.abc import Callable
 from itertools import groupby
 
+import numpy as np
+import pandas as pd
+
 from pilewright.errors import Note
-from pilewright.ground.descriptions import CHALK, MADE_GROUND, PEAT, ROCK, WEAK
+from pilewright.ground.descriptions import CHALK, MADE_GROUND, PEAT, ROCK, VOID, WEAK
 from pilewright.ground.logs import Hole, list_names
-from pilewright.ground.profile import LONGEST_GAP_M, ContinuedHole, profile
+from pilewright.ground.profile import HARD_CLAY_N60, LONGEST_GAP_M, ContinuedHole
 from pilewright.ground.slices import Profile, Slice
 from pilewright.ground.soil import is_fine
-from pilewright.piles.data.ground import Ground, base_zone, hole_means
+from pilewright.ground.stretches import stretches
+from pilewright.inputs.notes import Wording, measured, notes_by, row_notes
+from pilewright.piles.data.ground import Ground, Grounds
+from pilewright.piles.data.hole_checks import Shafts, base_zone, hole_means
 
 _THICK_M = 1.0
 _SOFT_BLOWS = 4
+_BELOW = 5
+"""How many diameters below the tip are looked at."""
 
 
-def ground_flags(ground: Ground, by_layer: bool) -> tuple[Note, ...]:
-    """Notes on how a pile's hole was chosen, then warnings about each hole that was used.
+def ground_flags(grounds: Grounds, by_layer: bool) -> np.ndarray:
+    """For each pile, notes on how its hole was chosen, then warnings about each that was used.
 
     Layering is no cause for a warning if the model works `by_layer`.
     """
+    flags = row_notes(len(grounds))
+    for ground, rows in grounds.shared():
+        shafts = grounds.shafts[rows]
+        found = row_notes(len(rows), dict.fromkeys(_choice(ground), True))
+        for hole in ground.short:
+            found += _Warnings(hole, shafts, f"{hole.name}, which is too short: ").not_covered()
+        for hole in ground.holes:
+            found += _Warnings(hole, shafts, f"{hole.name}: " if ground.pooled else "").all(
+                by_layer
+            )
+        flags[rows] = found
+    return flags
+
+
+def _choice(ground: Ground) -> list[Note]:
     notes = []
     if len(compared := (*ground.usable, *ground.short)) > 1:
         choice = "The soil is the mean" if ground.pooled else f"{ground.hole} is the weakest"
         notes.append(Note("hole_chosen", f"{choice} of {list_names(compared)}.", "hole"))
-    for hole in ground.holes:
-        if isinstance(hole, ContinuedHole):
-            text = (
-                f"{hole.name} lacks the depth or the tests for this pile. Its last soil is taken "
-                f"to go on for {LONGEST_GAP_M:g} m, and the rest is from {hole.deeper.name}."
+    notes += [_continued(hole) for hole in ground.holes if isinstance(hole, ContinuedHole)]
+    return notes + [_levels(hole) for hole in ground.holes if hole.shift_m]
+
+
+def _continued(hole: ContinuedHole) -> Note:
+    return measured(
+        "hole_continued",
+        lambda q: (
+            f"{hole.name} lacks the depth or the tests for this pile. Any soil in which it ends is "
+            f"taken to go on for {q(LONGEST_GAP_M, 'm', '.2g')}, and the rest is from "
+            f"{hole.deeper.name}."
+        ),
+        "hole",
+    )
+
+
+def _levels(hole: Hole) -> Note:
+    return measured(
+        "hole_level",
+        lambda q: (
+            f"The top of {hole.name} is {q(abs(hole.shift_m), 'm')} "
+            f"{'below' if hole.shift_m > 0 else 'above'} the pile's ground level, from "
+            "which depths are."
+        ),
+        "ground_level_m",
+    )
+
+
+class _Warnings:
+    """The warnings that one hole gives some piles. Each method gives the notes of every pile."""
+
+    def __init__(self, hole: Hole, shafts: Shafts, name: str) -> None:
+        self.hole, self.ground, self.shafts, self.name = hole, stretches(hole), shafts, name
+        self.shaft = shafts.top_m, shafts.tip_m
+        self.below = shafts.tip_m, shafts.tip_m + _BELOW * shafts.diameter_m
+
+    def all(self, by_layer: bool) -> np.ndarray:
+        notes = self._frictionless() + self._rock()
+        notes += row_notes(len(notes)) if by_layer else self._layering()
+        return notes + self._under_the_tip() + self._downdrag() + self._unseen()
+
+    def not_covered(self) -> np.ndarray:
+        at_m = self.ground.first(self.ground.of(CHALK, VOID), self.shafts.top_m)
+        return self._notes(
+            "not_covered",
+            at_m < self.shafts.tip_m,
+            lambda q, at: f"It meets chalk or a void at {q(at, 'm')}, and is passed over.",
+            at_m,
+        )
+
+    def _notes(
+        self, code: str, rows: np.ndarray, words: Callable[..., str], *keys: np.ndarray
+    ) -> np.ndarray:
+        def note(*key: float) -> Note:
+            return measured(code, lambda q: self.name + words(q, *key))
+
+        return notes_by(rows, note, *keys or [rows])
+
+    def _frictionless(self) -> np.ndarray:
+        idle_m = self.ground.total(1 - self.ground.bears, *self.shaft)
+        edges_m, tip = self.ground.edges_m, self.ground.at(self.shafts.tip_m)
+
+        def words(q: Wording, top_m: float, tip_m: float) -> str:
+            parts = self.ground.slices.between(top_m, tip_m).frictionless()
+            said = [
+                f"{kind} from {q.bare(top, 'm')} to {q(base, 'm')}" for kind, top, base in parts
+            ]
+            return f"No friction is taken in {', nor in '.join(said)}."
+
+        end_m = np.where(self.ground.bears[tip], edges_m[tip], self.shafts.tip_m)
+        return self._notes("no_friction", idle_m > 0, words, self.shafts.top_m, end_m)
+
+    def _rock(self) -> np.ndarray:
+        at_m = self.ground.first(self.ground.of(ROCK), self.shafts.top_m)
+        return self._notes(
+            "rock",
+            at_m <= self.shafts.tip_m + 1e-6,
+            lambda q, at: (
+                f"The pile meets ROCK at {q(at, 'm')}. The model has not "
+                "learned rock, so "
+                f"it counts as a hard clay (N60 {HARD_CLAY_N60:g}), or as less where "
+                "its SPTs say so."
+            ),
+            at_m,
+        )
+
+    def _layering(self) -> np.ndarray:
+        which, spans = pd.MultiIndex.from_arrays(self.shaft).factorize()
+        texts = np.array([_layering(self.ground.slices.between(*s).bearing) for s in spans])[which]
+        return self._notes("strong_layering", texts != "", lambda _, text: text, texts)
+
+    def _under_the_tip(self) -> np.ndarray:
+        ground, (tip_m, end_m) = self.ground, self.below
+        first, last = ground.at(tip_m + 2e-6), ground.at(end_m)
+        own = np.nan_to_num(ground.n60 * ground.bears)[first] * (tip_m < ground.end_m)
+        strong = np.maximum(hole_means(self.hole, self.shafts)["n_base"], own)
+        weak, weaker = ground.of(*WEAK) > 0, np.full(len(tip_m), -1)
+        for step in range((last - first).max(), -1, -1):
+            at = np.minimum(first + step, last)
+            weaker = np.where(weak[at] | (ground.n60[at] < 0.6 * strong), at, weaker)
+        weaker[tip_m >= ground.end_m] = -1
+
+        def words(q: Wording, place: int, at_m: float) -> str:
+            each, where = (
+                ground.slices[place],
+                f"at {q(at_m, 'm')}, within 5 diameters below the tip",
             )
-            notes.append(Note("hole_continued", text, "hole"))
-    for hole in ground.holes:
-        name = f"{hole.name}: " if ground.pooled else ""
-        warnings = _warnings(hole, ground.diameter_m, ground.length_m).items()
-        notes += [Note(code, name + text) for code, text in warnings if text]
-    if by_layer:
-        notes = [note for note in notes if note.code != "strong_layering"]
-    return tuple(notes)
+            if weak[place]:
+                return f"Weaker ground: {each.kind} {where}."
+            return (
+                f"Weaker ground: N60 falls to about {each.likely_n60:.0f} "
+                f"({each.layer.soil}) {where}."
+            )
 
+        at_m = np.maximum(ground.edges_m[weaker], tip_m).round(2)
+        rock_m = ground.first(ground.of(ROCK, CHALK), tip_m)
+        near = (weaker < 0) & (rock_m < end_m) & (ground.of(ROCK)[ground.at(tip_m)] == 0)
+        return self._notes("under_the_tip", weaker >= 0, words, weaker, at_m) + self._notes(
+            "under_the_tip",
+            near,
+            lambda q, at: (
+                f"There is {ground.soil[ground.at(at + 2e-6)]} at {q(at, 'm')}, close "
+                "below the tip."
+            ),
+            rock_m,
+        )
 
-def _warnings(hole: Hole, diameter_m: float, length_m: float) -> dict[str, str]:
-    """The text of each warning by its code, or "" where it does not apply."""
-    shaft, zone = profile(hole).between(0, length_m), base_zone(profile(hole), diameter_m, length_m)
-    below = profile(hole).between(length_m, length_m + 5 * diameter_m)
-    refusal = "The blow counts include a refusal, which one cobble can cause."
-    return {
-        "no_friction": _frictionless(shaft),
-        "strong_layering": _layering(shaft.bearing),
-        "under_the_tip": _weaker_below(below, hole_means(hole, diameter_m, length_m)["n_base"]),
-        "downdrag": _downdrag(shaft),
-        "log_ends": _unseen_below(below, 5 * diameter_m),
-        "spt_refusal": refusal if any(s.refusal for s in shaft.bearing + zone.bearing) else "",
-    }
+    def _downdrag(self) -> np.ndarray:
+        """Of peat, or a metre of fill or soft fine soil, that may settle around the pile."""
+        ground, kinds = self.ground, (PEAT, MADE_GROUND, "soft clay or silt")
+        masks = ground.of(PEAT), ground.of(MADE_GROUND), ground.each(_is_soft)
+        peat, *others = (ground.total(mask, *self.shaft) for mask in masks)
+        metres = [
+            np.where(peat > 0, peat.clip(0.1), 0),
+            *(m * (m >= _THICK_M - 1e-9) for m in others),
+        ]
 
+        def words(q: Wording, *each: float) -> str:
+            parts = [
+                f"{q(m, 'm', '.1f')} of {kind}" for kind, m in zip(kinds, each, strict=True) if m
+            ]
+            return (
+                f"Possible downdrag from {' and '.join(parts)}: no negative friction "
+                "is allowed for."
+            )
 
-def _frictionless(shaft: Profile) -> str:
-    parts = [f"{kind} from {top:.2f} to {base:.2f} m" for kind, top, base in shaft.frictionless()]
-    return f"No friction is taken in {', nor in '.join(parts)}." if parts else ""
+        return self._notes("downdrag", np.any(metres, axis=0), words, *np.round(metres, 1))
+
+    def _unseen(self) -> np.ndarray:
+        ground, shafts = self.ground, self.shafts
+        proved = ground.each(lambda s: s.n60 is not None)
+        seen = ground.total(proved, *self.below) / shafts.diameter_m
+        notes = self._notes(
+            "log_ends",
+            seen < _BELOW - 0.05,
+            lambda _, seen: (
+                "The log ends, or has no test, close below the tip: it covers "
+                f"{seen:.1f} of the {_BELOW} diameters there."
+            ),
+            seen.round(1),
+        )
+        text = "The tip is in untested ground, so the base takes the lower of the tests around it."
+        notes += self._notes(
+            "untested_tip", ground.bears[ground.at(shafts.tip_m)] == 0, lambda *_: text
+        )
+        refusals = ground.total(
+            ground.each(lambda s: s.refusal and s.bears), shafts.top_m, base_zone(shafts)[1]
+        )
+        cobble = "The blow counts include a refusal, which one cobble can cause."
+        return notes + self._notes("spt_refusal", refusals > 0, lambda *_: cobble)
 
 
 def _is_fine(each: Slice) -> bool:
@@ -83,43 +243,5 @@ def _layering(shaft: Profile) -> str:
     return ""
 
 
-def _weaker_below(below: Profile, n_base: float) -> str:
-    strong = max(n_base, below[0].n60 or 0) if below else n_base
-    for each in below:
-        where = f"at {each.top_m:.2f} m, within 5 diameters below the tip"
-        if each.layer.soil in WEAK:
-            return f"Weaker ground: {each.kind} {where}."
-        if (n60 := each.likely_n60) is not None and n60 < 0.6 * strong:
-            return f"Weaker ground: N60 falls to about {n60:.0f} ({each.layer.soil}) {where}."
-    rock = next((each for each in below if each.layer.soil in (ROCK, CHALK)), None)
-    return f"There is {rock.kind} at {rock.top_m:.2f} m, close below the tip." if rock else ""
-
-
-def _downdrag(shaft: Profile) -> str:
-    """A warning of peat, or a metre of fill or soft fine soil, that may settle around the pile."""
-    found = {
-        PEAT: shaft.where(lambda each: each.layer.soil == PEAT).thickness_m,
-        MADE_GROUND: shaft.where(lambda each: each.layer.soil == MADE_GROUND).thickness_m,
-        "soft clay or silt": shaft.where(_is_soft).thickness_m,
-    }
-    parts = [
-        f"{metres:.1f} m of {kind}"
-        for kind, metres in found.items()
-        if metres >= _THICK_M or (metres and kind == PEAT)
-    ]
-    listed = " and ".join(parts)
-    return f"Possible downdrag from {listed}: no negative friction is allowed for." if parts else ""
-
-
 def _is_soft(each: Slice) -> bool:
     return _is_fine(each) and each.likely_n60 is not None and each.likely_n60 <= _SOFT_BLOWS
-
-
-def _unseen_below(below: Profile, wanted_m: float) -> str:
-    known_m = below.where(lambda each: each.n60 is not None or each.kind == ROCK).thickness_m
-    if known_m > wanted_m - 0.005:
-        return ""
-    return (
-        f"The log ends, or has no test, close below the tip: it covers {known_m:.2f} m of the "
-        f"{wanted_m:.2f} m (5 diameters) there."
-    )

@@ -5,6 +5,7 @@ from typing import Any
 
 from pilewright.errors import InputError, Note
 from pilewright.inputs.checking import InputTable
+from pilewright.inputs.notes import measured
 from pilewright.inputs.tables import Source, read_table
 from pilewright.piles.data import columns
 from pilewright.piles.data.curves import MeasuredCurve, read_curves
@@ -23,10 +24,12 @@ READ_FROM_A_TEST = {
 _PILE = [replace(c, required=False) for c in (*columns.SECTION, *columns.LENGTHS)]
 _PILE.append(replace(columns.INSTALLATION, required=False, choices={}, minor=True))
 _MOST_TESTS = 1000
-_WIDE = Note(
+_WIDE = measured(
     "wide_pile",
-    "Davisson's line runs low for a pile over 0.61 m wide. AASHTO's has an offset of D / 30 from "
-    "0.91 m, and is blended with Davisson's below that.",
+    lambda q: (
+        f"Davisson's line runs low for a pile over {q(criteria.WIDE_M, 'm')} wide. AASHTO's "
+        f"has an offset of D / 30 from {q(1.5 * criteria.WIDE_M, 'm')}, and is a blend below that."
+    ),
 )
 _SIZES = {"diameter_m", "flange_width_m"}
 
@@ -81,11 +84,14 @@ def _interpret(curve: MeasuredCurve, pile: dict[str, Any]) -> Interpretation:
                 found["aashto"] = criteria.aashto(*points, *terms)
                 lines["aashto"] = criteria.aashto_line_mm(0, *terms), mm_per_kn
                 notes.append(_WIDE)
-            line = (
-                f"Davisson's line is for a pile {width_m:.4g} m wide and {total_m:.4g} m long in "
-                f"all, with EA = {rigidity_mn:,.0f} MN."
+            line = measured(
+                "davisson_line",
+                lambda q: (
+                    f"Davisson's line is for a pile {q(width_m, 'm', '.4g')} wide and "
+                    f"{q(total_m, 'm', '.4g')} long in all, with EA = {q(rigidity_mn, 'mn')}."
+                ),
             )
-            notes += [Note("davisson_line", line), *section.assumed]
+            notes += [line, *section.assumed]
     capacities = {name: found[name] or NOT_REACHED for name in READ_FROM_A_TEST if name in found}
     return Interpretation(curve, pile, capacities, lines, notes)
 

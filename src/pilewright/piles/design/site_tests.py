@@ -1,145 +1,159 @@
 """Load tests on a design's own piles, or on others of their site."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike, fspath
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pilewright.errors import Faults, InputError, Note
-from pilewright.ground.logs import HOLE, Hole
-from pilewright.inputs.sheets import Sheet
-from pilewright.inputs.tables import Source, as_sheets
+from pilewright.ground.logs import HOLE
+from pilewright.inputs.checking import InputTable
+from pilewright.inputs.tables import Source
 from pilewright.piles.data import columns
-from pilewright.piles.data.capacities import LOAD_COLUMNS
+from pilewright.piles.data.capacities import capacity_settlement_mm
 from pilewright.piles.data.curves import MeasuredCurve, read_curves
-from pilewright.piles.data.layers import distinct
-from pilewright.piles.data.measured import TEST_COLUMNS, is_loading, read_tests
-from pilewright.piles.data.piles import NO_SOIL, LoadTests, Piles
-from pilewright.piles.data.soil import STAND_IN
-from pilewright.piles.design.schedule import Schedule
+from pilewright.piles.data.measured import check_proportions
+from pilewright.piles.data.piles import NO_SOIL, LoadTests, Piles, Points
+from pilewright.piles.design import levels
+from pilewright.piles.design.schedule import Site, read_piles, schedule_of
 from pilewright.piles.models.protocol import PileModel
 
 _MOST_PILES, _MOST_READINGS = 100, 10_000
 _SURPRISING, _ABSURD = 7, 20
 """Tonnes taken for kN, or metres for millimetres, put a test further than this from the model."""
 _HARD_STRAIN = 0.0008
-_SOIL = {column.name for column in (*columns.SOIL, HOLE)} - {"n_origin"}
-_SIZES = {"diameter_m", "flange_width_m", "length_m"}
-_SHARED = ("installation", "material", "diameter_m", "length_m")
-_SHARED_SECTION = (
-    "section",
-    "wall_thickness_m",
-    "flange_width_m",
-    "section_depth_m",
-    "section_area_m2",
-    "pile_modulus_gpa",
-    "free_length_m",
+_AS_BUILT = 0.03
+"""A pile with a scheduled one's name is that pile, if their sizes differ by no more than this."""
+_DESCRIBED = tuple(
+    replace(column, required=False)
+    for column in (columns.SITE_ID, HOLE, *levels.COLUMNS, *columns.PILE)
+    if column.name != "assumptions"
 )
+_SOIL = {column.name for column in (*columns.SOIL, HOLE)}
+_SIZES = ("diameter_m", "length_m")
+_OF_ITS_SIZE = {
+    "perimeter_m",
+    "base_area_m2",
+    "axial_rigidity_mn",
+    "section_area_m2",
+    "friction_length_m",
+}
+_OF_ITS_MATERIAL = {column.name for column in columns.SECTION} - {"diameter_m"}
 
 
 def read_site_tests(
-    source: Source, schedule: Schedule, holes: Sequence[Hole], hole: str | None
+    source: Source, scheduled: InputTable, site: Site
 ) -> tuple[LoadTests, list[Note]]:
     """The loading points of a site's tests, each on its pile, and notes on how they were read.
 
-    A table may describe its piles, as for `data add`; what it leaves out is as in the schedule.
-    Otherwise its `pile_id` says which of the schedule's piles was tested. Where all of those are
-    alike, a test with another id is on another pile just like them.
+    A tested pile is as its file describes it. For the rest it is as the `scheduled` pile of its
+    name or, failing that, as those nearest in size, which must agree.
     """
-    sheets, sites = as_sheets(source, TEST_COLUMNS), set(schedule.inputs.get("site_id", ()))
-    file, whole = sheets[0].file or "The load tests", schedule.without_points()
-    piles, named = (
-        whole.piles[whole.answerable],
-        set().union(*(s.names(TEST_COLUMNS) for s in sheets)),
-    )
-    if named & {"installation", *_SIZES, *LOAD_COLUMNS}:
-        own_soil = bool(named & _SOIL) and not schedule.lacks_soil
-        soil = {} if holes or named & (_SOIL - {"hole"}) else STAND_IN
-        sheets = _completed(sheets, named, whole.inputs[whole.answerable], soil)
-        checked = read_tests(sheets, "site", holes=holes, hole=hole, adding=True)
-        readings, notes = checked.rows, checked.unused(file)
-        sites |= set(readings["site_id"])
-        tests = LoadTests.of(readings[is_loading(readings)].assign(site_id=""))
-        if "pile_id" not in named:
-            name = np.full(len(tests), piles.pile_id[0] if len(piles) == 1 else "", object)
-            tests = replace(tests, piles=replace(tests.piles, pile_id=name))
-        tests = _in_soil_of(piles, tests, own_soil, bool(holes))
-    else:
-        curves, notes = read_curves(source, (columns.SITE_ID,))
-        sites |= {curve.described.get("site_id", "") for curve in curves}
-        tests = _on_piles(piles, curves, file)
-    if tests.pile.max() >= _MOST_PILES or len(tests) > _MOST_READINGS:
+    file = fspath(source) if isinstance(source, str | PathLike) else "The load tests"
+    curves, notes = read_curves(source, _DESCRIBED, capacities=True)
+    kept = [
+        (c.criterion != "") | (c.loading & (c.load_kn > 0) & (c.settlement_mm > 0)) for c in curves
+    ]
+    if len(curves) > _MOST_PILES or sum(map(np.sum, kept)) > _MOST_READINGS:
         raise InputError(
             f"{file} has more than {_MOST_PILES} piles or {_MOST_READINGS:,} readings; "
             "give the last reading of each load step, for the tests of one site.",
             code="too_large",
             file=file,
         )
-    if (count := len({site.casefold() for site in sites if site})) > 1:
+    names = ["pile_id", *(column.name for column in _DESCRIBED)]
+    given = scheduled.frame(names).replace("", None).drop_duplicates()
+    rows = [_tested_pile(curve, given, file) for curve in curves]
+    sites = {*given["site_id"].dropna(), *(row.get("site_id") for row in rows)} - {None}
+    if len({str(name).casefold() for name in sites}) > 1:
         raise InputError(
-            f"The piles and load tests name {count} sites, and a test tells only of its own; "
+            f"The piles and load tests name {len(sites)} sites, and a test tells only of its own; "
             "predict one site at a time.",
             field="site_id",
         )
-    return tests, notes
+    piles = _placed(rows, curves, site, file)[
+        np.arange(len(curves)).repeat([k.sum() for k in kept])
+    ]
+    load_kn, settlement_mm, criterion = (
+        np.concatenate([getattr(curve, name)[own] for curve, own in zip(curves, kept, strict=True)])
+        for name in ("load_kn", "settlement_mm", "criterion")
+    )
+    at_mm = capacity_settlement_mm(Points(piles, settlement_mm, criterion=criterion), load_kn)
+    return LoadTests(piles, at_mm, load_kn, criterion=criterion), notes
 
 
-def _completed(
-    sheets: list[Sheet], named: set[str], inputs: pd.DataFrame, soil: Mapping[str, float]
-) -> list[Sheet]:
-    """Give the sheet that describes the piles what it lacks, where the schedule's piles agree."""
-    shared = _SHARED + (() if "material" in named else _SHARED_SECTION)
-    agreed = {n: inputs[n].iloc[0] for n in shared if n in inputs and inputs[n].nunique() == 1}
-    lacking = agreed | dict(soil) | {"pile_id": "the test"}
-    fullest = max(sheets, key=lambda sheet: len(sheet.names((*columns.PILE, *columns.CAPACITY))))
-    defaults = {name: value for name, value in lacking.items() if name not in named}
-    return [replace(sheet, constants=defaults) if sheet is fullest else sheet for sheet in sheets]
-
-
-def _in_soil_of(piles: Piles, tests: LoadTests, own_soil: bool, logged: bool) -> LoadTests:
-    """Give tested piles the schedule's soil, which their tests are to correct.
-
-    A pile that both tables describe takes its own row's. One that states no soil takes that of the
-    pile nearest in size or, in a log, of one that is the same size.
-    """
-    rows = {identity: row for row, identity in enumerate(piles.identity)}
-    row = np.array([rows.get(identity, -1) for identity in tests.piles.identity])
-    if not own_soil:
-        tested = tests.piles[np.unique(tests.pile, return_index=True)[1]]
-        gaps = np.abs(np.log(tested.length_m[:, None] / piles.length_m))
-        gaps += np.abs(np.log(tested.diameter_m[:, None] / piles.diameter_m))
-        nearest = np.where(logged & (gaps.min(axis=1) > 1e-3), -1, gaps.argmin(axis=1))
-        row = np.where(row >= 0, row, nearest[tests.pile])
-    ours, theirs = vars(piles.soil[row]), tests.piles.soil
-    ours = ours | {
-        "friction_length_m": ours["friction_length_m"] * tests.piles.length_m / piles.length_m[row]
-    }
-    soil = replace(theirs, **{k: np.where(row >= 0, ours[k], vars(theirs)[k]) for k in ours})
-    profile = np.where(row >= 0, piles.profile[row], tests.piles.profile)
-    return replace(tests, piles=replace(tests.piles, soil=soil, profile=profile))
-
-
-def _on_piles(piles: Piles, curves: Sequence[MeasuredCurve], file: str) -> LoadTests:
-    rows, names, kinds = [], [], distinct(piles)[1]
-    for curve in curves:
-        named = (np.char.lower(piles.pile_id.astype(str)) == curve.pile_id.lower()) & bool(
-            curve.pile_id
+def _tested_pile(curve: MeasuredCurve, given: pd.DataFrame, file: str) -> dict[str, Any]:
+    own, name = dict(curve.described), curve.pile_id
+    named = given["pile_id"].fillna("").str.casefold() == name.casefold()
+    near = given[named] if name and named.any() else given
+    for column in ("installation", "material"):
+        near = (
+            near[near[column] == own[column]] if (near[column] == own.get(column)).any() else near
         )
-        row, *others = np.flatnonzero(named | (not named.any()))
-        if others and (not curve.pile_id or named.any() or kinds.any()):
-            raise InputError(
-                f"{file}: it is not clear which pile the test {curve.pile_id!r} was on; give both "
-                "files the same pile_id, or give the tested pile's size in this one.",
-                field="pile_id",
-            )
-        rows += [row] * len(curve.envelope[0])
-        names += [piles.pile_id[row] if named.any() else curve.pile_id or piles.pile_id[row]] * len(
-            curve.envelope[0]
+    gaps = sum(
+        (np.abs(np.log(near[c] / own[c])).fillna(0) for c in _SIZES if c in own),
+        pd.Series(0.0, near.index),
+    )
+    near, is_it = (
+        near[gaps <= gaps.min() + 1e-9],
+        (not name or named.any()) and gaps.min() <= _AS_BUILT,
+    )
+    first = near.iloc[0].dropna().to_dict()
+    if (
+        is_it
+        and len(near) == 1
+        and first["installation"] == own.get("installation", first["installation"])
+    ):
+        return _require_length({c: own[c] for c in _SIZES if c in own} | first, name, file)
+
+    replaced = {"pile_id", "site_id", *own} | (_SOIL if own.keys() & _SOIL else set())
+    replaced |= _OF_ITS_SIZE if gaps.min() > 0 else set()
+    replaced |= (
+        _OF_ITS_MATERIAL
+        if own.get("material", "") not in ("", first.get("material", "concrete"))
+        else set()
+    )
+    differing = [
+        column
+        for column in near.columns.difference(replaced)
+        if near[column].nunique(dropna=False) > 1
+    ]
+    if differing or (not name and len(near) > 1):
+        what = f", or give its {' and '.join(differing[:3])} in this one" if differing else ""
+        raise InputError(
+            f"{file}: it is not clear which pile the test {name!r} was on; give both files the "
+            f"same pile_id{what}.",
+            field="pile_id",
         )
-    load_kn, settlement_mm = np.hstack([curve.envelope for curve in curves])
-    tested = replace(piles[rows], pile_id=np.array(names, dtype=object))
-    return LoadTests(tested, settlement_mm, load_kn)
+    if not given[list(_SOIL - {"hole", "n_origin"})].notna().any(axis=None):
+        own = {column: value for column, value in own.items() if column not in _SOIL - {"hole"}}
+    rest = {column: value for column, value in first.items() if column not in replaced}
+    return _require_length(rest | own | {"pile_id": name or "the tested pile"}, name, file)
+
+
+def _require_length(pile: dict[str, Any], name: str, file: str) -> dict[str, Any]:
+    if "length_m" not in pile:
+        raise InputError(
+            f"{file} must give the length of the tested pile {name}".strip() + ".", field="length_m"
+        )
+    return pile
+
+
+def _placed(
+    rows: list[dict[str, Any]], curves: Sequence[MeasuredCurve], site: Site, file: str
+) -> Piles:
+    """The tested piles in their ground, by the steps that any pile takes."""
+    table = read_piles(pd.DataFrame(rows, [curve.pile_id or 1 for curve in curves]), ["material"])
+    table.file = file
+    schedule = schedule_of(table, site, mixed=True)
+    check_proportions(table)
+    for row in np.flatnonzero(~schedule.answerable).tolist():
+        table.add_fault("refused", f"the test cannot be used. {schedule.grounds.found[row]}", [row])
+    table.faults.check()
+    return schedule.piles
 
 
 def require_plausible(tests: LoadTests, model: PileModel) -> None:

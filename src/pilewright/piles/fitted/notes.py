@@ -3,13 +3,14 @@
 import numpy as np
 
 from pilewright.errors import Note
+from pilewright.inputs.notes import measured
 from pilewright.piles.data.piles import NO_SOIL, Piles
 from pilewright.piles.fitted.calibration import LEAST_SITES, Calibration
 from pilewright.piles.fitted.capacity import LEAST_PILES
 from pilewright.piles.fitted.tested_range import PileRange
 from pilewright.piles.fitted.update.constants import LIKE
 from pilewright.piles.fitted.update.site import Evidence, Update
-from pilewright.piles.fitted.update.tested import read_grid
+from pilewright.piles.fitted.update.tested import at_tenth, read_grid
 from pilewright.piles.models.failure import CRITERIA
 
 NO_WETNESS = Note(
@@ -59,12 +60,7 @@ def update_notes(update: Update, evidence: Evidence) -> dict[Note, np.ndarray]:
     predicted_kn = np.exp(read_grid(tested.predicted, np.arange(len(tested.piles)), tested.last_mm))
     short = (tested.last_kn < _SHORT * predicted_kn) & (tested.piles.soil.n_origin != NO_SOIL)
     for test in update.governing:
-        text = (
-            f"{tested.piles.pile_id[test] or 'The tested pile'} FAILED below the prediction: its "
-            f"capacity is {update.capacity_kn[test]:,.0f} kN, where {update.expected_kn[test]:,.0f}"
-            " kN or more was expected. It governs the piles that are like it."
-        )
-        marked[Note("failed_test", text)] = evidence.likeness[:, test] > LIKE / 10
+        marked[_failure(update, test)] = evidence.likeness[:, test] > LIKE / 10
         short[test] = False
     if short.any():
         shares = tested.last_kn[short] / predicted_kn[short]
@@ -82,13 +78,32 @@ def update_notes(update: Update, evidence: Evidence) -> dict[Note, np.ndarray]:
     }
 
 
+def _failure(update: Update, test: int) -> Note:
+    piles, capacity_kn = update.tested.piles, update.capacity_kn[test]
+    predicted_kn = np.exp(at_tenth(update.tested.predicted, piles)[test])
+    below = piles.soil.n_origin[test] != NO_SOIL and capacity_kn < predicted_kn
+    return measured(
+        "failed_test",
+        lambda q: (
+            f"{piles.pile_id[test] or 'The tested pile'} FAILED with a capacity of "
+            f"{q(capacity_kn, 'kn')}, "
+            + (
+                f"below the {q(predicted_kn, 'kn')} predicted"
+                if below
+                else "well below the other tests"
+            )
+            + ". It governs the piles that are like it."
+        ),
+    )
+
+
 def limits(known: PileRange, calibration: Calibration) -> list[str]:
     """Sentences on what any model that is fitted to these tests cannot tell."""
     holds = {NO_WETNESS: not known.wetness_varied, NO_PLASTICITY: not known.plasticity_varied}
     holds[_FEW_SITES] = calibration.sites < LEAST_SITES
     found = [
         "The model covers one pile under steady compression in soil: not "
-        "groups, downdrag, rock, uplift or cyclic load.",
+        "groups, downdrag, chalk or cyclic load. Rock and tension are not learned.",
         "The tests measured only the load on the head, so the shares of shaft and base are "
         "the model's reading of the curve.",
         *(note.text for note in holds if holds[note]),

@@ -17,6 +17,7 @@ from pilewright.piles.fitted.calibration import Calibration, Widths
 from pilewright.piles.fitted.capacity import total
 from pilewright.piles.fitted.graded import GradedCalibration
 from pilewright.piles.fitted.tested_range import PileRange, with_site_tests
+from pilewright.piles.fitted.update.constants import LIKE
 from pilewright.piles.fitted.update.design_values import earned_capacity, tested_factors
 from pilewright.piles.fitted.update.site import Update
 from pilewright.piles.models.catalogue import MODELS
@@ -74,11 +75,18 @@ class PilePredictor:
 
     def loads(self, points: Points, level: float = LEVEL) -> Answers:
         """The load at each point, and the shares of it on shaft and base."""
-        forecast = self.forecast(points.piles, level)
+        return self._loads(self.forecast(points.piles, level), points)
+
+    def _loads(self, forecast: Forecast, points: Points) -> Answers:
         numbers = forecast.load_kn(points).columns("load_kn")
         share = forecast.shaft_share(points.settlement_mm)
         numbers |= {"shaft_share": share, "base_share": 1 - share}
         return self._answers(numbers, points.piles, points.settlement_mm)
+
+    def curves(self, piles: Piles, settlements_mm: np.ndarray) -> list[Answers]:
+        """`loads` at each column of (piles, points), for the price of one forecast."""
+        forecast = self.forecast(piles)
+        return [self._loads(forecast, Points(piles, at_mm)) for at_mm in settlements_mm.T]
 
     def capacities(self, piles: Piles) -> Answers:
         """Ultimate capacity by each of `CRITERIA`, with its resistance factor if it has one."""
@@ -101,9 +109,10 @@ class PilePredictor:
                 evidence, before_kn = self.update.evidence(piles), untested[f"{name}_kn"]
                 before = before_kn, untested[f"resistance_factor_{criterion}"]
                 share = getattr(self.update.constants.continuation, f"earned_{criterion}")
-                earned = earned_capacity(
-                    capacity, curves[0](evidence.reach_mm), share, before_kn, piles
-                )
+                reached_kn = curves[0](evidence.reach_mm)
+                borne_out = reached_kn >= total(forecast.response)(evidence.reach_mm)
+                borne_out &= ~(evidence.likeness[:, self.update.tested.failed] >= LIKE).any(axis=1)
+                earned = earned_capacity(capacity, reached_kn, share, before_kn, piles, borne_out)
                 factor = tested_factors(earned.value, capacity, factor, *before, piles, evidence)
                 capacity = earned
             numbers |= capacity.columns(f"{name}_kn") | {
@@ -118,11 +127,14 @@ class PilePredictor:
         """The settlement under each pile's load: infinite on a curve that never carries it."""
 
         def on(curve: LoadAt) -> np.ndarray:
-            found = first_reached(lambda s: curve(s) >= load_kn, len(piles))
+            found = first_reached(lambda s: curve(s) - load_kn, len(piles))
             return np.where(load_kn > 0, found, load_kn)
 
-        middle, on_weakest, on_strongest = map(on, self.forecast(piles).curves)
+        forecast = self.forecast(piles)
+        middle, on_weakest, on_strongest = map(on, forecast.curves)
         numbers = Estimate(middle, on_strongest, on_weakest).columns("settlement_mm")
+        share = forecast.shaft_share(np.nan_to_num(middle, posinf=0))
+        numbers["shaft_share"] = np.where(np.isfinite(middle), share, np.nan)
         return self._answers(numbers, piles, np.where(np.isinf(middle), np.nan, middle))
 
     def with_load_tests(self, tests: LoadTests) -> "PilePredictor":
@@ -130,7 +142,7 @@ class PilePredictor:
         return replace(self, update=Update.learn(self.model, tests))
 
     def forecast(self, piles: Piles, level: float = LEVEL) -> Forecast:
-        respond = self.model.response(piles)
+        respond = _remembering(self.model.response(piles))
         widths = self.calibration.widths(piles, level, self.range, total(respond))
         load, in_soil = total(respond), piles.soil.n_origin != NO_SOIL
         curves: list[LoadAt] = [
@@ -202,3 +214,16 @@ class PilePredictor:
         model = MODELS[stored["model"]].from_dict(stored["curve"])
         calibration = from_plain(Calibration | GradedCalibration, stored["calibration"])
         return cls(model, calibration, from_plain(PileRange, stored["coverage"]))
+
+
+def _remembering(respond: Response) -> Response:
+    """A curve, its edges and its shares all ask for the same settlements in turn."""
+    last: tuple = (None, None)
+
+    def again(settlement_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        nonlocal last
+        if not np.array_equal(settlement_mm, last[0]):
+            last = settlement_mm.copy(), respond(settlement_mm)
+        return last[1]
+
+    return again

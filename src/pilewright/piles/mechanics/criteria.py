@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-HELD = 0.98
+HELD = 0.95
 """A jack that keeps this share of the highest load so far is holding it."""
 
 WIDE_M = 0.6096
 """The widest pile that Davisson's line was meant for."""
+_OVER = 1.02
 _LOGGED_READINGS = 10
 _FURTHEST = 3
 """No capacity is extrapolated to more than this many times the highest load."""
@@ -122,14 +123,14 @@ def ends_of_holds(load_kn: ArrayLike, settlement_mm: ArrayLike) -> tuple[np.ndar
 
 
 def _holds(loads: list[float]) -> list[tuple[int, int]]:
-    """The start and end of each run of loads within 2% of its first.
+    """The start and end of each run of loads from 5% below its first to 2% above.
 
     A run that rises steadily, if only to a peak, is no hold, unless it is a small fraction of the
     step that led to it.
     """
     holds, start = [], 0
     for end in range(1, len(loads) + 1):
-        if end < len(loads) and abs(loads[end] - loads[start]) <= (1 - HELD) * loads[start]:
+        if end < len(loads) and HELD <= loads[end] / (loads[start] or 1e-9) <= _OVER:
             continue
         run, step = loads[start:end], loads[start] - (loads[start - 1] if start else 0)
         top = run.index(max(run))

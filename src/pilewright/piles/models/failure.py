@@ -13,26 +13,42 @@ LoadAt = Callable[[np.ndarray], np.ndarray]
 CRITERIA = {"10pct": "10% of the diameter", "davisson": "Davisson"}
 """The failure criteria by which a capacity is predicted."""
 
-_SCAN_MM = 10.0 ** np.arange(-3, 4.5, 0.5)
-_HALVINGS = 30
+_SCAN_MM = 10.0 ** np.arange(0, 4.5)
+_MOST_STEPS, _TOLERANCE = 100, 1e-11
 
 
-def first_reached(reached: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
-    """The settlement at which each of `count` piles meets a condition: infinite if not in 10 m."""
-    low, high = np.zeros(count), np.full(count, np.inf)
+def first_reached(excess: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
+    """The settlement at which each of `count` piles' `excess` rises to 0: infinite if not in 10 m.
+
+    A scan brackets it, and regula falsi in Anderson and Björck's (1973) form closes in.
+    """
+    a, at_a = np.zeros(count), excess(np.zeros(count))
+    b, at_b = np.where(at_a >= 0, 0, np.inf), np.zeros(count)
     for settlement_mm in _SCAN_MM:
-        waiting = np.isinf(high)
-        if not waiting.any():
+        if not (waiting := np.isinf(b)).any():
             break
-        met = reached(np.full(count, settlement_mm))
-        high[waiting & met], low[waiting & ~met] = settlement_mm, settlement_mm
-    never = np.isinf(high)
-    high[never] = low[never]
-    for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        met = reached(middle)
-        low, high = np.where(met, low, middle), np.where(met, middle, high)
-    return np.where(never, np.inf, high)
+        found = excess(np.where(waiting, settlement_mm, b))
+        met, short = waiting & (found >= 0), waiting & ~(found >= 0)
+        b[met], at_b[met], a[short], at_a[short] = (
+            settlement_mm,
+            found[met],
+            settlement_mm,
+            found[short],
+        )
+    never = np.isinf(b)
+    b[never] = 0
+    going = at_b != 0
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for _ in range(_MOST_STEPS):
+            step = np.where(going, at_b * (a - b) / (at_b - at_a), 0)
+            if not (going := np.abs(step) > _TOLERANCE * b).any():
+                break
+            c = np.where(going, b + step, b)
+            found = excess(c)
+            crossed, shrink = found * at_b < 0, 1 - found / at_b
+            at_a = np.where(crossed, at_b, at_a * np.where(shrink > 0.01, shrink, 0.5))
+            a, b, at_b = np.where(crossed, b, a), c, found
+    return np.where(never, np.inf, b)
 
 
 def failure_mm(criterion: str, piles: Piles, load_at: LoadAt) -> np.ndarray:
@@ -40,7 +56,7 @@ def failure_mm(criterion: str, piles: Piles, load_at: LoadAt) -> np.ndarray:
     if criterion == "10pct":
         return 100 * piles.diameter_m
     line = piles.davisson_terms()
-    crossing = first_reached(lambda s: s >= davisson_line_mm(load_at(s), *line), len(piles))
+    crossing = first_reached(lambda s: s - davisson_line_mm(load_at(s), *line), len(piles))
     return np.minimum(crossing, _SCAN_MM[-1])
 
 

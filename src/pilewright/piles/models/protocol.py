@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 import numpy as np
-import pandas as pd
 
 from pilewright.errors import Note
 from pilewright.learning.formulas import CellFormula, Formula, LayerCells
+from pilewright.piles.data.layers import Pieces, shaft_pieces
 from pilewright.piles.data.piles import LoadTests, Piles, Points
 from pilewright.piles.models.failure import load_at_points
 
@@ -56,12 +56,23 @@ class PileModel(Protocol):
         respond = self.response(points.piles)
         return load_at_points(points, lambda settlement_mm: np.add(*respond(settlement_mm)))
 
-    def layers(self, points: Points) -> pd.DataFrame | None:
-        """Optional: the friction of each layer of each point's pile, at that point.
+    def friction(self, points: Points) -> tuple[Pieces, np.ndarray, np.ndarray]:
+        """Pieces of each point's shaft, with the limiting load of each and what it carries there.
 
-        A row has `pile` (the point's position), `top_m`, `base_m`, `limit_kpa` and `shaft_kn`.
+        Unless a model can tell more, the shaft's load is spread evenly, and has no known limit.
         """
+        piles, shaft = points.piles, shaft_pieces(points.piles, 1)
+        per_m = self.response(piles)(points.settlement_mm)[0] / piles.soil.friction_length_m
+        carried_kn = per_m[shaft.pile] * shaft.bearing * shaft.thickness_m
+        return shaft, np.full(len(shaft), np.nan), carried_kn
+
+    def bearing(self, piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray] | None:
+        """Optional: pieces around each tip, with the weight and the limiting pressure of each."""
         return None
+
+    def workings(self, pile: Piles) -> list[Note]:
+        """Optional: the formulas for one pile, as a checker would write them down."""
+        return []
 
     def layer_cells(self, piles: Piles) -> LayerCells | None:
         """Optional: the limits of these piles, layer by layer, as live cells for the workbook."""

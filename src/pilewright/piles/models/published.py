@@ -4,7 +4,7 @@ Nothing here is fitted. The paper's own resistance, and the curves' stiffness, u
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from pilewright.piles.mechanics.fleming import Fleming, base_half_mm
 from pilewright.piles.mechanics.load_transfer import LoadTransfer
 from pilewright.piles.models.failure import load_at_points
 from pilewright.piles.models.resistances import (
+    ByLayer,
     Resistance,
     alpha_beta_resistance,
     cone_resistance,
@@ -99,7 +100,7 @@ class ClassicalMethod:
     label: str
     curve: Callable[[Piles, Resistance, float], Fleming | LoadTransfer]
     su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA
-    rule: Callable[[Piles], Resistance] | None = None
+    rule: ByLayer | None = None
 
     def resistance(self, piles: Piles) -> Resistance:
         return self.rule(piles) if self.rule else paper_resistance(piles, self.su_per_blow_kpa)
@@ -138,12 +139,18 @@ def method_for(piles: Piles) -> np.ndarray:
     return np.select([origin == "cone", origin == "strength"], ["cone", "alpha_beta"], "decourt")
 
 
+def published_curves(piles: Piles) -> Fleming:
+    """Each pile's curve by the method for its ground."""
+    keys, values = method_for(piles), np.empty((len(fields(Fleming)), len(piles)))
+    for key in np.unique(keys):
+        method, some = CLASSICAL[key], piles[keys == key]
+        curve = method.curve(some, method.resistance(some), method.su_per_blow_kpa)
+        values[:, keys == key] = list(vars(curve).values())
+    return Fleming(*values)
+
+
 def published_load_kn(points: Points) -> np.ndarray:
-    """Each point's load by the method for its pile's ground."""
-    keys, load_kn = method_for(points.piles), np.empty(len(points))
-    for key in set(keys):
-        load_kn[keys == key] = CLASSICAL[key].load_kn(points[keys == key])
-    return load_kn
+    return load_at_points(points, published_curves(points.piles).load_kn)
 
 
 AS_IN_PAPER = {

@@ -5,7 +5,6 @@ A piece of mixed soil takes each soil's rule in that soil's share.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import wraps
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,16 +31,33 @@ class Resistance:
     base_kn: np.ndarray
 
 
-def _by_layer(
-    rule: Callable[[Piles], tuple[np.ndarray, np.ndarray]],
-) -> Callable[[Piles], Resistance]:
-    return wraps(rule)(lambda piles: Resistance(*for_each_pile(piles, rule)))
+@dataclass(frozen=True)
+class ByLayer:
+    """A method, as a `rule` that gives pieces of the shaft, their friction, and the base's load."""
+
+    rule: Callable[[Piles], tuple[Pieces, np.ndarray, np.ndarray]]
+
+    def limits(self, piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray]:
+        """The pieces of the shaft, the limiting load of each, and that of each base."""
+        shaft, friction_kpa, base_kn = self.rule(piles)
+        area_m2 = piles.perimeter_m[shaft.pile] * shaft.bearing * shaft.thickness_m
+        return shaft, area_m2 * np.nan_to_num(friction_kpa), base_kn
+
+    def __call__(self, piles: Piles) -> Resistance:
+        def of(some: Piles) -> tuple[np.ndarray, np.ndarray]:
+            shaft, pieces_kn, base_kn = self.limits(some)
+            return shaft.totals(pieces_kn), base_kn
+
+        return Resistance(*for_each_pile(piles, of))
 
 
-def _shaft_kn(piles: Piles, shaft: Pieces, friction_kpa: np.ndarray) -> np.ndarray:
-    return piles.perimeter_m * shaft.totals(
-        shaft.bearing * shaft.thickness_m * np.nan_to_num(friction_kpa)
-    )
+def tension_factors(piles: Piles, pieces: Pieces) -> np.ndarray:
+    """Each piece's friction in tension over that in compression, which is 1 in clay.
+
+    In sand it is 0.75 if driven (Lehane et al. 2020) and 0.8 if bored (Doan and Lehane 2021).
+    """
+    in_sand = np.where(piles.kind == "driven", 0.75, 0.8)[pieces.pile]
+    return in_sand + (1 - in_sand) * soil_quantities(pieces, piles, _AS_MEASURED)["clay_share"]
 
 
 def mix(soil: Pieces | SoilMeans, clay: ArrayLike, silt: ArrayLike, sand: ArrayLike) -> np.ndarray:
@@ -53,8 +69,7 @@ def mix(soil: Pieces | SoilMeans, clay: ArrayLike, silt: ArrayLike, sand: ArrayL
     return of_clay * clay + of_silt * silt + (1 - of_clay - of_silt) * sand
 
 
-@_by_layer
-def decourt_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
+def _decourt(piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray]:
     """fs = 10 b (N / 3 + 1) with N held within 3 to 50, and qb = a C N within a metre of the tip.
 
     Décourt and Quaresma (1978), with the factors a and b of Décourt (1996). A pile that is only
@@ -75,11 +90,10 @@ def decourt_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
     )
     base_kpa = tip.mean_between(a_c_kpa * tip.n60, piles.length_m - 1, piles.length_m + 1)
     friction_kpa = 10 * b * (shaft.n60.clip(3, 50) / 3 + 1)
-    return _shaft_kn(piles, shaft, friction_kpa), base_kpa * piles.base_area_m2
+    return shaft, friction_kpa, base_kpa * piles.base_area_m2
 
 
-@_by_layer
-def alpha_beta_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
+def _alpha_beta(piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray]:
     """The α method in clay, and in sand the β method or, for a driven pile, Meyerhof's (1976).
 
     Bored: fs = 0.5 su up to 110 kPa, or β σ′v; qb = 9 su, or 57.5 N up to 2,900 kPa (O'Neill and
@@ -104,11 +118,10 @@ def alpha_beta_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
     sand_kpa = n * np.where(piles.kind == "driven", per_blow, 57.5)[tip.pile]
     bearing_kpa = x["clay_share"] * 9 * x["su_kpa"] + (1 - x["clay_share"]) * sand_kpa
     base_kpa = tip.mean_between(bearing_kpa, piles.length_m, piles.length_m + 2 * piles.diameter_m)
-    return _shaft_kn(piles, shaft, friction_kpa), base_kpa * piles.base_area_m2
+    return shaft, friction_kpa, base_kpa * piles.base_area_m2
 
 
-@_by_layer
-def cone_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
+def _cone(piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray]:
     """The Unified method for driven piles, and Doan and Lehane's (2021) for bored ones.
 
     The first is Lehane et al. (2020) in sand and (2022) in clay and silt, in clay that is not
@@ -130,7 +143,7 @@ def cone_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
     )
     unified = np.where(index < 2.5, (pressed + dilated) * np.tan(np.radians(29)), clay_kpa)
     doan_lehane = 0.008 * index**1.6 * (qt / 101) ** 0.8 * 101
-    shaft_kn = _shaft_kn(piles, shaft, np.where(driven[shaft.pile], unified, doan_lehane))
+    friction_kpa = np.where(driven[shaft.pile], unified, doan_lehane)
 
     qt, index, as_sand = _cone_values(tip, piles)
     around, below = (
@@ -145,7 +158,7 @@ def cone_resistance(piles: Piles) -> tuple[np.ndarray, np.ndarray]:
     doan_lehane = (
         0.11 * tip.mean_between(index, *around).clip(1.5, 3.6) * tip.mean_between(qt, *around)
     )
-    return shaft_kn, np.where(driven, unified, doan_lehane) * piles.outline_m2
+    return shaft, friction_kpa, np.where(driven, unified, doan_lehane) * piles.outline_m2
 
 
 def _cone_values(pieces: Pieces, piles: Piles) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -163,3 +176,8 @@ def _fatigue(heights: np.ndarray, power: float) -> np.ndarray:
     """The mean of max(1, h)^-power between two heights above the tip, in diameters."""
     area = np.minimum(heights, 1) + (np.maximum(heights, 1) ** (1 - power) - 1) / (1 - power)
     return (area[1] - area[0]) / np.maximum(heights[1] - heights[0], 1e-12)
+
+
+decourt_resistance = ByLayer(_decourt)
+alpha_beta_resistance = ByLayer(_alpha_beta)
+cone_resistance = ByLayer(_cone)

@@ -14,6 +14,12 @@ _SHARED_CODE = [f"{package}/**/*.py" for package in ("inputs", "learning", "stud
 _SHARED_CODE += ["pipeline/training/preparation.py", "pipeline/training/run.py"]
 _GROUND_CODE = {"anchor": ["ground/__init__.py", "ground/sand.py"], "pile": ["ground/**/*.py"]}
 _WORDING_CODE = ["anchors/design.py", "anchors/notes.py", "piles/design/*.py"]
+_WORDING_CODE += [
+    "anchors/field/*.py",
+    "anchors/job.py",
+    "studies/sizing.py",
+    "studies/verdicts.py",
+]
 _WORDING_CODE += ["piles/fitted/notes.py", "studies/design.py", "studies/queries.py"]
 """Code that only words or arranges an answer. No change to it calls for a new training."""
 

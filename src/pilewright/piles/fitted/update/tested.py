@@ -18,7 +18,7 @@ GRID_MM = np.geomspace(0.01, 3000, 97)
 JACK_ERROR = 0.02
 """The half-width of the interval of log load at a reading."""
 _SLOPE_WINDOW = 1.25
-_PLUNGING_SLOPE = 0.1
+_PLUNGING_SLOPE = 0.15
 _BEFORE_FIRST = 0.25  # How fast the interval widens below the first reading, in log terms.
 _Z_90 = 1.645
 _FEW = 100
@@ -53,7 +53,10 @@ class Readings:
     @property
     def plunged(self) -> bool:
         """Whether it ended by settling under a load that hardly rose."""
-        return self.last_slope < _PLUNGING_SLOPE
+        load, settlement = np.log(self.load_kn[-2:]), np.log(self.settlement_mm[-2:])
+        long_step = np.ptp(settlement) > np.log(_SLOPE_WINDOW)
+        slope = np.ptp(load) / np.ptp(settlement) if long_step else self.last_slope
+        return bool(slope < _PLUNGING_SLOPE)
 
 
 def size_mm(piles: Piles) -> np.ndarray:

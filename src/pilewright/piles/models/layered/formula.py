@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from pilewright.errors import Note
+from pilewright.inputs.notes import Wording, measured
+from pilewright.inputs.units import shown
 from pilewright.learning.formulas import Formula, LayerCells, ProductUnit, Step, in_line, unit_step
 from pilewright.piles.data.layers import Pieces
 from pilewright.piles.models.layered.form import SHAFT, TIP, UNITS, Constants, PilesInGround
@@ -114,3 +117,39 @@ def in_symbols(units: dict[str, ProductUnit], constants: Constants) -> Formula:
         [in_line(step, _SYMBOLS) for step in opening],
         [in_line(step, _SYMBOLS) for step in closing],
     )
+
+
+def in_words(units: dict[str, ProductUnit], ground: PilesInGround) -> list[Note]:
+    """The limits of one pile's layers, with all that is constant for that pile multiplied out."""
+    c = ground.constants
+
+    def law(q: Wording, name: str) -> str:
+        unit, strength = units[name], "cone_kpa" if name.startswith("sand") else "su_kpa"
+        x = {key: values[-1:] for key, values in ground.quantities[UNITS[name][0]].items()}
+        power = unit.powers[strength]
+        size = unit.output(x | {strength: np.ones(1)})[0] * q.factor("kpa") ** (1 - power)
+        return f"{size:.4g} {'q' if strength == 'cone_kpa' else 'su'}^{power:.3f}"
+
+    def limits(q: Wording) -> str:
+        return (
+            f"Learned, in {shown('x_kpa', q.units).symbol}: limiting friction = c × "
+            f"min({law(q, 'clay_friction_kpa')}, su) + "
+            f"(1 − c) × {law(q, 'sand_friction_kpa')}; limiting base pressure = c × "
+            f"{law(q, 'clay_bearing_kpa')} + (1 − c) × {law(q, 'sand_bearing_kpa')}, as a weighted "
+            "harmonic mean around the tip. c is the share of the soil that acts as clay."
+        )
+
+    def strengths(q: Wording) -> str:
+        if not np.isnan(ground.shaft.qt_kpa).all():
+            return (
+                f"From a cone, q = qt and su = (qt − σv) / {c.cone_factor:g}, with soil of "
+                f"{q(c.soil_kn_m3, 'kn_m3')}."
+            )
+        return (
+            f"q = n × {q(c.cone_kpa_per_blow, 'kpa')} and, where none was measured, su = n × "
+            f"{q(c.su_kpa_per_blow, 'kpa')}. n is N60 up to {c.full_blows:g}, and "
+            f"{c.further_blow:.2g} for each "
+            f"further blow, up to {c.most_blows:g}."
+        )
+
+    return [measured("formula", limits), measured("formula", strengths)]

@@ -5,15 +5,14 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from pilewright.errors import Note
 from pilewright.learning.formulas import Formula, LayerCells, ProductUnit
-from pilewright.piles.data.layers import for_each_pile
+from pilewright.piles.data.layers import Pieces, for_each_pile
 from pilewright.piles.data.piles import LoadTests, Piles, Points
 from pilewright.piles.mechanics.springs import SpringPile
 from pilewright.piles.models.layered.form import UNITS, Constants, PilesInGround
-from pilewright.piles.models.layered.formula import in_cells, in_symbols
+from pilewright.piles.models.layered.formula import in_cells, in_symbols, in_words
 from pilewright.piles.models.protocol import PileModel, Response
 
 
@@ -48,31 +47,20 @@ class Layered(PileModel):
 
         return respond
 
-    def layers(self, points: Points) -> pd.DataFrame:
+    def friction(self, points: Points) -> tuple[Pieces, np.ndarray, np.ndarray]:
         ground = PilesInGround(points.piles, self.constants)
         shaft, output, shares = ground.shaft, self._output(ground), list[np.ndarray]()
         springs = ground.springs(output, np.arange(len(points)))
         springs.march(springs.settle(points.settlement_mm)[0], shares)
         limit_kn = ground.friction_kpa(output) * ground.shaft_m2
-        pieces = pd.DataFrame(vars(shaft)).filter(["pile", "top_m", "base_m"])
-        pieces = pieces.assign(
-            limit_kn=limit_kn, shaft_kn=limit_kn * np.array(shares[::-1])[shaft.segment, shaft.pile]
-        )
+        return shaft, limit_kn, limit_kn * np.array(shares[::-1])[shaft.segment, shaft.pile]
 
-        # A layer is a stretch of one soil with one test's strength, or up to 5 m of a cone's.
-        tested = np.where(np.isnan(shaft.qt_kpa), shaft.n60, shaft.middle_m // 5) * shaft.bearing
-        soil = [shaft.pile, shaft.bearing, shaft.silt_fraction, shaft.clay_fraction, tested]
-        starts = np.diff(np.nan_to_num(soil), prepend=-1).any(axis=0)
-        sums = {
-            "pile": "first",
-            "top_m": "min",
-            "base_m": "max",
-            "limit_kn": "sum",
-            "shaft_kn": "sum",
-        }
-        layers = pieces.groupby(starts.cumsum()).agg(sums)
-        area_m2 = (layers["base_m"] - layers["top_m"]) * points.piles.perimeter_m[layers["pile"]]
-        return layers.assign(limit_kpa=layers.pop("limit_kn") / area_m2)
+    def bearing(self, piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray]:
+        ground = PilesInGround(piles, self.constants)
+        return ground.tip, ground.tip_shares, ground.bearing_kpa(self._output(ground))
+
+    def workings(self, pile: Piles) -> list[Note]:
+        return in_words(self.units, PilesInGround(pile, self.constants))
 
     def notes(self, piles: Piles) -> dict[Note, np.ndarray]:
         c, counted = self.constants, piles.soil.n_origin == "spt"

@@ -1,0 +1,268 @@
+"""Answers for screwed-in anchors at a site, from its soundings or from their torque."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pilewright.anchors.field import methods
+from pilewright.anchors.field.table import helices
+from pilewright.anchors.forms import CAPACITY
+from pilewright.anchors.table import ASSUMED_PHI_CV_DEG
+from pilewright.errors import InputError, Note
+from pilewright.ground.logs import Hole, find_hole
+from pilewright.ground.sand import unit_weight_kn_m3
+from pilewright.ground.stretches import stretches
+from pilewright.inputs.checking import InputTable
+from pilewright.inputs.notes import row_notes
+from pilewright.studies.predictor import Answers
+from pilewright.studies.ranges import OUTSIDE, Span, check_range
+
+# The first three are the ranges that Bittar et al. state, and the others those of their tests.
+_OF_THE_CONE = [
+    Span("shaft_to_helix", 0.25, 0.5, 0.06, 0.05),
+    Span("spacing_ratio", 2, np.inf, 0, 0),
+    Span("top_helix_ratio", 5, np.inf, 3.5, 0),
+    Span("helix_diameter_m", 0.31, 0.76, 0.07, 0.15),
+    Span("helix_qc_mpa", 5, 33, 3, 7),
+    Span("soil_index_ic", 0, 2.05, 0, 0.55),
+]
+_OF_TORQUE = [Span("shaft_diameter_m", 0.07, 0.32, 0.035, 0.05), *_OF_THE_CONE[1:4]]
+_SEEN_SHARE = 0.75
+_USUAL_DENSITY_PCT = 50
+_NOT_LEARNED = Note(
+    "not_learned", "NOT LEARNED: this is a screwed-in anchor, by published methods."
+)
+_CAPPED = Note("breakout", "Shallow breakout of the sand above caps the capacity.")
+_SEVERAL = Note(
+    "torque_of_one", "The torque to install is by a rule for one helix, so it is a rough guide."
+)
+_UNKNOWN_SAND = Note(
+    "assumed",
+    "Where the sand is not described, a shallow helix is taken to be in medium dense sand under "
+    "water. For a deep one the torque speaks for the ground.",
+)
+_NOT_REACHED = Note(
+    OUTSIDE, "No cone sounding covers the ground within a diameter of each helix.", "depth_m"
+)
+
+
+@dataclass(frozen=True)
+class FieldSite:
+    """Where screwed-in anchors stand. `water_depth_m` is for those with no sounding."""
+
+    holes: Sequence[Hole]
+    hole: str | None
+    water_depth_m: float | None
+
+    def answers(self, table: InputTable) -> tuple[Answers, dict[str, np.ndarray], np.ndarray]:
+        """The anchors' answers, the figures of their helices, and what governs each."""
+        sizes_m, heights_m = helices(table)
+        depths_m = self._depths(table, sizes_m, heights_m)
+        shaft_m, top_m, torque_knm = (
+            table["shaft_diameter_m"],
+            np.nanmin(depths_m, axis=1),
+            table["torque_knm"],
+        )
+        above_kpa, around_kpa, index, water_m = self._sand(table, sizes_m, depths_m)
+        bearing_kn, friction_kn = (
+            methods.helix_kn(sizes_m, around_kpa),
+            methods.shaft_kn(shaft_m, top_m, above_kpa),
+        )
+        cone_kn = friction_kn + np.nansum(bearing_kn, axis=1)
+        has_cone, has_torque = ~np.isnan(cone_kn), ~np.isnan(torque_knm)
+
+        wedges_kn = _wedges_kn(table, sizes_m, depths_m, above_kpa, water_m)
+        with_lower_kn = np.fmin.reduce(wedges_kn + bearing_kn.cumsum(axis=1) - bearing_kn, axis=1)
+        breakout_kn = np.where(has_cone, with_lower_kn, np.nanmax(wedges_kn, axis=1))
+        torque_kn = methods.torque_factor_per_m(shaft_m) * torque_knm
+        by_cone = methods.CONE.around(np.minimum(cone_kn, breakout_kn))
+        by_torque = methods.TORQUE.around(np.minimum(torque_kn, breakout_kn))
+        from_torque = has_torque & ~(by_cone.value <= by_torque.value)
+        capped = breakout_kn < np.fmin(cone_kn, torque_kn)
+        numbers = {
+            name: np.where(from_torque, by_torque[k], values)
+            for k, (name, values) in enumerate(by_cone.columns(CAPACITY).items())
+        }
+        numbers |= by_cone.columns("capacity_from_cone_kn") | by_torque.columns(
+            "capacity_from_torque_kn"
+        )
+        numbers |= {
+            "breakout_kn": breakout_kn,
+            "shaft_kn": friction_kn,
+            "shaft_qc_mpa": above_kpa / 1000,
+            "torque_to_install_knm": methods.installation_torque_knm(shaft_m, cone_kn),
+            "mobilisation_mm": 100 * np.nanmax(sizes_m, axis=1),
+        }
+        status, range_note = _range(table, sizes_m, depths_m, around_kpa, index, has_cone)
+        marked = {
+            _NOT_LEARNED: True,
+            _CAPPED: capped,
+            _SEVERAL: has_cone & (table["helix_count"] > 1),
+            _UNKNOWN_SAND: ~has_cone
+            & (np.isnan(water_m) | np.isnan(table["relative_density_pct"])),
+        }
+        tests = np.where(from_torque, methods.TORQUE.tests, methods.CONE.tests)
+        parts = {
+            "diameter_m": sizes_m,
+            "depth_m": depths_m,
+            "qc_mpa": around_kpa / 1000,
+            "load_kn": bearing_kn,
+        }
+        governs = np.select([capped, from_torque], ["breakout", "torque"], "cone")
+        return (
+            Answers(numbers, status, range_note, tests, row_notes(len(table), marked)),
+            parts,
+            governs,
+        )
+
+    def _depths(self, table: InputTable, sizes_m: np.ndarray, heights_m: np.ndarray) -> np.ndarray:
+        by_ratio_m = table["embedment_ratio"] * sizes_m[:, 0]
+        reason = "that is not the depth over the lowest helix's diameter; give one of the two"
+        table.reject(np.abs(by_ratio_m / table["depth_m"] - 1) > 0.02, "embedment_ratio", reason)
+        table.fill("depth_m", by_ratio_m)
+        table.reject(table.blank("depth_m"), "depth_m", "give the depth of the lowest helix")
+        depths_m = table["depth_m"][:, None] - heights_m
+        table.reject(
+            (depths_m <= 0).any(axis=1), "depth_m", "the top helix is at or above the ground"
+        )
+        reason = "give it, or a cone sounding, or qc_mpa"
+        table.reject(
+            table.blank("torque_knm") & table.blank("qc_mpa") & (not self.holes),
+            "torque_knm",
+            reason,
+            "qc_mpa",
+        )
+        table.reject(
+            ~table.blank("qc_mpa") & bool(self.holes),
+            "qc_mpa",
+            "it comes from the sounding; leave it out",
+        )
+        density = table["relative_density_pct"]
+        table.reject(
+            (density > 0) & (density <= 1),
+            "relative_density_pct",
+            "give per cent, such as 90 for 0.9",
+        )
+        table.faults.check()
+        return depths_m
+
+    def _sand(
+        self, table: InputTable, sizes_m: np.ndarray, depths_m: np.ndarray
+    ) -> list[np.ndarray]:
+        """qc above the top helix and around each, the highest Ic there, and the water's depth.
+
+        Of several soundings, an anchor takes that in which it bears least.
+        """
+        qc_kpa, blank = 1000 * table["qc_mpa"], np.full(len(table), np.nan)
+        stated_m = np.select(
+            [table["submerged"] == 1, table["submerged"] == 0], [0, np.inf], np.nan
+        )
+        water_m = (
+            stated_m if self.water_depth_m is None else np.full(len(table), self.water_depth_m)
+        )
+        found = [qc_kpa, qc_kpa[:, None] + 0 * sizes_m, blank, water_m]
+        soundings, least_kn = (
+            [hole for hole in self.holes if hole.sounding],
+            np.full(len(table), np.inf),
+        )
+        if self.holes and not soundings:
+            raise InputError(
+                "A screwed-in anchor needs a cone sounding, and this log has none.", code="refused"
+            )
+        table.fill("hole", self.hole or "")
+        names = {
+            name: find_hole(self.holes, name) for name in set(table["hole"]) if name and self.holes
+        }
+        wanted, top_m = table["hole"].copy(), np.nanmin(depths_m, axis=1)
+        for hole in soundings:
+            ground, zones = stretches(hole), (depths_m - sizes_m, depths_m + sizes_m)
+            qt_kpa = ground.each(lambda each: each.qt_kpa)
+            read = ~np.isnan(qt_kpa)
+            around_kpa = ground.mean(qt_kpa, read, *zones)
+            index = np.fmax.reduce(
+                ground.mean(ground.each(lambda each: each.ic), read, *zones), axis=1
+            )
+            above_kpa = ground.total(qt_kpa, 0 * top_m, top_m) / top_m
+            load_kn = np.nansum(methods.helix_kn(sizes_m, around_kpa), axis=1)
+            load_kn += methods.shaft_kn(table["shaft_diameter_m"], top_m, above_kpa)
+            rows = ~(ground.total(read, *zones) < _SEEN_SHARE * 2 * sizes_m).any(axis=1) & (
+                load_kn < least_kn
+            )
+            rows &= np.array([names.get(name, hole) is hole for name in wanted])
+            own_m = np.where(
+                np.isnan(stated_m) | (hole.water_depth_m is not None),
+                hole.water_depth_m or 0,
+                stated_m,
+            )
+            for values, own in zip(found, (above_kpa, around_kpa, index, own_m), strict=True):
+                values[rows] = own[rows]
+            least_kn[rows], table["hole"][rows] = load_kn[rows], hole.name
+        return found
+
+
+def _wedges_kn(
+    table: InputTable,
+    sizes_m: np.ndarray,
+    depths_m: np.ndarray,
+    qc_kpa: np.ndarray,
+    water_m: np.ndarray,
+) -> np.ndarray:
+    """The breakout of each helix. What nothing says of the sand is taken low, and then high."""
+    coned, sands = ~np.isnan(qc_kpa), []
+    for density_pct, unknown_m in ((_USUAL_DENSITY_PCT, 0), (100, np.inf)):
+        dry = (
+            np.where(np.isnan(water_m), np.where(coned, 0, unknown_m), water_m)[:, None] / depths_m
+        ).clip(0, 1)
+
+        def weight(density: np.ndarray | float, dry: np.ndarray = dry) -> np.ndarray:
+            mixed = dry * unit_weight_kn_m3(density) + (1 - dry) * unit_weight_kn_m3(density, True)
+            return np.where(
+                table.blank("unit_weight_kn_m3")[:, None],
+                mixed,
+                table["unit_weight_kn_m3"][:, None],
+            )
+
+        from_cone = methods.relative_density_pct(
+            qc_kpa[:, None], weight(_USUAL_DENSITY_PCT) * depths_m / 2
+        )
+        density = np.where(coned[:, None], from_cone, density_pct)
+        density = np.where(
+            table.blank("relative_density_pct")[:, None],
+            density,
+            table["relative_density_pct"][:, None],
+        )
+        sands.append((density, weight(density)))
+    phi_cv_deg = np.nan_to_num(table["phi_cv_deg"], nan=ASSUMED_PHI_CV_DEG)[:, None]
+    return methods.breakout_kn(sizes_m, depths_m, sands[0], sands[1], phi_cv_deg)
+
+
+def _range(
+    table: InputTable,
+    sizes_m: np.ndarray,
+    depths_m: np.ndarray,
+    qc_kpa: np.ndarray,
+    index: np.ndarray,
+    has_cone: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    widest_m = np.nanmax(sizes_m, axis=1)
+    quantities = {
+        "shaft_diameter_m": table["shaft_diameter_m"],
+        "shaft_to_helix": table["shaft_diameter_m"] / widest_m,
+        "spacing_ratio": np.fmin.reduce(
+            -np.diff(depths_m) / sizes_m[:, :-1], axis=1, initial=np.nan
+        ).round(9),
+        "top_helix_ratio": np.nanmin(depths_m / sizes_m, axis=1),
+        "helix_diameter_m": widest_m,
+        "helix_qc_mpa": np.fmax.reduce(qc_kpa, axis=1) / 1000,
+        "soil_index_ic": index,
+    }
+    by_cone, by_torque = (check_range(quantities, spans) for spans in (_OF_THE_CONE, _OF_TORQUE))
+    status, notes = (
+        np.where(has_cone, by_cone[0], by_torque[0]),
+        np.where(has_cone, by_cone[1], by_torque[1]),
+    )
+    neither = ~has_cone & table.blank("torque_knm")
+    return np.where(neither, OUTSIDE, status), np.where(
+        neither, row_notes(len(table), {_NOT_REACHED: True}), notes
+    )

@@ -1,0 +1,100 @@
+"""Whether a foundation passes: its loads against what it may carry."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from pilewright.errors import InputError, Note
+from pilewright.inputs.checking import InputTable
+from pilewright.inputs.columns import Column, is_remark
+from pilewright.inputs.notes import row_notes
+from pilewright.inputs.units import words
+
+PASS, FAIL = "pass", "fail"
+USUAL_FACTOR_OF_SAFETY = 3.0
+"""For sizing, where none is given: customary for a foundation that has no load test."""
+USUAL_FACTOR = Note(
+    "assumed",
+    f"No factor of safety is given, so it is taken as {USUAL_FACTOR_OF_SAFETY:g}.",
+    "factor_of_safety",
+)
+LOAD_REMEDY = "give it as a positive force, and check its unit"
+WORKING_PULL = Column.measure(
+    "working_load_kn", 1e6, "service load", "SWL", "tension load", "uplift load", remedy=LOAD_REMEDY
+)
+OVER_ALLOWABLE = Note("over_allowable", "The working load is more than the allowable load.")
+_NO_VERDICT = Note("no_verdict", "There is no verdict, because there is no resistance to check.")
+_WEIGHTY = {
+    *("rake", "raked", "raking", "batter", "battered", "inclination", "inclined", "angle", "slope"),
+    *("group", "cap", "spacing", "centres", "lateral", "horizontal", "shear", "moment", "torsion"),
+    *("downdrag", "drag", "negative", "nsf", "scour", "sleeve", "sleeved", "casing", "debonded"),
+    *("underream", "bell", "enlarged", "cyclic", "seismic", "liquefaction", "heave", "predrill"),
+    *(
+        "prebore",
+        "prebored",
+        "excavation",
+        "basement",
+        "toe",
+        "level",
+        "elevation",
+        "cut",
+        "cutoff",
+    ),
+    *(
+        "tension",
+        "uplift",
+        "load",
+        "eccentricity",
+        "water",
+        "groundwater",
+        "fos",
+        "safety",
+        "socket",
+    ),
+}
+"""Words of a column that would change the answer, if it were understood."""
+_RESULTS = {"capacity", "measured", "ultimate", "test", "given"}
+_NOTHING = {"", "0", "no", "n", "none", "nil", "false", "n a", "na", "nan", "vertical", "single"}
+
+
+def check_factor_of_safety(factor: float | None) -> None:
+    if factor is not None and not 1 < factor <= 10:
+        raise InputError(f"The factor of safety is {factor:g}; give one above 1, up to 10.")
+
+
+def unheeded(table: InputTable) -> np.ndarray:
+    """Each row's notes on the columns that would change its answer, and are not understood."""
+    notes = row_notes(len(table))
+    for header, cells in table.others.items():
+        parts = set(words(str(header)))
+        if not parts & _WEIGHTY or parts & _RESULTS or is_remark(str(header)):
+            continue
+        which, values = pd.factorize(np.asarray(cells, dtype=object), use_na_sentinel=False)
+        said = [" ".join(words(str(value))).strip("0 ") not in _NOTHING for value in values]
+        text = f"NOT allowed for: the column {str(header)!r}, which may change the answer."
+        notes += row_notes(
+            len(table), {Note("not_allowed_for", text, str(header)): np.take(said, which)}
+        )
+    return notes
+
+
+def verdicts(
+    loads: Mapping[Note, tuple[np.ndarray, np.ndarray]],
+    others: Mapping[Note, tuple[np.ndarray, np.ndarray]] | None = None,
+) -> dict[str, np.ndarray]:
+    """`utilisation`, `verdict` and `verdict_note`, or nothing if no check is asked for.
+
+    Each check is a demand (NaN where none is made) and its limit, under the note that says it
+    fails. Only `loads` count in the utilisation. A demand with no limit leaves no verdict.
+    """
+    checks = {**loads, **(others or {})}
+    if not checks or np.isnan([demand for demand, _ in checks.values()]).all():
+        return {}
+    demands, limits = np.array(list(checks.values())).transpose(1, 0, 2)
+    asked, failed = ~np.isnan(demands), demands > limits
+    unknown = (asked & np.isnan(limits)).any(axis=0) & ~failed.any(axis=0)
+    verdict = np.select([unknown | ~asked.any(axis=0), failed.any(axis=0)], ["", FAIL], PASS)
+    ratios = np.fmax.reduce((demands / limits)[: len(loads)], initial=np.nan)
+    notes = row_notes(len(verdict), dict(zip(checks, failed, strict=True)) | {_NO_VERDICT: unknown})
+    return {"utilisation": ratios, "verdict": verdict.astype(object), "verdict_note": notes}

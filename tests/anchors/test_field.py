@@ -1,0 +1,135 @@
+"""Screwed-in anchors, against the published formulas by hand and the field tests."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pilewright
+from pilewright.anchors.field import methods
+from pilewright.errors import InputError
+from tests.predictions import EXAMPLES, invoke
+
+ANCHOR = {"shaft_diameter_m": 0.1397, "helix_diameter_m": 0.385, "depth_m": 2.4}
+SOUNDING = EXAMPLES / "sounding.gef"
+
+
+def one(logs=None, **anchor):
+    return pilewright.design_anchors(ANCHOR | anchor, logs=logs).results.iloc[0]
+
+
+def test_the_formulas():
+    shaft_kn, helix_kn = methods.shaft_kn(0.1397, 2.4, 6000), methods.helix_kn(0.385, 5000)
+    assert (shaft_kn, shaft_kn + helix_kn) == pytest.approx((27.478, 114.79), rel=1e-4)
+    assert methods.installation_torque_knm(0.1397, 114.79) == pytest.approx(7.508, rel=1e-3)
+    assert methods.torque_factor_per_m(0.0889) == pytest.approx(23.079, rel=1e-4)
+
+
+def test_a_sounding_gives_the_capacity_and_the_torque(tmp_path):
+    lines = "".join(f"{depth / 20},5,25\n" for depth in range(1, 200))
+    (tmp_path / "a.csv").write_text(f"Depth (m),qc (MPa),fs (kPa)\n{lines}")
+    found = one(
+        tmp_path / "a.csv",
+        depth_m=5,
+        helix_diameter_m=None,
+        helix_diameters="300/400 mm",
+        helix_spacing_m=1,
+    )
+    by_hand = 5000 / 230 * np.pi * 0.1397 * 4 + 0.15 * 5000 * np.pi / 4 * (0.3**2 + 0.4**2)
+    assert found["uplift_capacity_kn"] == pytest.approx(by_hand)
+    assert found["torque_to_install_knm"] == pytest.approx(0.4 * 0.1397**0.92 * by_hand)
+    assert found["uplift_capacity_kn_low"] == pytest.approx(by_hand * 0.91 / 1.208, rel=1e-3)
+    assert "NOT LEARNED" in found["notes"]
+
+
+@pytest.mark.parametrize("given", [{"qc_mpa": 15}, {"torque_knm": 20}])
+def test_shallow_breakout_caps_both_and_never_falls_with_depth(given):
+    depths = pd.DataFrame(ANCHOR | given | {"depth_m": np.linspace(0.8, 6, 53)})
+    found = pilewright.design_anchors(depths).results
+    assert found["governed_by"].iloc[0] == "breakout" != found["governed_by"].iloc[-1]
+    assert found["uplift_capacity_kn"].iloc[0] < 10  # 0.8 m of sand under water, over 0.12 m²
+    assert (np.diff(found["uplift_capacity_kn"]) >= 0).all()
+
+
+def test_the_lesser_of_cone_and_torque_governs():
+    found = one(depth_m=5, qc_mpa=10, torque_knm=6)
+    assert (found["governed_by"], found["uplift_capacity_kn"]) == (
+        "torque",
+        pytest.approx(91.4, abs=0.1),
+    )
+
+
+@pytest.mark.parametrize(
+    "anchor",
+    [{"depth_m": 5}, {"depth_m": 20}, {"depth_m": 12, "shaft_diameter_m": 0.04}],
+    ids=["in clay", "below the sounding", "too slender"],
+)
+def test_outside_its_range_the_cone_method_gives_no_number(anchor):
+    found = one(SOUNDING, **anchor)
+    assert (found["range_status"], np.isnan(found["uplift_capacity_kn"])) == ("outside", True)
+
+
+@pytest.mark.parametrize(
+    ("anchor", "logs", "cause"),
+    [
+        ({}, None, "or a cone sounding"),
+        ({}, EXAMPLES / "site.ags", "needs a cone sounding"),
+        ({"torque_knm": 5, "helix_count": 2}, None, "several helices need it"),
+        (
+            {"torque_knm": 5, "helix_diameter_m": None, "helix_diameters": "10 12"},
+            None,
+            "lowest up",
+        ),
+    ],
+)
+def test_mistakes_are_named(anchor, logs, cause):
+    with pytest.raises(InputError, match=cause):
+        one(logs, **anchor)
+
+
+@pytest.mark.parametrize(
+    ("anchor", "logs", "by"),
+    [
+        ({"shaft_diameter_m": 0.114, "helix_diameter_m": 0.4}, SOUNDING, ("depth_m", 1)),
+        ({"helix_count": 1, "relative_density_pct": 90}, None, ("embedment_ratio", 0.4)),
+    ],
+    ids=["screwed in", "buried"],
+)
+def test_a_sized_anchor_passes_and_one_a_step_higher_fails(anchor, logs, by):
+    anchor, options = anchor | {"working_load_kn": 90}, {"logs": logs, "factor_of_safety": 2.5}
+    [sized] = pilewright.size_anchors(anchor, **options)
+    depths = pd.DataFrame(anchor | {by[0]: (sized["depth_m"] - np.array([0, 0.1])) / by[1]})
+    assert pilewright.design_anchors(depths, **options).results["verdict"].tolist() == [
+        "pass",
+        "fail",
+    ]
+
+
+def test_the_command_takes_helices_of_several_sizes_and_writes_its_files(tmp_path):
+    anchor = "--shaft-diameter 114mm --helix-diameter 0.35 --helix-diameter 0.4 --spacing-ratio 3"
+    files = "--sheet", tmp_path / "a.html", "--out", tmp_path / "a.xlsx"
+    shown = invoke(
+        "size", "anchor", *anchor.split(), "--working-load", "120", "--borehole", SOUNDING, *files
+    )
+    assert "helices of 0.35 m, 0.4 m" in shown.stdout
+    assert "NOT LEARNED" in (tmp_path / "a.html").read_text()
+
+
+def test_the_torque_rule_on_the_field_tests(shared_data):
+    tests = pd.read_csv(shared_data / "anchors" / "bittar2024_field.csv")
+    tests = tests.query("direction == 'T'").dropna(subset="torque_knm")
+    ratios = (
+        tests["measured_total_kn"]
+        / tests["torque_knm"]
+        / methods.torque_factor_per_m(tests["shaft_diameter_m"])
+    )
+    found = ratios.mean(), ratios.std() / ratios.mean(), len(ratios)
+    assert found == pytest.approx(
+        (methods.TORQUE.mean, methods.TORQUE.cov, methods.TORQUE.tests), abs=0.006
+    )
+
+    cases = tests[["shaft_diameter_m", "helix_diameter_m", "torque_knm"]].assign(
+        depth_m=tests["tip_depth_m"]
+    )
+    answers = pilewright.design_anchors(cases).results
+    ends = answers["uplift_capacity_kn_low"], answers["uplift_capacity_kn_high"]
+    assert tests["measured_total_kn"].between(*ends).sum() >= 15

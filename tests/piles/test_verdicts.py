@@ -1,0 +1,195 @@
+"""Verdicts, cut-offs, tension and rock, with the reference model."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pilewright
+from pilewright.errors import InputError
+from tests.commands import CASES, ROOT
+from tests.predictions import EXAMPLES
+
+MODEL, SITE = pilewright.load_model("pile", "reference"), EXAMPLES / "site.ags"
+PILE = {"installation": "bored", "diameter_m": 0.6, "length_m": 15}
+LAYERS = "From (m),To (m),N60,Soil"
+
+
+def design(pile=(), logs=SITE, model=MODEL, **options):
+    cases = PILE | dict(pile) if isinstance(pile, dict | tuple) else pile
+    return pilewright.design_piles(cases, logs=logs, model=model, **options)
+
+
+def one(*args, **options):
+    return design(*args, **options).results.iloc[0]
+
+
+def log(folder, *lines, name="log.csv"):
+    (folder / name).write_text("\n".join(lines))
+    return folder / name
+
+
+def test_overloaded_piles_fail():
+    found = design(CASES / "schedules" / "overloaded.csv", factor_of_safety=2.5).results
+    assert found["verdict"].tolist() == ["fail", "fail"]
+    assert found["utilisation"].tolist() == pytest.approx(
+        2.5 * np.array([600, 1000]) / found["capacity_10pct_kn"]
+    )
+
+
+def test_a_factored_load_is_checked_against_the_factored_resistance():
+    resistance_kn = one()["factored_davisson_kn"]
+    verdicts = [
+        one({"factored_load_kn": share * resistance_kn})["verdict"] for share in (0.99, 1.01)
+    ]
+    assert verdicts == ["pass", "fail"]
+
+
+def test_settlement_is_checked_at_the_cautious_end():
+    loaded, options = {"working_load_kn": 600}, {"factor_of_safety": 2.5}
+    middle, _, high = next(iter(design(loaded, **options))).estimate("working_settlement_mm")
+    assert one(loaded, max_settlement_mm=(middle + high) / 2, **options)["verdict"] == "fail"
+    assert one(loaded, max_settlement_mm=1.01 * high, **options)["verdict"] == "pass"
+
+
+def test_a_pile_with_no_answer_has_no_verdict():
+    found = one({"diameter_m": 3, "working_load_kn": 10}, factor_of_safety=2)
+    assert (found["range_status"], found["verdict"]) == ("outside", "")
+
+
+def test_an_older_model_rests_on_the_published_method_where_that_is_less():
+    old = ROOT / "tests/stored/format-1/pile/registered/data/stored"
+    found = one(logs=CASES / "ground" / "firm_clay.csv", model=old, factor_of_safety=2.5)
+    assert found["governed_by"] == "published"
+    assert found["allowable_kn"] == pytest.approx(found["classical_10pct_kn"] / 2.5)
+    assert found["allowable_kn"] < 350 < found["capacity_10pct_kn"] / 2.5
+
+
+def test_site_tests_may_support_more_than_the_published_method():
+    test = pd.DataFrame({"load_kn": [1500, 2500, 3200, 3500], "settlement_mm": [2, 8, 30, 62]})
+    found = one(load_tests=test, factor_of_safety=2)
+    assert found["governed_by"] == "site tests"
+    assert found["allowable_kn"] == pytest.approx((3200 + 300 * 30 / 32) / 2)
+
+
+def test_nothing_above_the_cut_off_carries_friction():
+    cut, whole = design(CASES / "schedules" / "cutoff.csv"), design(hole="BH1")
+    assert cut.layers["top_m"].min() == 6
+    below = whole.layers["limit_kpa"] * (
+        whole.layers["base_m"].clip(6) - whole.layers["top_m"].clip(6)
+    )
+    assert cut.layers.eval("limit_kpa * (base_m - top_m)").sum() == pytest.approx(below.sum())
+    assert cut.results["toe_level_m"].iloc[0] == 5
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        {"Cut-off (m bgl)": 6},
+        {"Cut-off depth (ft)": 6 / 0.3048},
+        {"GL (m AOD)": -1, "Cut-off (m AOD)": -7},
+    ],
+)
+def test_a_cut_off_is_read_as_its_unit_says(levels):
+    assert one(levels)["capacity_10pct_kn"] == pytest.approx(
+        one({"cutoff_depth_m": 6})["capacity_10pct_kn"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("levels", "cause"),
+    [
+        ({"Cut-off (m)": 6}, "a level or a depth"),
+        ({"cutoff_level_m": 6}, "a cut-off level needs it"),
+        ({"cutoff_depth_m": 15}, "at or below the tip"),
+    ],
+)
+def test_an_unclear_cut_off_is_refused(levels, cause):
+    with pytest.raises(InputError, match=cause):
+        one(levels)
+
+
+@pytest.mark.parametrize(
+    ("level_m", "same"),
+    [
+        (22, ["0,2,,MADE GROUND", "2,8,8,CLAY", "8,32,30,SAND"]),
+        (17, ["0,3,8,CLAY", "3,27,30,SAND"]),
+    ],
+)
+def test_a_hole_stands_at_its_own_level(tmp_path, level_m, same):
+    levelled = log(tmp_path, "Ground level (mOD):,20", LAYERS, "0,6,8,CLAY", "6,30,30,SAND")
+    expected = one(logs=log(tmp_path, LAYERS, *same, name="same.csv"))["capacity_10pct_kn"]
+    assert one({"ground_level_m": level_m}, levelled)["capacity_10pct_kn"] == pytest.approx(
+        expected
+    )
+
+
+def test_tension_is_the_shafts_friction_times_the_published_factor(tmp_path):
+    sand = log(tmp_path, LAYERS, "0,30,15,SAND")
+    pushed, pulled = one(logs=sand), one({"tension_load_kn": 400}, sand, factor_of_safety=3)
+    learned_kn = 0.8 * pushed["capacity_10pct_kn"] * pushed["capacity_10pct_shaft_share"]
+    published_kn = 0.8 * 0.5 * 10 * (15 / 3 + 1) * np.pi * 0.6 * 15  # Décourt's, all but taken up
+    assert pulled["capacity_tension_kn"] == pytest.approx(min(learned_kn, published_kn), rel=0.03)
+    assert pulled["capacity_10pct_kn"] == pulled["capacity_tension_kn"]
+    assert (pulled["verdict"], "NOT LEARNED" in pulled["notes"]) == ("fail", True)
+    both = one({"tension_load_kn": 400, "working_load_kn": 100}, sand, factor_of_safety=3)
+    assert both["capacity_10pct_kn"] == pushed["capacity_10pct_kn"]
+    assert both["utilisation"] == pulled["utilisation"]
+    assert design(CASES / "schedules" / "tension.csv").curves.empty
+
+
+def test_rock_counts_as_hard_clay_or_as_its_tests_allow(tmp_path):
+    def limits(below):
+        return design(logs=log(tmp_path, LAYERS, "0,8,20,SAND", below)).layers["limit_kpa"].iloc[-1]
+
+    assert limits("8,30,,Strong GRANITE") == limits("8,30,100,Weak MUDSTONE") < 200 / 2
+    assert limits("8,30,20,Weak MUDSTONE") == pytest.approx(limits("8,30,20,CLAY"))
+    assert (
+        "ROCK at 8.00 m" in one(logs=log(tmp_path, LAYERS, "0,8,20,SAND", "8,30,,SLATE"))["flags"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("installation", "below", "cause", "longest_m"),
+    [
+        ("driven", "10,30,,SANDSTONE", "a driven pile stops", 10.6),
+        ("bored", "10,30,20,CHALK", "meets chalk", 10),
+        ("bored", "10,11,,Void\n11,30,30,SAND", "meets a void", 10),
+    ],
+)
+def test_a_refusal_gives_lengths_that_do_get_an_answer(
+    tmp_path, installation, below, cause, longest_m
+):
+    path, pile = log(tmp_path, LAYERS, "0,10,20,SAND", below), {"installation": installation}
+    with pytest.raises(InputError, match=cause) as error:
+        one(pile, path)
+    ends = re.search(r"answered is (\S+) m, and the longest is (\S+) m", str(error.value)).groups()
+    assert float(ends[1]) == longest_m
+    for end in ends:
+        assert one(pile | {"length_m": float(end)}, path)["capacity_10pct_kn"] > 0
+    assert one(pile | {"length_m": float(ends[0]) - 0.1}, path)["range_status"] == "outside"
+
+
+def test_a_hole_that_is_short_or_untested_spoils_no_other(tmp_path):
+    holes = ["A,0,30,20,SAND", "B,0,4,20,SAND", "B,4,5,9,CHALK", "C,0,3,,PEAT", "D,0,5,,SHALE"]
+    assert "B, which is too short" in one(logs=log(tmp_path, f"Hole,{LAYERS}", *holes))["flags"]
+
+
+def test_a_tip_between_two_far_tests_takes_the_lower(tmp_path):
+    tests = [f"{depth},{n},SAND" for depth, n in ((1, 20), (4, 20), (7, 20), (10, 30), (16, 12))]
+    found = one({"length_m": 12.5}, log(tmp_path, "Depth (m),N60,Soil", *tests))
+    assert found["n_base"] == 12
+    assert "The tip is in untested ground" in found["flags"]
+
+
+def test_a_column_that_is_not_understood_is_flagged_where_it_has_a_value():
+    cases = pd.DataFrame(
+        PILE | {"material": "RC", "working_load_kn": 100, "Rake": ["1:6", "0"], "Grid": "A1"}
+    )
+    found = design(cases, factor_of_safety=2.5).results
+    for column in ("flags", "verdict_note"):
+        assert found[column].str.contains("NOT allowed for: the column 'Rake'").tolist() == [
+            True,
+            False,
+        ]
