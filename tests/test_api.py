@@ -67,7 +67,8 @@ def test_faults_are_data_that_outlive_a_worker_process(tmp_path):
 def test_a_pile_is_checked_once(monkeypatch):
     calls, derive = [], geometry.derive_section
     monkeypatch.setattr(geometry, "derive_section", lambda table: calls.append(derive(table)))
-    predict("pile", SCHEDULE, *IN_LOG, "--load-test", TEST, "--out", "a.xlsx", "--sheet", "a.html")
+    pile = "--installation", "bored", "--diameter", "0.6", "--length", "15"
+    predict("pile", *pile, *IN_LOG, "--out", "a.xlsx", "--sheet", "a.html")
     assert len(calls) == 1
 
 

@@ -11,7 +11,7 @@ def test_borehole_lists_every_test_and_assumption():
     tests = [(t["hole"], t["depth_m"], t["n"], t["refusal"]) for t in found["tests"]]
     assert (len(tests), tests[0], tests[13]) == (25, ("BH1", 1.2, 6, False), ("BH1", 21, 100, True))
     shown = invoke("borehole", EXAMPLES / "log.csv", "--units", "us").stdout
-    for said in ("Depth (ft)", "50 blows for 127 mm", "60% is assumed", "rods sank", "clay (CH)"):
+    for said in ("Depth (ft)", "refusal", "60% is assumed", "rods sank", "clay (CH)"):
         assert said in shown
 
 

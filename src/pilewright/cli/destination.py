@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import typer
@@ -101,7 +101,7 @@ class Destination:
             typer.echo(model)
             return
         if not self.out:
-            sys.stdout.writelines(answers.as_csv(design, self.units))
+            sys.stdout.writelines(piece.decode() for piece in answers.as_csv(design, self.units))
         note(model)
 
 
@@ -126,13 +126,15 @@ def check_output(
 def write_files(files: Mapping[Path, Iterable[str | bytes]]) -> None:
     """Write files from their pieces. All are made before any is written."""
     with ExitStack() as stack:
-        drafts = {path: stack.enter_context(TemporaryFile()) for path in files}
+        drafts = {}
         for path, pieces in files.items():
-            drafts[path].writelines(
-                p if isinstance(p, bytes) else as_typed(p).encode() for p in pieces
-            )
-        for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft.seek(0)
-            with path.open("wb") as file:
-                shutil.copyfileobj(draft, file)
+            target = path.resolve()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            folder = stack.enter_context(TemporaryDirectory(dir=target.parent, prefix="."))
+            drafts[target] = Path(folder) / target.name
+            with drafts[target].open("wb") as file:
+                file.writelines(p if isinstance(p, bytes) else as_typed(p).encode() for p in pieces)
+        for target, draft in drafts.items():
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)

@@ -107,7 +107,7 @@ def as_json(design: Design, units: str) -> Iterator[str]:
     yield f"\n  ]{after}\n"
 
 
-def as_csv(design: Design, units: str) -> Iterator[str]:
+def as_csv(design: Design, units: str) -> Iterator[bytes]:
     """The results as CSV, in pieces: a row for each point of any curves, and formulas as text.
 
     A sized design has one row for each case.

@@ -12,11 +12,11 @@ _FORMULA = re.compile(r"^(?![+-]?[\d.,]+$)(?=\s*[=+\-@]|[\t\r])")
 _FIGURES = 10
 
 
-def header_line(names: Sequence[object]) -> str:
-    return ",".join(map(_cell, names)) + "\n"
+def header_line(names: Sequence[object]) -> bytes:
+    return (",".join(map(_cell, names)) + "\n").encode()
 
 
-def joined_lines(parts: Sequence[pd.DataFrame], rows: Sequence[np.ndarray]) -> str:
+def joined_lines(parts: Sequence[pd.DataFrame], rows: Sequence[np.ndarray]) -> bytes:
     """Lines that each join one of the `rows` of every part. A part's row is worded only once."""
     own = (
         pc.binary_join_element_wise(*(_texts(cells) for _, cells in part.items()), ",")
@@ -25,7 +25,7 @@ def joined_lines(parts: Sequence[pd.DataFrame], rows: Sequence[np.ndarray]) -> s
     lines = pc.binary_join_element_wise(
         *(each.take(r) for each, r in zip(own, rows, strict=True)), ","
     )
-    return "\n".join([*lines.to_pylist(), ""])
+    return b"\n".join([*lines.cast(pa.binary()).to_pylist(), b""])
 
 
 def _texts(cells: pd.Series) -> pa.Array:
@@ -48,4 +48,5 @@ def _cell(value: object) -> str:
         if pd.isna(value) is True
         else str(value)
     )
+    text = text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     return '"' + text.replace('"', '""') + '"' if re.search('[",\n\r]', text) else text

@@ -117,7 +117,7 @@ def test_cases_may_leave_their_soil_to_a_borehole(tmp_path):
     assert list(case[["pile_id", "installation", "hole"]]) == ["P1", "bored_cfa", "BH2"]
     assert list(case[["diameter_m", "length_m"]]) == pytest.approx([0.4572, 12.192])
     with pytest.raises(InputError, match="n_shaft"):
-        read_schedule(path, (), None, None)
+        pilewright.design_piles(path)
 
 
 def test_a_whole_length_is_not_taken_for_the_embedded_one():

@@ -11,7 +11,7 @@ from pilewright.ground.strata import COLUMNS, Strata
 from pilewright.inputs.checking import Batch
 from pilewright.piles.data.piles import Piles
 
-_PILES_AT_ONCE = 5000
+_PILES_AT_ONCE = 2000
 _HAIR_M = 1e-9
 ZONE_DIAMETERS = (1.5, 3.0)
 """How far the pieces around a tip reach above and below it. They reach at least a metre."""
@@ -90,7 +90,7 @@ def _pieces(piles: Piles, cuts_m: np.ndarray, idle_m: np.ndarray, n60: np.ndarra
             pile, stratum, *place = _cut(cuts_m[rows], strata.rows[:, 0] - head_m[:, None])
             place[1] = place[1] + head_m[pile] - strata.surface_m
             soil, water_m = (
-                tuple(strata.rows[stratum, 1:].T),
+                tuple(strata.rows.T[1:].take(stratum, axis=1)),
                 (strata.water_m - head_m[pile]).clip(0),
             )
         else:
@@ -101,7 +101,7 @@ def _pieces(piles: Piles, cuts_m: np.ndarray, idle_m: np.ndarray, n60: np.ndarra
         parts.append([rows[pile], *place, *soil, water_m])
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
     pieces = Pieces(*columns or [np.zeros(0, dtype=int)] * (len(COLUMNS) + 5))
-    return pieces[np.argsort(pieces.pile, kind="stable")]
+    return pieces[np.argsort(pieces.pile, kind="stable")] if parts[1:] else pieces
 
 
 def _cut(cuts_m: np.ndarray, bases_m: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -133,6 +133,9 @@ def for_each_pile(
 ) -> list[np.ndarray]:
     """Arrays whose last axis is for the piles, computed for a few distinct ones at a time."""
     different, rows = distinct(piles)
+    # Piles of one profile are cut together, so they are put together.
+    order = np.argsort(pd.factorize(different.profile)[0], kind="stable")
+    different, rows = different[order], np.argsort(order)[rows]
     starts = range(0, max(len(different), 1), _PILES_AT_ONCE)
     parts = [compute(different[start : start + _PILES_AT_ONCE]) for start in starts]
     return [np.take(np.concatenate(part, -1), rows, axis=-1) for part in zip(*parts, strict=True)]

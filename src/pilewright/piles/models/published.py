@@ -129,6 +129,8 @@ CLASSICAL = {
 }
 """The methods that are scored in every study."""
 
+_MOSTLY_CLAY = 0.6
+"""The mean fines from which a logged shaft goes by the α method, as Décourt's runs high there."""
 BY_LAYER = ("decourt", "alpha_beta", "cone")
 """Those that go layer by layer, and stand beside a prediction."""
 
@@ -136,7 +138,9 @@ BY_LAYER = ("decourt", "alpha_beta", "cone")
 def method_for(piles: Piles) -> np.ndarray:
     """The key of the method that is made for the tests that each pile's ground is known from."""
     origin = np.where(pd.isna(piles.profile), "", piles.soil.n_origin)
-    return np.select([origin == "cone", origin == "strength"], ["cone", "alpha_beta"], "decourt")
+    fine = (origin != "") & (piles.soil.silt_fraction + piles.soil.clay_fraction >= _MOSTLY_CLAY)
+    by_strength = (origin == "strength") | fine
+    return np.select([origin == "cone", by_strength], ["cone", "alpha_beta"], "decourt")
 
 
 def published_curves(piles: Piles) -> Fleming:
