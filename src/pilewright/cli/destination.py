@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -132,9 +133,20 @@ def write_files(files: Mapping[Path, Iterable[str | bytes]]) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             folder = stack.enter_context(TemporaryDirectory(dir=target.parent, prefix="."))
             drafts[target] = Path(folder) / target.name
-            with drafts[target].open("wb") as file:
-                file.writelines(p if isinstance(p, bytes) else as_typed(p).encode() for p in pieces)
+            _write(drafts[target], pieces)
         for target, draft in drafts.items():
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
+
+
+def _write(path: Path, pieces: Iterable[str | bytes]) -> None:
+    """Write each piece while the next is being made."""
+    with path.open("wb") as file, ThreadPoolExecutor(1) as writer:
+        writing = writer.submit(file.write, b"")
+        for piece in pieces:
+            writing.result()
+            writing = writer.submit(
+                file.write, piece if isinstance(piece, bytes) else as_typed(piece).encode()
+            )
+        writing.result()

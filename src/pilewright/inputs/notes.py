@@ -63,7 +63,7 @@ def worded(table: pd.DataFrame, *columns: str, units: str = "si") -> pd.DataFram
     """The table with the notes in these columns joined into text."""
 
     def texts(rows: np.ndarray) -> Any:
-        keys = np.array([hash(tuple(map(id, row))) for row in rows], dtype=int)
+        keys = np.array([hash(tuple(map(id, row))) if row else 0 for row in rows.tolist()], int)
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
         said = [" ".join(note.in_units(units).text for note in row) for row in rows[first]]
         return pd.array(said, dtype="str").take(which)

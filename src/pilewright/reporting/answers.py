@@ -135,6 +135,10 @@ def as_csv(design: Design, units: str) -> Iterator[bytes]:
 def _in_blocks(design: Design) -> Iterator[tuple[pd.DataFrame, pd.DataFrame | None]]:
     """The results with their curves, a few cases at a time, so that their text fits in memory."""
     curves, size = design.curves, 1 + _CELLS_AT_ONCE // design.results.shape[1]
+    places = design.table.index.get_indexer([] if curves is None else curves.index)
     for start in range(0, len(design), size):
-        results = design.results.iloc[start : start + size]
-        yield results, None if curves is None else curves[curves.index.isin(results.index)]
+        own = slice(*np.searchsorted(places, [start, start + size]))
+        yield (
+            design.results.iloc[start : start + size],
+            None if curves is None else curves.iloc[own],
+        )

@@ -113,8 +113,12 @@ class Calculator:
             loads.insert(0, "settlement_mm", at_mm)
             parts.append(loads)
         rows, steps = np.nonzero(wanted)
-        points = pd.concat(parts).iloc[steps * len(piles) + rows]
-        return worded(points, "range_note", "notes", units=self.units)
+        points = worded(
+            pd.concat(parts).iloc[steps * len(piles) + rows], "range_note", units=self.units
+        )
+        return points.assign(
+            notes=worded(parts[0], "notes", units=self.units)["notes"].array.take(rows)
+        )
 
     def loads(self, points: Points, index: pd.Index) -> pd.DataFrame:
         loads = self._table(self.predictor.loads(points), index)

@@ -14,7 +14,7 @@ CRITERIA = {"10pct": "10% of the diameter", "davisson": "Davisson"}
 """The failure criteria by which a capacity is predicted."""
 
 _SCAN_MM = 10.0 ** np.arange(0, 4.5)
-_MOST_STEPS, _TOLERANCE = 100, 1e-11
+_MOST_STEPS, _TOLERANCE = 100, 1e-10
 
 
 def first_reached(excess: Callable[[np.ndarray], np.ndarray], count: int) -> np.ndarray:
