@@ -8,7 +8,7 @@ import pytest
 from tests.commands import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-QUICK = {"predictions.md", "boreholes.md", "data.md", "load-tests.md"}
+QUICK = {"predictions.md", "boreholes.md", "data.md", "load-tests.md", "design.md"}
 
 
 def blocks(page, language):
