@@ -133,3 +133,42 @@ def test_the_torque_rule_on_the_field_tests(shared_data):
     answers = pilewright.design_anchors(cases).results
     ends = answers["uplift_capacity_kn_low"], answers["uplift_capacity_kn_high"]
     assert tests["measured_total_kn"].between(*ends).sum() >= 15
+
+
+def sounding(folder, name, end_m, qc_at):
+    rows = [(z, qc_at(z)) for z in np.arange(0.05, end_m + 0.01, 0.05)]
+    lines = "".join(f"{z:.2f},{qc},{qc * (40 if qc < 1 else 5)}\n" for z, qc in rows)
+    (folder / f"{name}.csv").write_text(f"Depth (m),qc (MPa),fs (kPa)\n{lines}")
+    return folder / f"{name}.csv"
+
+
+def test_a_short_weak_sounding_still_counts_or_is_named(tmp_path):
+    loose, dense = (
+        sounding(tmp_path, "loose", 5, lambda z: 6),
+        sounding(tmp_path, "dense", 15, lambda z: 25),
+    )
+    helix_kn = 0.15 * 6000 * np.pi / 4 * 0.385**2
+    for found in (one([loose, dense], depth_m=6), one(loose, depth_m=6, torque_knm=30)):
+        assert found["uplift_capacity_kn"] == pytest.approx(
+            helix_kn + 6000 / 230 * np.pi * 0.1397 * 5, rel=0.01
+        )
+    assert "loose does not cover the helices" in one([loose, dense], depth_m=9)["notes"]
+    assert one(loose, depth_m=6)["range_status"] == "outside"
+
+
+def test_a_helix_just_under_soft_clay_has_no_answer(tmp_path):
+    log = sounding(tmp_path, "a", 15, lambda z: 0.3 if z <= 4 else 25)
+    found = [one(log, depth_m=depth_m)["range_status"] for depth_m in (4, 4.3, 4.6, 5.3)]
+    assert found == ["outside", "outside", "outside", "inside"]
+
+
+@pytest.mark.parametrize(
+    "header", ["Helix diameters, mm", "helix_diameters_mm", "Helix sizes (mm)"]
+)
+def test_listed_sizes_take_the_unit_of_their_header(header):
+    given = {"helix_diameter_m": None, "helix_spacing_m": 1.2, "depth_m": 6, "qc_mpa": 10}
+    by_header, in_metres = (
+        one(**given, **{header: "350 400"}),
+        one(**given, helix_diameters="0.35 0.4"),
+    )
+    assert by_header["uplift_capacity_kn"] == pytest.approx(in_metres["uplift_capacity_kn"])

@@ -193,3 +193,90 @@ def test_a_column_that_is_not_understood_is_flagged_where_it_has_a_value():
             True,
             False,
         ]
+
+
+SAND_AND_CLAY = (
+    f"Hole,{LAYERS}",
+    *("A,0,12.5,8,sand", "A,12.5,25,50,sand", "B,0,25,18,clay"),
+)
+
+
+@pytest.mark.parametrize("installation", ["driven", "bored"])
+@pytest.mark.parametrize(
+    "loads",
+    [
+        {"working_load_kn": 300},
+        {"factored_load_kn": 300},
+        {"tension_load_kn": 300},
+        {"working_load_kn": 300, "tension_load_kn": 150},
+    ],
+)
+def test_the_hole_that_governs_is_the_one_with_the_highest_utilisation(
+    tmp_path, installation, loads
+):
+    piles = [
+        PILE | loads | {"installation": installation, "material": "concrete", "length_m": m}
+        for m in np.arange(7, 20, 1.3)
+    ]
+    chosen, *named = (
+        design(piles, log(tmp_path, *SAND_AND_CLAY), hole=hole, factor_of_safety=2.5).results[
+            "utilisation"
+        ]
+        for hole in (None, "A", "B")
+    )
+    assert chosen.tolist() == pytest.approx(np.maximum(*named).tolist())
+
+
+def test_a_tested_pile_keeps_its_test_whichever_hole_would_govern(tmp_path):
+    test = pd.DataFrame({"load_kn": [0, 200, 400, 600], "settlement_mm": [0, 1, 2.5, 5]})
+    pile = {"installation": "driven", "length_m": 7, "working_load_kn": 400}
+    found = one(pile, log(tmp_path, *SAND_AND_CLAY), load_tests=test, factor_of_safety=2)
+    assert found["working_settlement_mm"] == pytest.approx(2.5, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("loads", "verdict"),
+    [
+        ({"factored_load_kn": 300, "working_load_kn": 200}, "pass"),
+        ({"factored_load_kn": 300, "tension_load_kn": 100}, ""),
+        ({"factored_load_kn": 300, "tension_load_kn": 5000}, "fail"),
+        ({"working_load_kn": 300, "max_settlement_mm": 60}, ""),
+    ],
+)
+def test_no_pile_passes_with_a_load_that_is_not_checked(loads, verdict):
+    assert one(loads)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "flagged"),
+    [
+        *((h, 200, True) for h in ("Ultimate tension (kN)", "DA1-2 (kN)", "Mx (kNm)", "Load (kN)")),
+        *((h, 9, True) for h in ("No. of piles", "Formation (mOD)", "Qk", "Sleeving")),
+        ("T/C", "T", True),
+        ("Kind", "tension", True),
+        ("Formation (mOD)", 0, True),
+        ("Easting (m)", 200, False),
+        ("Measured capacity (kN)", 200, False),
+        ("Mx (kNm)", 0, False),
+    ],
+)
+def test_any_load_or_level_that_is_not_read_qualifies_the_verdict(header, value, flagged):
+    found = one({"working_load_kn": 300, header: value}, factor_of_safety=2.5)
+    assert (header in found["verdict_note"]) == flagged
+
+
+def test_sizing_takes_a_cut_off_as_a_level_or_as_a_depth():
+    pile = {"installation": "bored", "diameter_m": 0.6, "working_load_kn": 400}
+    lengths = [
+        pilewright.size_piles(pile | cut, logs=SITE, model=MODEL).results["length_m"].item()
+        for cut in ({"cutoff_depth_m": 6}, {"Top of pile (mOD)": 14, "ground_level_m": 20})
+    ]
+    assert lengths[0] == lengths[1] > 6
+
+
+def test_high_counts_in_a_log_are_capped_and_marked(tmp_path):
+    dense, capped = (
+        one(logs=log(tmp_path, LAYERS, f"0,30,{n},gravel", name=f"{n}.csv")) for n in (100, 80)
+    )
+    assert dense["capacity_10pct_kn"] == pytest.approx(capped["capacity_10pct_kn"])
+    assert dense["range_status"] == "margin"

@@ -46,6 +46,12 @@ _VOID = re.compile(
     r"^(?:voids|cavities)\b|(?<!no )\b(?:void(?! ratio)|cavity|cavern|cave(?![ -]in)|workings"
     r"|(?:rods?|string|tools?|bit) (?:drop(?:ped)?|fell))\b"
 )
+_VOIDS_IN_ROCK = re.compile(
+    r"(?<!small )(?<!rare )(?<!tiny )\b(?:workings|caverns?|(?:voids?|cavit(?:y|ies))"
+    r"(?![^.;]*\d ?mm))\b"
+)
+"""Voids of a stated size in millimetres are a rock's pores."""
+_JOINT_FILL = re.compile(r"(\b(?:joint|fracture|discontinuit)[^.;]*)\bfill\b")
 _ROCK_STRENGTH = re.compile(
     r"\W*(?:(?:very|extremely|moderately|medium) )?(?:weak|strong)\b", re.IGNORECASE
 )
@@ -134,7 +140,7 @@ def _coded(legend: str, legend_text: str) -> str:
 def _described(description: str) -> str:
     text = " ".join(description.split())
     lower, head = text.lower(), _head(text)
-    if _MADE.search(lower) or lower in ("mg", "m ground"):
+    if _MADE.search(_JOINT_FILL.sub(r"\1", lower)) or lower in ("mg", "m ground"):
         return MADE_GROUND
     if re.search(r"\btop ?soil\b|^turf\b", head.lower()) or re.search(r"[(\[]topsoil", lower):
         return TOPSOIL
@@ -145,6 +151,9 @@ def _described(description: str) -> str:
     if symbol := _symbol(text):
         return symbol
     nouns = list(_PRINCIPAL.finditer(head))
+    in_rock = any(_kind(noun[1]) == ROCK for noun in nouns)
+    if in_rock and _VOIDS_IN_ROCK.search(re.sub(r"\bno [^.;]*", "", lower)):
+        return VOID
     if _is_unlisted_rock(text):
         return _decomposed(text, _opening(text))
     if not nouns:

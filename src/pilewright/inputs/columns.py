@@ -22,7 +22,7 @@ class Column:
     one bound, or from `low`, up to `high`. `choices` maps each allowed text to its other
     spellings. `remedy` is added to the message for a value out of bounds. A `minor` column only
     supports others, so it is passed over where headers leave a doubt. The unit of a `level`
-    may name its datum, as "mOD" does.
+    may name its datum, as "mOD" does. A `listed` text holds numbers, so its header may have a unit.
     """
 
     name: str
@@ -37,6 +37,7 @@ class Column:
     remedy: str = ""
     minor: bool = False
     level: bool = False
+    listed: bool = False
 
     @classmethod
     def measure(
@@ -98,7 +99,9 @@ def read_heading(header: str, columns: tuple[Column, ...]) -> Heading | None:
             return Heading(column, column.unit or None, 3)
         if not unit:
             return Heading(column, "" if re.search(r"[(\[]-[)\]]", header) else None, 1)
-        if column.numeric and is_unit(without_datum(unit) if column.level else unit):
+        if (column.numeric or column.listed) and is_unit(
+            without_datum(unit) if column.level else unit
+        ):
             return Heading(column, unit, 2)
     bracketed = _BRACKETED.fullmatch(header[:_LONGEST])
     if bracketed and (column := by_key.get(squash(bracketed[1]))):

@@ -93,6 +93,13 @@ def is_unit(text: str) -> bool:
     return squash(text) in _SPELT or squash(text) in _TONS
 
 
+def is_load_or_level(text: str) -> bool:
+    """Whether a text is a unit of force or moment, or one of length with its datum."""
+    key, bare = squash(text), without_datum(text)
+    forces = key in _SPELT and key != "n" and UNITS[_SPELT[key]].measures in ("force", "torque")
+    return forces or key in _TONS[1:] or (bare != text and "gl" not in key and "gs" not in key)
+
+
 def without_datum(unit: str) -> str:
     """A level's unit of length: "m" of "mOD" or of "m above NAP"."""
     found = re.fullmatch(

@@ -1,5 +1,6 @@
 """Whether a foundation passes: its loads against what it may carry."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -9,7 +10,7 @@ from pilewright.errors import InputError, Note
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, is_remark
 from pilewright.inputs.notes import row_notes
-from pilewright.inputs.units import words
+from pilewright.inputs.units import is_load_or_level, words
 
 PASS, FAIL = "pass", "fail"
 USUAL_FACTOR_OF_SAFETY = 3.0
@@ -25,37 +26,19 @@ WORKING_PULL = Column.measure(
 )
 OVER_ALLOWABLE = Note("over_allowable", "The working load is more than the allowable load.")
 _NO_VERDICT = Note("no_verdict", "There is no verdict, because there is no resistance to check.")
-_WEIGHTY = {
-    *("rake", "raked", "raking", "batter", "battered", "inclination", "inclined", "angle", "slope"),
-    *("group", "cap", "spacing", "centres", "lateral", "horizontal", "shear", "moment", "torsion"),
-    *("downdrag", "drag", "negative", "nsf", "scour", "sleeve", "sleeved", "casing", "debonded"),
-    *("underream", "bell", "enlarged", "cyclic", "seismic", "liquefaction", "heave", "predrill"),
-    *(
-        "prebore",
-        "prebored",
-        "excavation",
-        "basement",
-        "toe",
-        "level",
-        "elevation",
-        "cut",
-        "cutoff",
-    ),
-    *(
-        "tension",
-        "uplift",
-        "load",
-        "eccentricity",
-        "water",
-        "groundwater",
-        "fos",
-        "safety",
-        "socket",
-    ),
-}
+_WEIGHTY = re.compile(
+    "rak(ed?|ing)|batter(ed)?|inclin(ation|ed)|angle|slope|group|cap|spacing|centres|lateral"
+    "|horiz(ontal)?|shear|moment|torsion|(down)?drag|negative|nsf|scour|sleev(ed?|ing)|liner|casing"
+    "|debonded|underream|bell|enlarged|cyclic|seismic|wind|liquefaction|heave|predrill|prebored?"
+    "|excavation|basement|cut(off)?|tensi(on|le)|uplift|pull(out)?|load|direction|action|fos|safety"
+    "|eccentricity|socket|piles|anchors|soil|[su]ls|[gq]k|[fm][xyz]"
+)
 """Words of a column that would change the answer, if it were understood."""
-_RESULTS = {"capacity", "measured", "ultimate", "test", "given"}
-_NOTHING = {"", "0", "no", "n", "none", "nil", "false", "n a", "na", "nan", "vertical", "single"}
+_LEVELS = {"water", "groundwater", "level", "elevation", "formation", "toe"}
+"""Those for which 0 is a value too."""
+_WEIGHTY_CELLS = {"tension", "compression", "uplift", "raked", "raking", "battered"}
+_RESULTS = {"measured", "test", "given", "predicted", "10pct", "davisson", "classical"}
+_NOTHING = {"", "no", "n", "none", "nil", "false", "n a", "na", "nan", "vertical", "single"}
 
 
 def check_factor_of_safety(factor: float | None) -> None:
@@ -67,16 +50,31 @@ def unheeded(table: InputTable) -> np.ndarray:
     """Each row's notes on the columns that would change its answer, and are not understood."""
     notes = row_notes(len(table))
     for header, cells in table.others.items():
-        parts = set(words(str(header)))
-        if not parts & _WEIGHTY or parts & _RESULTS or is_remark(str(header)):
+        parts = words(str(header))
+        if _RESULTS & set(parts) or is_remark(str(header)):
             continue
-        which, values = pd.factorize(np.asarray(cells, dtype=object), use_na_sentinel=False)
-        said = [" ".join(words(str(value))).strip("0 ") not in _NOTHING for value in values]
+        weighty, cells = _is_weighty(parts), np.asarray(cells)
+        if not weighty and cells.dtype.kind in "fiu":
+            continue
+        which, values = pd.factorize(cells.astype(object), use_na_sentinel=False)
+        texts = [words(str(value)) for value in values]
+        if weighty:
+            zero = "0" if _LEVELS.isdisjoint(parts) else ""
+            said = [" ".join(text).strip(f"{zero} ") not in _NOTHING for text in texts]
+        else:
+            said = [len(text) < 3 and not _WEIGHTY_CELLS.isdisjoint(text) for text in texts]
         text = f"NOT allowed for: the column {str(header)!r}, which may change the answer."
         notes += row_notes(
             len(table), {Note("not_allowed_for", text, str(header)): np.take(said, which)}
         )
     return notes
+
+
+def _is_weighty(parts: list[str]) -> bool:
+    """Whether a header names something that matters, or has the unit of a load or a level."""
+    endings = (" ".join(parts[cut:]) for cut in range(1, len(parts)))
+    named = any(map(_WEIGHTY.fullmatch, parts)) or "".join(parts) in ("h", "tc", "ct")
+    return named or not _LEVELS.isdisjoint(parts) or any(map(is_load_or_level, endings))
 
 
 def verdicts(

@@ -6,29 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 
 from pilewright.anchors.field import methods
+from pilewright.anchors.field.sand import Sand, sounded_sand, uniform_sand
 from pilewright.anchors.field.table import helices
 from pilewright.anchors.forms import CAPACITY
 from pilewright.anchors.table import ASSUMED_PHI_CV_DEG
 from pilewright.errors import InputError, Note
 from pilewright.ground.logs import Hole, find_hole
 from pilewright.ground.sand import unit_weight_kn_m3
-from pilewright.ground.stretches import stretches
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.notes import row_notes
 from pilewright.studies.predictor import Answers
 from pilewright.studies.ranges import OUTSIDE, Span, check_range
 
-# The first three are the ranges that Bittar et al. state, and the others those of their tests.
+_QC = Span("helix_qc_mpa", 5, 33, 3, 7)
+# The first three are the ranges that Bittar et al. state, and the next three those of their tests.
+# The last two are our own: a helix pulls on the ground above it, which must be the same sand.
 _OF_THE_CONE = [
     Span("shaft_to_helix", 0.25, 0.5, 0.06, 0.05),
     Span("spacing_ratio", 2, np.inf, 0, 0),
     Span("top_helix_ratio", 5, np.inf, 3.5, 0),
     Span("helix_diameter_m", 0.31, 0.76, 0.07, 0.15),
-    Span("helix_qc_mpa", 5, 33, 3, 7),
+    _QC,
     Span("soil_index_ic", 0, 2.05, 0, 0.55),
+    Span("clay_share_above_helix", 0, 0.1, 0, 0.15),
+    Span("qc_above_to_qc_at_helix", 0.6, np.inf, 0.2, 0),
 ]
 _OF_TORQUE = [Span("shaft_diameter_m", 0.07, 0.32, 0.035, 0.05), *_OF_THE_CONE[1:4]]
-_SEEN_SHARE = 0.75
 _USUAL_DENSITY_PCT = 50
 _NOT_LEARNED = Note(
     "not_learned", "NOT LEARNED: this is a screwed-in anchor, by published methods."
@@ -42,6 +45,8 @@ _UNKNOWN_SAND = Note(
     "Where the sand is not described, a shallow helix is taken to be in medium dense sand under "
     "water. For a deep one the torque speaks for the ground.",
 )
+_CONTINUED = "{} ends too soon, and takes part as if its last readings went on."
+_PASSED_OVER = "{} does not cover the helices, and is NOT used: check that its ground is no weaker."
 _NOT_REACHED = Note(
     OUTSIDE, "No cone sounding covers the ground within a diameter of each helix.", "depth_m"
 )
@@ -59,22 +64,10 @@ class FieldSite:
         """The anchors' answers, the figures of their helices, and what governs each."""
         sizes_m, heights_m = helices(table)
         depths_m = self._depths(table, sizes_m, heights_m)
-        shaft_m, top_m, torque_knm = (
-            table["shaft_diameter_m"],
-            np.nanmin(depths_m, axis=1),
-            table["torque_knm"],
-        )
-        above_kpa, around_kpa, index, water_m = self._sand(table, sizes_m, depths_m)
-        bearing_kn, friction_kn = (
-            methods.helix_kn(sizes_m, around_kpa),
-            methods.shaft_kn(shaft_m, top_m, above_kpa),
-        )
-        cone_kn = friction_kn + np.nansum(bearing_kn, axis=1)
+        shaft_m, torque_knm = table["shaft_diameter_m"], table["torque_knm"]
+        sand, choice = self._sand(table, sizes_m, depths_m)
+        bearing_kn, friction_kn, cone_kn, breakout_kn = _by_cone(table, sizes_m, depths_m, sand)
         has_cone, has_torque = ~np.isnan(cone_kn), ~np.isnan(torque_knm)
-
-        wedges_kn = _wedges_kn(table, sizes_m, depths_m, above_kpa, water_m)
-        with_lower_kn = np.fmin.reduce(wedges_kn + bearing_kn.cumsum(axis=1) - bearing_kn, axis=1)
-        breakout_kn = np.where(has_cone, with_lower_kn, np.nanmax(wedges_kn, axis=1))
         torque_kn = methods.torque_factor_per_m(shaft_m) * torque_knm
         by_cone = methods.CONE.around(np.minimum(cone_kn, breakout_kn))
         by_torque = methods.TORQUE.around(np.minimum(torque_kn, breakout_kn))
@@ -90,28 +83,28 @@ class FieldSite:
         numbers |= {
             "breakout_kn": breakout_kn,
             "shaft_kn": friction_kn,
-            "shaft_qc_mpa": above_kpa / 1000,
+            "shaft_qc_mpa": sand.shaft_kpa / 1000,
             "torque_to_install_knm": methods.installation_torque_knm(shaft_m, cone_kn),
             "mobilisation_mm": 100 * np.nanmax(sizes_m, axis=1),
         }
-        status, range_note = _range(table, sizes_m, depths_m, around_kpa, index, has_cone)
+        status, range_note = _range(table, sizes_m, depths_m, sand, has_cone)
         marked = {
             _NOT_LEARNED: True,
             _CAPPED: capped,
             _SEVERAL: has_cone & (table["helix_count"] > 1),
             _UNKNOWN_SAND: ~has_cone
-            & (np.isnan(water_m) | np.isnan(table["relative_density_pct"])),
+            & (np.isnan(sand.water_m) | np.isnan(table["relative_density_pct"])),
         }
         tests = np.where(from_torque, methods.TORQUE.tests, methods.CONE.tests)
         parts = {
             "diameter_m": sizes_m,
             "depth_m": depths_m,
-            "qc_mpa": around_kpa / 1000,
+            "qc_mpa": sand.helix_kpa / 1000,
             "load_kn": bearing_kn,
         }
         governs = np.select([capped, from_torque], ["breakout", "torque"], "cone")
         return (
-            Answers(numbers, status, range_note, tests, row_notes(len(table), marked)),
+            Answers(numbers, status, range_note, tests, row_notes(len(table), marked) + choice),
             parts,
             governs,
         )
@@ -149,23 +142,19 @@ class FieldSite:
 
     def _sand(
         self, table: InputTable, sizes_m: np.ndarray, depths_m: np.ndarray
-    ) -> list[np.ndarray]:
-        """qc above the top helix and around each, the highest Ic there, and the water's depth.
+    ) -> tuple[Sand, np.ndarray]:
+        """Each anchor's sand, from the sounding in which it holds least, and notes on that choice.
 
-        Of several soundings, an anchor takes that in which it bears least.
+        A sounding that ends a little too soon takes part, beside a deeper one or a torque.
         """
-        qc_kpa, blank = 1000 * table["qc_mpa"], np.full(len(table), np.nan)
         stated_m = np.select(
             [table["submerged"] == 1, table["submerged"] == 0], [0, np.inf], np.nan
         )
         water_m = (
             stated_m if self.water_depth_m is None else np.full(len(table), self.water_depth_m)
         )
-        found = [qc_kpa, qc_kpa[:, None] + 0 * sizes_m, blank, water_m]
-        soundings, least_kn = (
-            [hole for hole in self.holes if hole.sounding],
-            np.full(len(table), np.inf),
-        )
+        found = uniform_sand(1000 * table["qc_mpa"], sizes_m, water_m)
+        soundings = [hole for hole in self.holes if hole.sounding]
         if self.holes and not soundings:
             raise InputError(
                 "A screwed-in anchor needs a cone sounding, and this log has none.", code="refused"
@@ -174,31 +163,39 @@ class FieldSite:
         names = {
             name: find_hole(self.holes, name) for name in set(table["hole"]) if name and self.holes
         }
-        wanted, top_m = table["hole"].copy(), np.nanmin(depths_m, axis=1)
-        for hole in soundings:
-            ground, zones = stretches(hole), (depths_m - sizes_m, depths_m + sizes_m)
-            qt_kpa = ground.each(lambda each: each.qt_kpa)
-            read = ~np.isnan(qt_kpa)
-            around_kpa = ground.mean(qt_kpa, read, *zones)
-            index = np.fmax.reduce(
-                ground.mean(ground.each(lambda each: each.ic), read, *zones), axis=1
-            )
-            above_kpa = ground.total(qt_kpa, 0 * top_m, top_m) / top_m
-            load_kn = np.nansum(methods.helix_kn(sizes_m, around_kpa), axis=1)
-            load_kn += methods.shaft_kn(table["shaft_diameter_m"], top_m, above_kpa)
-            rows = ~(ground.total(read, *zones) < _SEEN_SHARE * 2 * sizes_m).any(axis=1) & (
-                load_kn < least_kn
-            )
-            rows &= np.array([names.get(name, hole) is hole for name in wanted])
-            own_m = np.where(
-                np.isnan(stated_m) | (hole.water_depth_m is not None),
-                hole.water_depth_m or 0,
-                stated_m,
-            )
-            for values, own in zip(found, (above_kpa, around_kpa, index, own_m), strict=True):
+        wanted = {
+            hole: np.array([names.get(name, hole) is hole for name in table["hole"]])
+            for hole in soundings
+        }
+        sands = {hole: sounded_sand(hole, sizes_m, depths_m, stated_m) for hole in soundings}
+        answered = ~table.blank("torque_knm")
+        for hole, (_, covered, _) in sands.items():
+            answered |= wanted[hole] & covered
+        least_kn, marked = np.full(len(table), np.inf), {}
+        for hole, (sand, covered, nearly) in sands.items():
+            load_kn = np.minimum(*_by_cone(table, sizes_m, depths_m, sand)[2:])
+            short = wanted[hole] & answered & ~covered
+            rows = (wanted[hole] & covered | short & nearly) & (load_kn < least_kn)
+            for values, own in zip(found, sand, strict=True):
                 values[rows] = own[rows]
             least_kn[rows], table["hole"][rows] = load_kn[rows], hole.name
-        return found
+            for text, some in ((_CONTINUED, nearly), (_PASSED_OVER, ~nearly)):
+                marked[Note("short_sounding", text.format(hole.name), "hole")] = short & some
+        return found, row_notes(len(table), marked)
+
+
+def _by_cone(
+    table: InputTable, sizes_m: np.ndarray, depths_m: np.ndarray, sand: Sand
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The loads on each helix and on the shaft, their sum, and the load that breaks out."""
+    bearing_kn = methods.helix_kn(sizes_m, sand.helix_kpa)
+    top_m = np.nanmin(depths_m, axis=1)
+    friction_kn = methods.shaft_kn(table["shaft_diameter_m"], top_m, sand.shaft_kpa)
+    cone_kn = friction_kn + np.nansum(bearing_kn, axis=1)
+    wedges_kn = _wedges_kn(table, sizes_m, depths_m, sand.shaft_kpa, sand.water_m)
+    with_lower_kn = np.fmin.reduce(wedges_kn + bearing_kn.cumsum(axis=1) - bearing_kn, axis=1)
+    breakout_kn = np.where(np.isnan(cone_kn), np.nanmax(wedges_kn, axis=1), with_lower_kn)
+    return bearing_kn, friction_kn, cone_kn, breakout_kn
 
 
 def _wedges_kn(
@@ -241,11 +238,12 @@ def _range(
     table: InputTable,
     sizes_m: np.ndarray,
     depths_m: np.ndarray,
-    qc_kpa: np.ndarray,
-    index: np.ndarray,
+    sand: Sand,
     has_cone: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     widest_m = np.nanmax(sizes_m, axis=1)
+    least_mpa, most_mpa = (f.reduce(sand.helix_kpa, axis=1) / 1000 for f in (np.fmin, np.fmax))
+    weak = (least_mpa < _QC.low) & (most_mpa <= _QC.limits[1])
     quantities = {
         "shaft_diameter_m": table["shaft_diameter_m"],
         "shaft_to_helix": table["shaft_diameter_m"] / widest_m,
@@ -254,8 +252,10 @@ def _range(
         ).round(9),
         "top_helix_ratio": np.nanmin(depths_m / sizes_m, axis=1),
         "helix_diameter_m": widest_m,
-        "helix_qc_mpa": np.fmax.reduce(qc_kpa, axis=1) / 1000,
-        "soil_index_ic": index,
+        "helix_qc_mpa": np.where(weak, least_mpa, most_mpa),
+        "soil_index_ic": sand.ic,
+        "clay_share_above_helix": sand.clay_above,
+        "qc_above_to_qc_at_helix": sand.ratio_above,
     }
     by_cone, by_torque = (check_range(quantities, spans) for spans in (_OF_THE_CONE, _OF_TORQUE))
     status, notes = (

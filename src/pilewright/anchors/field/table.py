@@ -13,7 +13,7 @@ from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, read_heading
 from pilewright.inputs.units import factor_to
 
-_SIZES = Column.text("helix_diameters", "helix sizes", "helix configuration")
+_SIZES = Column.text("helix_diameters", "helix sizes", "helix configuration", listed=True)
 OWN_COLUMNS = (
     Column.measure("shaft_diameter_m", 2, "shaft", "shaft size", "shaft OD", required=True),
     Column.measure("torque_knm", 5000, "installation torque", "final torque", "T"),
@@ -51,7 +51,7 @@ def helices(table: InputTable) -> tuple[np.ndarray, np.ndarray]:
     table.reject(table["helix_count"] > _MOST_HELICES, "helix_count", f"give up to {_MOST_HELICES}")
     count = np.nan_to_num(table["helix_count"], nan=1)[:, None]
     sizes_m = np.where(np.arange(_MOST_HELICES) < count, table["helix_diameter_m"][:, None], np.nan)
-    for text in set(table["helix_diameters"][listed]):
+    for text in set(table["helix_diameters"][listed & table.sound("helix_diameters")]):
         rows = table["helix_diameters"] == text
         try:
             sizes = _sizes_m(text, table.headers["helix_diameters"])

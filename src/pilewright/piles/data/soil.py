@@ -21,7 +21,8 @@ from pilewright.piles.data.piles import Piles
 
 STAND_IN = {"n_shaft": 15, "n_base": 25, "silt_fraction": 0.2, "clay_fraction": 0.2}
 """The soil of piles that have none but their load tests. It only relates one size to another."""
-CapacityOf = Callable[[Piles], np.ndarray]
+Reserve = Callable[[Piles, np.ndarray], np.ndarray]
+"""Ranks holes, from a table's piles in one and their places in the table. The least governs."""
 _MOST_SHIFT_M = 40
 
 
@@ -31,24 +32,24 @@ def attach_soil(
     hole: str | None = None,
     *,
     mixed: bool = False,
-    capacity_of: CapacityOf | None = None,
+    reserve: Reserve | None = None,
 ) -> Grounds:
     """Fill the soil columns of piles whose geometry is complete, and say where each stands.
 
     A row's own `hole` comes before the one given here. In a `mixed` table, a row that gives its
-    own blow counts and names no hole keeps its soil. `capacity_of` is the model of a design: it
-    says which hole is weakest. Without one the piles are tests to learn from, and enter no rock.
+    own blow counts and names no hole keeps its soil. `reserve` is given by a design, and
+    says which hole is weakest. Without it the piles are tests to learn from, and enter no rock.
     """
     diameter_m, driven = table["diameter_m"], table["installation"] == "driven"
     top_m = np.nan_to_num(table.values.get("cutoff_depth_m", 0 * diameter_m)).clip(0)
-    most_rock_m = np.where(driven, diameter_m, np.inf) if capacity_of else 0 * diameter_m
+    most_rock_m = np.where(driven, diameter_m, np.inf) if reserve else 0 * diameter_m
     shafts = Shafts(diameter_m.copy(), top_m, table["length_m"].copy(), most_rock_m)
     grounds, logged = Grounds(filled(len(table), None), shafts), np.zeros(len(table), dtype=bool)
     if holes:
         logged = (
             ~table.blank("hole") | (table.blank("n_shaft") & table.blank("n_base")) | (not mixed)
         )
-        grounds = _from_log(table, shafts, holes, hole, logged, capacity_of)
+        grounds = _from_log(table, shafts, holes, hole, logged, reserve)
     _check_profiles(table, ~logged)
     _complete_means(table)
     return grounds
@@ -60,7 +61,7 @@ def _from_log(
     holes: Sequence[Hole],
     hole: str | None,
     logged: np.ndarray,
-    capacity_of: CapacityOf | None,
+    reserve: Reserve | None,
 ) -> Grounds:
     stated = {name: ~table.blank(name) for name in (*SOIL_MEANS, "profile")}
     stated["soil_class"] = ~table.blank("soil_class") & any(each.described for each in holes)
@@ -85,11 +86,13 @@ def _from_log(
         choices.append((sound[rows], log, name))
 
     def capacities(rows: np.ndarray, soil: dict[str, np.ndarray]) -> np.ndarray:
-        if not capacity_of or table.faults:
+        if not reserve or table.faults:
             return decourt_capacities(shafts.diameter_m[rows], soil)
-        own = {name: table[name][rows] for name in ("installation", "material", *MEASURES)}
+        own = {
+            name: table[name][rows] for name in ("pile_id", "installation", "material", *MEASURES)
+        }
         texts = {"profile": pd.Series(soil["profile"], dtype=object)}
-        return capacity_of(Piles.of(pd.DataFrame(own | soil | texts)).below(shafts.top_m[rows]))
+        return reserve(Piles.of(pd.DataFrame(own | soil | texts)).below(shafts.top_m[rows]), rows)
 
     grounds = choose_grounds(shafts, choices, capacities)
     for name in LOGGED:

@@ -1,6 +1,6 @@
 """The design of an engineer's piles: curves, capacities and settlement under load."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -93,6 +93,27 @@ class Calculator:
             limits = loads[["max_settlement_mm"]].dropna(axis=1, how="all")
             answers = answers.assign(**limits, **found)
         return answers[[*answers.columns.drop(_LAST), *_LAST]]
+
+    def reserve(self, piles: Piles, given: pd.DataFrame) -> np.ndarray:
+        """What piles have in hand under the loads `given`, to compare one pile in several holes.
+
+        It is the least ratio of a limit to its demand, or else the capacity that design rests on.
+        A pile that was tested stays in the hole that its test was put in.
+        """
+        loads, update = self.checks.loads(given), self.predictor.update
+        ultimate = Points(piles, 100 * piles.diameter_m)
+        learned_kn = self.predictor.model.load_kn(ultimate)
+        found = learned_kn.copy()
+        if self.checks.factor_of_safety:
+            found = np.minimum(found, published_load_kn(ultimate))
+        others = loads[["factored_load_kn", "tension_load_kn", "max_settlement_mm"]]
+        if (rows := others.notna().any(axis=1).to_numpy() | bool(update)).any():
+            unguarded = replace(self, extrapolate=True)
+            table = unguarded._capacities(piles[rows], loads[rows], loads, brief=True)
+            found[rows] = self.checks.reserve(table, loads[rows])
+        if update:
+            found = np.where(update.evidence(piles).own >= 0, -1 / learned_kn, found)
+        return found
 
     def curves(self, piles: Piles, index: pd.Index) -> pd.DataFrame:
         """The loads of each pile at usual settlements, up to 10% of its diameter."""

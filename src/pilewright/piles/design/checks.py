@@ -10,7 +10,7 @@ from pilewright.errors import InputError, Note
 from pilewright.inputs.notes import row_notes
 from pilewright.piles.design.resistance import LEARNED, PUBLISHED
 from pilewright.piles.design.schedule import TENSION
-from pilewright.studies.verdicts import OVER_ALLOWABLE, check_factor_of_safety, verdicts
+from pilewright.studies.verdicts import FAIL, OVER_ALLOWABLE, PASS, check_factor_of_safety, verdicts
 
 _OVERLOADED = Note("overloaded", "The working load is MORE than the pile's ultimate capacity.")
 _UNTESTED = Note(
@@ -31,8 +31,9 @@ _SETTLES = Note(
     "At the cautious end of its interval, the settlement is more than the limit.",
 )
 _STRENGTH_UNCHECKED = Note(
-    "strength_unchecked", "The working load is not checked for strength: give a factor of safety."
+    "strength_unchecked", "A working load is not checked for strength: give a factor of safety."
 )
+_OVER_ULTIMATE = Note("over_ultimate", "A working load is more than the ultimate capacity.")
 _OF_COMPRESSION = (
     "^(capacity_(10pct|davisson)|classical_.*_kn|(resistance_factor|factored|"
     "design)_(10pct|davisson))"
@@ -120,6 +121,37 @@ class Checks:
         return _noted(table, {_NOT_LEARNED: ~np.isnan(capacity_kn)})
 
     def verdicts(self, table: pd.DataFrame, loads: pd.DataFrame) -> dict[str, np.ndarray]:
+        """No pile passes with a load that is not checked for strength."""
+        strength, others = self._checks(table, loads)
+        found = verdicts(strength, others)
+        if not found or self.factor_of_safety:
+            return found
+        ultimate_kn = table.reindex(columns=["capacity_10pct_kn", "capacity_tension_kn"]).to_numpy()
+        ratios = loads[["working_load_kn", "tension_load_kn"]].to_numpy() / ultimate_kn
+        broken = (ratios > 1).any(axis=1)
+        both_ways = loads["tension_load_kn"].notna() & ~loads["pulled"]
+        asked = found["verdict"] != ""
+        unchecked = asked & (loads["factored_load_kn"].isna() | both_ways).to_numpy()
+        found["verdict"][unchecked & (found["verdict"] == PASS)] = ""
+        found["verdict"][asked & broken] = FAIL
+        worst = np.fmax(found["utilisation"], np.fmax.reduce(ratios, axis=1))
+        found["utilisation"] = np.where(asked & broken, worst, found["utilisation"])
+        marked = {_OVER_ULTIMATE: asked & broken, _STRENGTH_UNCHECKED: unchecked}
+        found["verdict_note"] += row_notes(len(table), marked)
+        return found
+
+    def reserve(self, table: pd.DataFrame, loads: pd.DataFrame) -> np.ndarray:
+        """The least ratio of a limit to its demand. With no check, the capacity for design."""
+        strength, others = self._checks(table, loads)
+        ratios = [limit / demand for demand, limit in (strength | others).values()]
+        least = np.fmin.reduce(ratios)
+        capacity_kn = table["design_10pct_kn" if self.factor_of_safety else "capacity_10pct_kn"]
+        # A settlement without bound leaves a ratio of 0, where the capacity breaks the tie.
+        return np.where(np.isnan(least), capacity_kn, least + 1e-12 * capacity_kn)
+
+    def _checks(self, table: pd.DataFrame, loads: pd.DataFrame) -> tuple[dict, dict]:
+        """Each demand and its limit, as `verdicts` takes them: of strength, then of settlement."""
+
         def column(name: str) -> np.ndarray:
             return (loads if name in loads else table).reindex(columns=[name])[name].to_numpy(float)
 
@@ -134,13 +166,7 @@ class Checks:
         )
         settled_mm = np.nan_to_num(column("working_settlement_mm_high"), nan=np.inf, posinf=np.inf)
         asked = ~np.isnan(column("max_settlement_mm") + column("working_load_kn"))
-        found = verdicts(checks, {_SETTLES: (np.where(asked, settled_mm, np.nan), limit_mm)})
-        if found and not self.factor_of_safety:
-            unchecked = np.isnan(column("factored_load_kn")) | ~np.isnan(column("tension_load_kn"))
-            found["verdict_note"] += row_notes(
-                len(table), {_STRENGTH_UNCHECKED: unchecked & (found["verdict"] != "")}
-            )
-        return found
+        return checks, {_SETTLES: (np.where(asked, settled_mm, np.nan), limit_mm)}
 
 
 def _noted(table: pd.DataFrame, marked: dict) -> pd.DataFrame:

@@ -14,7 +14,8 @@ from pilewright.piles.data.piles import LoadTests
 from pilewright.piles.design.answers import REFUSED, Calculator
 from pilewright.piles.design.checks import Checks
 from pilewright.piles.design.finished import PileDesign
-from pilewright.piles.design.schedule import LOADS, Site, read_piles, schedule_of
+from pilewright.piles.design.levels import settle_levels
+from pilewright.piles.design.schedule import LOADS, Schedule, Site, read_piles, schedule_of
 from pilewright.piles.design.site_tests import read_site_tests, require_plausible
 from pilewright.studies import sizing
 from pilewright.studies.ranges import OUTSIDE
@@ -47,8 +48,10 @@ class PileJob:
         """The piles at their own lengths. One with no answer is told which lengths have one."""
         table = read_piles(cases)
         given = _copy(table) if not table.faults else table
-        schedule = schedule_of(table, self.site)
+        schedule = self._schedule(table)
         job, tests, notes = self._tested(given)
+        if tests and self.site.holes[1:]:  # They may change which hole governs.
+            schedule = job._schedule(_copy(given))
         design = PileDesign.of(
             replace(schedule, notes=(*schedule.notes, *notes)), tests, job.calculator
         )
@@ -78,11 +81,11 @@ class PileJob:
             )
         notes += [] if self.site.holes or tests else [_FIXED_SOIL]
         step_m = step_m or sizing.STEPS_M[job.calculator.units]
-        schedule_of(_at(_copy(table), np.full(len(table), 499.0)), self.site)  # for its faults
+        job._schedule(_at(_copy(table), np.full(len(table), 499.0)))  # for its faults
 
         scan = job._scan(table, step_m)
         length_m, said = sizing.chosen_sizes(scan, "length", _CAPACITY)
-        schedule = schedule_of(_at(table, length_m), self.site)
+        schedule = job._schedule(_at(table, length_m))
         design = PileDesign.of(
             replace(schedule, notes=(*schedule.notes, *notes)), tests, job.calculator
         )
@@ -92,6 +95,9 @@ class PileJob:
         by_size = sizing.answered_sizes(scan, "length", _CAPACITY, table.rows)
         results = sizing.with_sizes(design.table, "length", said, step_m)
         return replace(design, table=results, by_size=by_size)
+
+    def _schedule(self, table: InputTable) -> Schedule:
+        return schedule_of(table, replace(self.site, reserve=self.calculator.reserve))
 
     def _tested(self, table: InputTable) -> tuple["PileJob", LoadTests | None, list[Note]]:
         """The job as its load tests update it, with those tests and the notes on them."""
@@ -111,9 +117,10 @@ class PileJob:
         longest_m = max(tested.span("length_m").limits[1] for tested in ranges)
         if self.calculator.extrapolate or self.calculator.predictor.update:
             longest_m = max(longest_m, _LONGEST_M)
-        cutoff_m = np.fmax(table["cutoff_depth_m"], 0)
+        settle_levels(levelled := _copy(table), self.site.holes, self.site.hole)
+        cutoff_m = np.fmax(levelled["cutoff_depth_m"], 0)
         if self.site.holes:
-            level_m = np.nanmax(table["ground_level_m"], initial=-np.inf)
+            level_m = np.nanmax(levelled["ground_level_m"], initial=-np.inf)
             raised = (
                 max(level_m - (level_m if h.ground_level_m is None else h.ground_level_m), 0)
                 if np.isfinite(level_m)
@@ -130,7 +137,7 @@ class PileJob:
             rows, length_m = (each[length_m >= least_m[rows]] for each in (rows, length_m))
             trial = _at(table.take(rows), length_m)
             trial.rows = pd.RangeIndex(len(rows))
-            answers = self.calculator.answers(schedule_of(trial, self.site), brief=True)
+            answers = self.calculator.answers(self._schedule(trial), brief=True)
             parts.append(answers.filter(regex=_SCANNED).assign(length_m=length_m).set_axis(rows))
         return pd.concat(parts)
 
@@ -161,7 +168,8 @@ class PileJob:
         bare = given.take(rows[np.unique(which, return_index=True)[1][:_MOST_EXPLAINED]])
         for name in ignored[2:]:
             bare[name] = np.full(len(bare), "" if name == "direction" else np.nan, bare[name].dtype)
-        job = replace(self, calculator=replace(self.calculator, checks=Checks()))
+        checks = Checks(self.calculator.checks.factor_of_safety)
+        job = replace(self, calculator=replace(self.calculator, checks=checks))
         scan = job._scan(bare, sizing.STEPS_M[self.calculator.units])
         for place, own in scan.groupby(level=0):
             said = sizing.scan_of(own, "length", _CAPACITY).answerable()

@@ -19,6 +19,12 @@ _CUTOFF = (
     "pile cut-off level",
     "pile cut-off",
     "trim level",
+    "PCOL",
+    "pile top",
+    "pile top level",
+    "top of pile",
+    "top of pile level",
+    "pile head level",
 )
 COLUMNS = (
     replace(

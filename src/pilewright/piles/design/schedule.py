@@ -1,6 +1,6 @@
 """An engineer's piles, checked and put in their ground."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -55,13 +55,15 @@ _SOIL = [column.name for column in columns.SOIL if column.name != "n_origin"]
 
 @dataclass(frozen=True)
 class Site:
-    """Where piles stand. The weakest of the `holes` is that in which the `model` gives least."""
+    """Where piles stand, and the model that says which of the `holes` is weakest."""
 
     holes: Sequence[Hole]
     hole: str | None
     model: PileModel
     tested: bool = False
     """Whether it has load tests, with which its piles need no soil."""
+    reserve: Callable[[Piles, pd.DataFrame], np.ndarray] | None = None
+    """Ranks holes for piles under their `LOADS`, in place of the model's capacity."""
 
 
 @dataclass(frozen=True)
@@ -130,11 +132,17 @@ def schedule_of(table: InputTable, site: Site, mixed: bool = False) -> Schedule:
         text = "No soil is given, so the answer rests on the load tests alone."
         table.assume(np.full(len(table), True), "n_shaft", text)
 
-    def capacity_of(piles: Piles) -> np.ndarray:
+    def reserve(piles: Piles, rows: np.ndarray) -> np.ndarray:
+        if site.reserve and not by_point:
+            loads = {column.name: table[column.name][rows] for column in LOADS}
+            if not table.has("working_load_kn"):
+                loads["working_load_kn"] = table["load_kn"][rows]
+            return site.reserve(piles, pd.DataFrame(loads))
         return site.model.load_kn(Points(piles, 100 * piles.diameter_m))
 
-    grounds = attach_soil(table, site.holes, site.hole, mixed=mixed, capacity_of=capacity_of)
-    if by_point := not table.blank("settlement_mm").all():
+    by_point = not table.blank("settlement_mm").all()
+    grounds = attach_soil(table, site.holes, site.hole, mixed=mixed, reserve=reserve)
+    if by_point:
         reason = "give one in every row, or in none"
         table.reject(table.blank("settlement_mm"), "settlement_mm", reason)
         pulled = (table["direction"] == TENSION) | (table["tension_load_kn"] > 0)
@@ -154,4 +162,10 @@ def schedule_of(table: InputTable, site: Site, mixed: bool = False) -> Schedule:
     if not unused["load_kn"]:
         inputs = inputs.rename(columns={"load_kn": "working_load_kn"})
     names = [name for name in unused if unused[name] and table.has(name)] + table.ignored
-    return Schedule(inputs, grounds, unheeded(table), unused_columns(names, table.file))
+    second_load = (
+        {table.headers["load_kn"]: table["load_kn"]}
+        if table.has("load_kn") and unused["load_kn"] and not by_point
+        else {}
+    )
+    warnings = unheeded(replace(table, others=table.others | second_load))
+    return Schedule(inputs, grounds, warnings, unused_columns(names, table.file))

@@ -171,7 +171,7 @@ class PilePredictor:
 
     def _answers(self, numbers: dict, piles: Piles, settlement_mm: ArrayLike) -> Answers:
         marked = notes.training_notes(piles, self.range, self.calibration) | self.model.notes(piles)
-        status, range_note, support = self.range.check(piles, settlement_mm)
+        status, range_note, support = self.range.check(piles, settlement_mm, self.model.by_layer)
         if self.update:
             evidence = self.update.evidence(piles)
             marked = {note: rows & (evidence.trust < 1) for note, rows in marked.items()}

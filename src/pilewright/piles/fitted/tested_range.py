@@ -1,6 +1,6 @@
 """The range of the piles that a model was fitted to, and the check of other piles against it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,7 @@ _MARGINS = {
     "rigidity_to_circle_gpa": (0.4, 0),
     "settlement_pct_of_diameter": (0.25, 0),
 }
+_BLOWS = ("n_shaft", "n_base")
 _FRACTIONS = ["silt_fraction", "clay_fraction"]
 _FRACTION_SLACK = 0.05
 _UNLIKE = Note(
@@ -87,17 +88,25 @@ class PileRange:
             len(set(piles.soil.high_plasticity)) > 1,
         )
 
-    def check(self, piles: Piles, settlement_mm: ArrayLike) -> tuple[np.ndarray, ...]:
-        """Each pile's range status, its notes on that, and the number of tests like it."""
+    def check(
+        self, piles: Piles, settlement_mm: ArrayLike, by_layer: bool = False
+    ) -> tuple[np.ndarray, ...]:
+        """Each pile's range status, its notes on that, and the number of tests like it.
+
+        A model that works `by_layer` caps each blow count, so a log's high ones are only marked.
+        """
+        capped = pd.notna(piles.profile) & by_layer
         values = _quantities(piles, settlement_mm)
         status, notes = np.full(len(piles), OUTSIDE, dtype=object), row_notes(len(piles))
         support = np.zeros(len(piles), dtype=int)
         for kind, tested in self.tested.items():
             for material, count in tested.piles.items():
                 support[(piles.kind == kind) & (piles.material == material)] = count
-            rows = (piles.kind == kind) & (support > 0)
-            own = {name: column[rows] for name, column in values.items()}
-            status[rows], notes[rows] = check_range(own, tested.spans)
+            unbounded = [replace(s, above=np.inf) if s.name in _BLOWS else s for s in tested.spans]
+            for rows, spans in ((~capped, tested.spans), (capped, unbounded)):
+                rows = rows & (piles.kind == kind) & (support > 0)
+                own = {name: column[rows] for name, column in values.items()}
+                status[rows], notes[rows] = check_range(own, spans)
         for row in np.flatnonzero(support == 0):
             text = f"No {piles.kind[row]} pile of material {piles.material[row]} was tested."
             notes[row] = (Note(OUTSIDE, text, "material"),)
