@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 from numbers import Real
 from os import PathLike
-from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 import numpy as np
@@ -132,9 +131,11 @@ def _holes(
     logs: Any, energy_ratio_pct: float | None, water_depth_m: float | None
 ) -> Sequence[Hole]:
     paths = [] if logs is None else logs if isinstance(logs, list | tuple) else [logs]
+    if all(isinstance(each, Hole) for each in paths) and paths:  # They have been read already.
+        return paths
     if not all(isinstance(path, str | PathLike) for path in paths):
         raise InputError("Give logs as a file's name, or as a list of names.", field="logs")
-    return read_boreholes([Path(path) for path in paths], energy_ratio_pct, water_depth_m)
+    return read_boreholes(paths, energy_ratio_pct, water_depth_m)
 
 
 def _name(hole: object) -> str | None:

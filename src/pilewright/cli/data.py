@@ -7,10 +7,11 @@ import typer
 from typer.core import TyperCommand
 
 from pilewright.cli import data_tables
-from pilewright.cli.cases import EnergyRatio, WaterDepth, quantity
+from pilewright.cli.cases import EnergyRatio, WaterDepth
 from pilewright.cli.data_tables import NEXT, TableName
 from pilewright.cli.output import AsJson, note, print_json
 from pilewright.errors import Faults
+from pilewright.options import read_quantity
 from pilewright.pipeline.project.layout import Project
 
 if TYPE_CHECKING:
@@ -60,7 +61,9 @@ def check(
     from pilewright.pipeline.project.intake import read_files, read_project, repeats_in
     from pilewright.pipeline.vetting import open_queries
 
-    checked, faults = read_files(files, boreholes or (), energy, quantity("water_depth_m", water))
+    checked, faults = read_files(
+        files, boreholes or (), energy, read_quantity("water_depth_m", water)
+    )
     faults.check()
     project, tasks = Project.find(), {each.task for each in checked}
     held = read_project(project, tasks, besides=files) if project else []
@@ -92,7 +95,7 @@ def add(
 
     project = Project.require()
     checked, faults = read_files(
-        files, boreholes or (), energy, quantity("water_depth_m", water), adding=True
+        files, boreholes or (), energy, read_quantity("water_depth_m", water), adding=True
     )
     paths = [
         f"data/{name}" for name in add_files(project, checked, faults, objections(accept or ()))
@@ -126,7 +129,7 @@ def replace(
 
     project = Project.require()
     checked, faults = read_files(
-        files, boreholes or (), energy, quantity("water_depth_m", water), adding=True
+        files, boreholes or (), energy, read_quantity("water_depth_m", water), adding=True
     )
     faults.check()
     data_tables.show_edit(

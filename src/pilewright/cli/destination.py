@@ -60,17 +60,12 @@ class Destination:
             note(f"Wrote {path}.")
 
     def _page(self, design: "Design") -> str:
+        from pilewright.pipeline.project.measured import measured_tests
         from pilewright.reporting.sheet import sheet
-        from pilewright.studies.datasets import table_files
-        from pilewright.studies.reading import read_dataset
 
-        task, project = design.model.card.task, Project.find()
-        files = table_files(project.data(task)) if project else []
-        tests = read_dataset(task, files) if files else None
-        measured = tests.table if tests and not tests.simulated else None
         return sheet(
             design,
-            measured,
+            measured_tests(design.model.card.task),
             self.units,
             [path.name for path in self.inputs if path],
             self.title_block,

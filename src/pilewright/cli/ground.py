@@ -8,6 +8,10 @@ import typer
 from pilewright.cli import cases
 from pilewright.cli.destination import check_output, write_files
 from pilewright.cli.output import AsJson, note, print_json, show
+from pilewright.options import (
+    SECTION_OPTIONS,
+    read_quantity,
+)
 
 app = typer.Typer()
 
@@ -26,9 +30,7 @@ def borehole(
     from pilewright.ground.readers.boreholes import read_boreholes
     from pilewright.reporting import log_summary
 
-    holes = read_boreholes(
-        [file], energy_ratio, cases.quantity("water_depth_m", water_depth, units)
-    )
+    holes = read_boreholes([file], energy_ratio, read_quantity("water_depth_m", water_depth, units))
     holes = (find_hole(holes, hole),) if hole else holes
     if as_json:
         print_json(log_summary.as_json(holes, units))
@@ -41,7 +43,7 @@ def borehole(
 
 
 @app.command()
-@cases.with_case(cases.SECTION_OPTIONS)
+@cases.with_case(SECTION_OPTIONS)
 def loadtest(
     file: Annotated[Path, typer.Argument(help="Loads and settlements, in the order of the test.")],
     *,

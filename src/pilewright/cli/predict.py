@@ -12,6 +12,13 @@ from pilewright.cli import cases
 from pilewright.cli.destination import Destination
 from pilewright.cli.output import AsJson, Model
 from pilewright.errors import InputError
+from pilewright.options import (
+    ANCHOR_OPTIONS,
+    ANCHOR_TO_SIZE,
+    PILE_OPTIONS,
+    PILE_TO_SIZE,
+    read_quantity,
+)
 from pilewright.pipeline.project.logins import key_of
 
 app = typer.Typer()
@@ -79,7 +86,7 @@ class Options:
             _source(file, case),
             logs=self.borehole,
             hole=self.hole,
-            water_depth_m=cases.quantity("water_depth_m", self.water_depth, self.units),
+            water_depth_m=read_quantity("water_depth_m", self.water_depth, self.units),
             factor_of_safety=self.factor_of_safety,
             model=self.model,
             overrides=overrides,
@@ -120,7 +127,7 @@ class PileOptions(Options):
             case,
             [self.load_test],
             energy_ratio_pct=self.energy_ratio,
-            max_settlement_mm=cases.quantity("max_settlement_mm", self.max_settlement, self.units),
+            max_settlement_mm=read_quantity("max_settlement_mm", self.max_settlement, self.units),
             load_tests=self.load_test,
             confirm_load_tests=self.confirm_load_test,
             **more,
@@ -128,7 +135,7 @@ class PileOptions(Options):
 
 
 @predict.command("anchor")
-@cases.with_case(cases.ANCHOR_OPTIONS)
+@cases.with_case(ANCHOR_OPTIONS)
 @cases.with_options(Options)
 def predict_anchor(words: Words = None, *, case: dict[str, Any], options: Options) -> None:
     """Uplift capacity of helical anchors in sand: buried, or screwed in."""
@@ -136,7 +143,7 @@ def predict_anchor(words: Words = None, *, case: dict[str, Any], options: Option
 
 
 @predict.command("pile")
-@cases.with_case(cases.PILE_OPTIONS)
+@cases.with_case(PILE_OPTIONS)
 @cases.with_options(PileOptions)
 def predict_pile(words: Words = None, *, case: dict[str, Any], options: PileOptions) -> None:
     """Load-settlement curve, capacities, settlement and verdict of piles."""
@@ -144,17 +151,17 @@ def predict_pile(words: Words = None, *, case: dict[str, Any], options: PileOpti
 
 
 @size.command("anchor")
-@cases.with_case(cases.without(cases.ANCHOR_OPTIONS, "embedment_ratio", "depth_m", "torque_knm"))
+@cases.with_case(ANCHOR_TO_SIZE)
 @cases.with_options(Options)
 def size_anchor(
     words: Words = None, *, case: dict[str, Any], step: Step = None, options: Options
 ) -> None:
     """The least depth at which each anchor passes."""
-    options.run("size_anchors", words, case, step_m=cases.quantity("step_m", step, options.units))
+    options.run("size_anchors", words, case, step_m=read_quantity("step_m", step, options.units))
 
 
 @size.command("pile")
-@cases.with_case(cases.without(cases.PILE_OPTIONS, "diameter_m", "length_m", "settlement_mm"))
+@cases.with_case(PILE_TO_SIZE)
 @cases.with_options(PileOptions)
 def size_pile(
     words: Words = None,
@@ -174,8 +181,8 @@ def size_pile(
         "size_piles",
         words,
         case,
-        diameters_m=cases.quantity("diameter_m", diameter, options.units) or (),
-        step_m=cases.quantity("step_m", step, options.units),
+        diameters_m=read_quantity("diameter_m", diameter, options.units) or (),
+        step_m=read_quantity("step_m", step, options.units),
     )
 
 

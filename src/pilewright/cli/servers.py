@@ -3,6 +3,7 @@
 import socket
 import sys
 from pathlib import Path
+from threading import Thread
 from typing import Annotated
 
 import typer
@@ -13,6 +14,25 @@ app = typer.Typer()
 
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
 Host = Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is every network.")]
+
+
+@app.command("app")
+def local_app(overrides: Overrides = None, model: Model = None, port: Port = 8765) -> None:
+    """Open a page in the browser that does what predict, size, borehole and loadtest do."""
+    import webbrowser
+
+    import uvicorn
+
+    from pilewright.tracking.servers import LOOPBACK, require_free_port
+    from pilewright.web.server import web_app
+
+    require_free_port(LOOPBACK, port)
+    served, url = web_app(model, overrides or ()), f"http://{LOOPBACK}:{port}"
+    listener = socket.create_server((LOOPBACK, port))
+    note(f"Pilewright is at {url}. Ctrl-C ends it, and it keeps no file that you bring.")
+    if sys.stderr.isatty():
+        Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    uvicorn.Server(uvicorn.Config(served, log_level="warning")).run([listener])
 
 
 @app.command()

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,6 +14,7 @@ from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, Heading, is_remark, near_miss, read_heading
 from pilewright.inputs.numbers import Notation
 from pilewright.inputs.sheets import Row, Sheet, read_sheets
+from pilewright.inputs.text import as_path
 from pilewright.inputs.units import UNITS, factor_to, is_unit, squash, unit_choices, without_datum
 
 Source: TypeAlias = (
@@ -28,7 +28,7 @@ _SUMMARIES = {"total", "totals", "sum", "mean", "average", "avg", "median"}
 def read_table(source: Source, columns: tuple[Column, ...]) -> InputTable:
     """A table read against its `columns`, with the faults of its cells recorded but not raised."""
     if isinstance(source, str | PathLike):
-        return parse_sheet(only_sheet(Path(source), columns), columns)
+        return parse_sheet(only_sheet(as_path(source), columns), columns)
     return check_frame(as_frame(source), columns)
 
 
@@ -51,7 +51,7 @@ def as_frame(source: Any) -> pd.DataFrame:
 def as_sheets(source: Source, columns: tuple[Column, ...]) -> list[Sheet]:
     """The sheets of a file, or a DataFrame as one sheet whose rows keep their labels."""
     if isinstance(source, str | PathLike):
-        return read_sheets(Path(source), columns)
+        return read_sheets(as_path(source), columns)
     frame = as_frame(source).astype(object)
     frame = frame if frame.index.dtype.kind == "i" else frame.reset_index(drop=True)
     rows: dict[int, Row] = {label: row for label, *row in frame.fillna("").itertuples(name=None)}

@@ -1,5 +1,6 @@
 """A user's file as bytes or text, within the size limit."""
 
+from os import PathLike
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -7,6 +8,17 @@ from charset_normalizer import from_bytes
 from pilewright.errors import InputError
 
 MAX_BYTES = 50_000_000
+
+
+class Upload(type(Path())):  # type: ignore[misc]
+    """A file that is held in memory, under its name. Readers take it as they do a path."""
+
+    content: bytes
+
+
+def as_path(source: str | PathLike[str]) -> Path:
+    """A file's name as a path. An `Upload` stays one."""
+    return source if isinstance(source, Path) else Path(source)
 
 
 def unreadable(path: Path, what: str) -> InputError:
@@ -18,12 +30,15 @@ def too_large(path: Path, what: str) -> InputError:
 
 
 def read_bytes(path: Path) -> bytes:
-    if not path.exists():
+    if isinstance(path, Upload):
+        data = path.content
+    elif not path.exists():
         raise InputError(f"There is no file {path}; check its name and folder.", file=path)
-    if path.is_dir():
+    elif path.is_dir():
         raise unreadable(path, "is a folder; name a file in it")
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
+    else:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise too_large(path, f"is larger than the limit of {MAX_BYTES // 10**6} MB; split it")
     return data

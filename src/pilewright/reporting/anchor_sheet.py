@@ -9,14 +9,14 @@ from pilewright.reporting import anchor_summary, field_anchor_summary, log_summa
 from pilewright.reporting.anchor_summary import CAPACITY
 from pilewright.reporting.answers import range_line
 from pilewright.reporting.checks import banner
-from pilewright.reporting.figures import png
+from pilewright.reporting.figures import Picture, panel_picture
 from pilewright.reporting.quantities import INTERVAL, quantity, titled
-from pilewright.reporting.sheet_parts import Part, Picture, nearest
+from pilewright.reporting.sheet_parts import Part, nearest
 from pilewright.reporting.size_figure import size_panel
 from pilewright.studies.design import Design, Result
 from pilewright.studies.kinds import bundled_files
 from pilewright.studies.reading import read_dataset
-from pilewright.studies.sections import Chart, Panel, Series, Table
+from pilewright.studies.sections import Panel, Series, Table
 
 _LIKENESS = {
     "helix_count": 1,
@@ -46,20 +46,21 @@ def part(design: AnchorDesign, anchor: Result, measured: pd.DataFrame | None, un
     capacities = design.classical_kn(anchor).items()
     methods = [[label, quantity(load_kn, CAPACITY, units)] for label, load_kn in capacities]
     classical = Table("Classical methods", ["Method", "Ultimate capacity"], methods)
-    chart = png(_chart(design, anchor, units), size=(5, 2.6))
     return Part(
         *head,
         results=anchor_summary.results(anchor, units),
         inputs=anchor_summary.inputs(anchor, units),
         beside_inputs=_by_depth(design, anchor, units)
-        or Picture("The same anchor at other depths", chart),
+        or panel_picture(
+            "The same anchor at other depths", _depths(design, anchor, units), (5, 2.9)
+        ),
         flags=anchor.notes["notes"],
         comparisons=[classical, _nearest(measured, anchor, units)],
         assumptions=_ASSUMPTIONS,
     )
 
 
-def field_part(design: FieldAnchorDesign, anchor: Result, _: object, units: str) -> Part:
+def field_part(design: FieldAnchorDesign, anchor: Result, units: str) -> Part:
     """One screwed-in anchor's part. The measured tests are of buried ones, and are not shown."""
     title = field_anchor_summary.title(design, anchor, units)
     head = title, anchor["range_status"], range_line(anchor), banner(anchor, units)
@@ -82,10 +83,10 @@ def field_part(design: FieldAnchorDesign, anchor: Result, _: object, units: str)
 def _by_depth(design: Design, anchor: Result, units: str) -> Picture | None:
     if not (panel := size_panel(design, anchor, units)):
         return None
-    return Picture("Capacity against depth", png(Chart("size", "", [panel]), size=(5, 3.4)))
+    return panel_picture("Capacity against depth", panel, (5, 3.6))
 
 
-def _chart(design: AnchorDesign, anchor: Result, units: str) -> Chart:
+def _depths(design: AnchorDesign, anchor: Result, units: str) -> Panel:
     """Capacity at the depths, from half to twice this one, at which the model answers."""
     found, kn = design.by_depth(anchor), shown(CAPACITY, units).factor
     depth, depths = anchor["embedment_ratio"], found.index
@@ -97,7 +98,7 @@ def _chart(design: AnchorDesign, anchor: Result, units: str) -> Chart:
         Series.of("This anchor", [depth], [kn * anchor[CAPACITY]], "measured"),
     ]
     y_label = titled("Ultimate capacity", CAPACITY, units)
-    return Chart("depth", "", [Panel("", "Depth of the lowest helix, H/D", y_label, series)])
+    return Panel("", "Depth of the lowest helix, H/D", y_label, series)
 
 
 def _nearest(measured: pd.DataFrame, anchor: Result, units: str) -> Table:

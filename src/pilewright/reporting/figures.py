@@ -1,8 +1,11 @@
 """Draw charts with Matplotlib."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 from math import ceil
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 import numpy as np
@@ -16,7 +19,6 @@ from pilewright.studies.sections import Chart, Panel, Series
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#7B3294", "#8C6D31"]
 _WIDTH_PIXELS = 1350
 _STYLE: dict[Any, Any] = {
-    "font.size": 8.5,
     "axes.titlesize": 9,
     "axes.grid": True,
     "axes.axisbelow": True,
@@ -24,10 +26,25 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "grid.color": "#E6E6E6",
     "text.parse_math": False,  # Labels hold users' text.
+    "hatch.linewidth": 0.5,
+    "svg.fonttype": "none",
+    "font.sans-serif": ["DejaVu Sans", "Segoe UI", "Helvetica", "Arial"],
+}
+_NO_METADATA = {"png": {"Software": None}, "svg": {"Creator": None, "Date": None}}
+_LEGEND: dict[str, Any] = {
+    "frameon": False,
+    "columnspacing": 1.2,
+    "handlelength": 1.8,
+    "handletextpad": 0.4,
+    "borderaxespad": 0.1,
 }
 _MARKS: dict[str, dict[str, Any]] = {
     "line": {"linewidth": 1.5},
+    "bold": {"linewidth": 2.6},
     "dashed": {"linewidth": 1.1, "linestyle": "--"},
+    "dotted": {"linewidth": 1.5, "linestyle": ":"},
+    "dash-dot": {"linewidth": 1.1, "linestyle": "-."},
+    "squares": {"linestyle": "", "marker": "s", "markersize": 4, "fillstyle": "none"},
     "points": {"linestyle": "", "marker": "o", "markersize": 3.5, "alpha": 0.6},
     "measured": {"linestyle": "", "marker": "o", "markersize": 3.5, "color": "black", "zorder": 3},
     "guide": {"linewidth": 0.8, "linestyle": ":", "color": "#444444"},
@@ -37,21 +54,58 @@ _MARKS: dict[str, dict[str, Any]] = {
 }
 
 
-def png(chart: Chart, stamp: str = "", size: tuple[float, float] | None = None) -> bytes:
-    """The chart as a picture, with `stamp` written faintly across it. `size` is in inches."""
-    buffer = BytesIO()
-    with mpl.rc_context(_STYLE):
-        figure = _draw(chart, size)
-        figure.text(0.5, 0.55, stamp, size=48, alpha=0.12, ha="center", va="center", rotation=15)
-        dpi = _WIDTH_PIXELS / figure.get_figwidth()
-        figure.savefig(buffer, format="png", dpi=dpi, metadata={"Software": None})
-    return buffer.getvalue()
+@dataclass(frozen=True)
+class Picture:
+    """A captioned figure, which is drawn when a page asks for it in a format."""
+
+    caption: str
+    draw: Callable[[], Figure]
+    font_size: float = 8.5
+
+    def encoded(self, kind: Literal["png", "svg"]) -> bytes:
+        buffer = BytesIO()
+        with mpl.rc_context(_STYLE | {"font.size": self.font_size}):
+            figure = self.draw()
+            dpi = _WIDTH_PIXELS / figure.get_figwidth()
+            figure.savefig(buffer, format=kind, dpi=dpi, metadata=_NO_METADATA[kind])
+        return buffer.getvalue()
 
 
-def _draw(chart: Chart, size: tuple[float, float] | None) -> Figure:
+def png(chart: Chart, stamp: str = "") -> bytes:
+    """A grid of panels, with `stamp` written faintly across it."""
+    return Picture("", partial(_draw_grid, chart, stamp)).encoded("png")
+
+
+def panel_picture(caption: str, panel: Panel, size: tuple[float, float]) -> Picture:
+    """One panel over its legend. `size` is in inches."""
+
+    def draw() -> Figure:
+        figure = Figure(size)
+        marks = draw_panel(figure.add_subplot(), panel, {})
+        lay_out(figure, marks, 4 if size[0] > 6 else 2, (0.66, 0.08, 0.1, 0.45))
+        return figure
+
+    return Picture(caption, draw)
+
+
+def lay_out(
+    figure: Figure, marks: dict[str, Any], columns: int, margins: tuple[float, ...]
+) -> None:
+    """Put a legend under some axes, inside margins in inches: left, top, right and bottom.
+
+    Matplotlib's own layout draws everything twice, which is a wait on a live page.
+    """
+    (width, height), (left, top, right, bottom) = figure.get_size_inches(), margins
+    bottom += 0.1 + 0.021 * mpl.rcParams["font.size"] * ceil(len(marks) / columns)
+    figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height, 0.06)
+    if marks:
+        figure.legend(marks.values(), marks.keys(), loc="lower center", ncols=columns, **_LEGEND)
+
+
+def _draw_grid(chart: Chart, stamp: str) -> Figure:
     columns = min(chart.columns, len(chart.panels))
     rows = ceil(len(chart.panels) / columns)
-    figure = Figure(size or (9, (2.9 if columns <= 2 else 2.3) * rows + 0.4), layout="constrained")
+    figure = Figure((9, (2.9 if columns <= 2 else 2.3) * rows + 0.4), layout="constrained")
     colours: dict[str, str] = {}
     legend: dict[str, Any] = {}
     for number, panel in enumerate(chart.panels, start=1):
@@ -61,9 +115,10 @@ def _draw(chart: Chart, size: tuple[float, float] | None) -> Figure:
         legend.values(),
         legend.keys(),
         loc="outside lower center",
-        ncols=min(len(legend), 4 if figure.get_figwidth() > 6 else 2),
+        ncols=min(len(legend), 4),
         frameon=False,
     )
+    figure.text(0.5, 0.55, stamp, size=48, alpha=0.12, ha="center", va="center", rotation=15)
     return figure
 
 

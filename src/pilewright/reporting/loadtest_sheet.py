@@ -12,13 +12,13 @@ from pilewright.piles.design.interpretation import READ_FROM_A_TEST
 from pilewright.piles.design.site_scatter import PileGroup
 from pilewright.piles.mechanics.criteria import UltimateLoad, ends_of_holds
 from pilewright.reporting import loadtest_summary
-from pilewright.reporting.figures import png
+from pilewright.reporting.figures import Picture, panel_picture
 from pilewright.reporting.pages import render
 from pilewright.reporting.quantities import titled
-from pilewright.reporting.sheet_parts import Picture
-from pilewright.studies.sections import Chart, Panel, Series, Style
+from pilewright.studies.sections import Panel, Series, Style
 
 _MOST_NAMED, _MOST_GROUPS = 7, 40
+_LINES: tuple[Style, ...] = ("line", "dashed", "dotted", "bold", "dash-dot")
 
 
 def sheet(groups: Sequence[PileGroup], notes: Sequence[Note], units: str, file: str) -> str:
@@ -31,13 +31,7 @@ def sheet(groups: Sequence[PileGroup], notes: Sequence[Note], units: str, file: 
         subject="Static load tests",
         kind=f"Interpretation · {file}",
         warnings=[note for group in groups for note in group.apart.values()],
-        pictures=[
-            Picture(
-                loadtest_summary.group_name(group, units),
-                png(_chart(group, units), size=(7.8, 4.2)),
-            )
-            for group in groups
-        ],
+        pictures=[picture(group, units) for group in groups],
         tables=loadtest_summary.tables(groups, units),
         remarks=[*notes, *loadtest_summary.remarks(groups, units)],
         today=date.today().isoformat(),
@@ -45,7 +39,7 @@ def sheet(groups: Sequence[PileGroup], notes: Sequence[Note], units: str, file: 
     )
 
 
-def _chart(group: PileGroup, units: str) -> Chart:
+def picture(group: PileGroup, units: str) -> Picture:
     """Load against settlement. A criterion's line is drawn where it lies near the curves."""
     mm, kn = (shown(column, units).factor for column in ("settlement_mm", "load_kn"))
     drawn = []
@@ -72,7 +66,7 @@ def _chart(group: PileGroup, units: str) -> Chart:
                 f"{name or 'First loading'}{' (apart)' if name in group.apart else ''}",
                 settlement_mm,
                 load_kn,
-                "line",
+                _LINES[named.index(name) % len(_LINES)],
             )
         else:
             draw("Other piles" if named else "Piles", settlement_mm, load_kn, "faint")
@@ -96,4 +90,5 @@ def _chart(group: PileGroup, units: str) -> Chart:
             "Capacity", [c.settlement_mm for c in reached], [c.load_kn for c in reached], "measured"
         )
     x_label = titled("Settlement of the head", "settlement_mm", units)
-    return Chart("tests", "", [Panel("", x_label, titled("Load", "load_kn", units), drawn)])
+    panel = Panel("", x_label, titled("Load", "load_kn", units), drawn)
+    return panel_picture(loadtest_summary.group_name(group, units), panel, (7.8, 4.2))

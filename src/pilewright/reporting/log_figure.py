@@ -1,22 +1,23 @@
-"""Draw a borehole log with the pile beside it."""
+"""Draw a borehole log with its tests, and any pile, beside it."""
 
-from io import BytesIO
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from pilewright.ground import descriptions
+from pilewright.ground.logs import Hole
 from pilewright.ground.profile import profile
 from pilewright.ground.slices import Slice
+from pilewright.ground.strata import strata_of
 from pilewright.inputs.units import shown
 from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.hole_checks import Shafts
 from pilewright.piles.data.layers import ZONE_DIAMETERS
-from pilewright.reporting.figures import draw_panel
+from pilewright.reporting.figures import Picture, draw_panel, lay_out
 from pilewright.reporting.quantities import titled
 from pilewright.studies.sections import Panel
 
@@ -39,53 +40,88 @@ _MEASURES = {
     "cone": ("qc_mpa", "Cone resistance"),
     "strength": ("su_kpa", "Undrained strength"),
 }
-_TIGHT: dict[str, Any] = {"columnspacing": 1, "handlelength": 1.3, "handletextpad": 0.4}
 _BLUE, _ORANGE = "#0072B2", "#D55E00"
-_STYLE: dict[Any, Any] = {"font.size": 7.5, "text.parse_math": False, "hatch.linewidth": 0.5}
+_FONT_SIZE, _MARGINS = 7.5, (0.5, 0.42, 0.16, 0.03)
 
 
-def log_png(
-    ground: Ground, shaft: Shafts, origin: str, units: str, beside: Panel | None = None
-) -> bytes:
+def pile_picture(
+    caption: str,
+    ground: Ground,
+    shaft: Shafts,
+    origin: str,
+    units: str,
+    beside: Panel | None = None,
+) -> Picture:
     """The first hole of the ground, to well below the tip, and any panel with its depths."""
-    hole, scale = ground.holes[0], shown("depth_m", units).factor
+    scale = shown("depth_m", units).factor
     bottom_m = 1.05 * shaft.tip_m[0] + 8 * shaft.diameter_m[0]
     if beside:
         bottom_m = min(max(bottom_m, 1.02 * max(beside.series[0].y) / scale), 2.5 * bottom_m)
-    buffer = BytesIO()
-    with mpl.rc_context(_STYLE):
-        figure = Figure((7.2, 3.3) if beside else (4.5, 2.95), layout="constrained")
-        widths = [2.2, 1, 4, *([7] if beside else [])]
-        soil, pile, blows, *more = figure.subplots(1, len(widths), sharey=True, width_ratios=widths)
-        for axes, title in ((soil, hole.name[-24:]), (pile, "Pile")):
-            axes.set(xlim=(0, 1), xticks=[])
-            axes.set_xlabel(title, labelpad=5)
-        _draw_layers(soil, ground, bottom_m, scale)
-        _draw_pile(pile, ground, shaft, scale)
-        _draw_tests(blows, ground, shaft, origin, bottom_m, units)
-        marks = {
-            label: mark
-            for axes in (pile, blows)
-            for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
-        }
-        if beside:
-            marks |= draw_panel(more[0], beside, {})
-            more[0].set(ylabel="", xlim=(0, None), axisbelow=True)
-            more[0].xaxis.tick_top()
-            more[0].grid(color="#E6E6E6")
-        soil.set(ylim=(bottom_m * scale, 0), ylabel=titled("Depth", "depth_m", units))
-        for axes in figure.axes:
-            axes.xaxis.set_label_position("top")
-        figure.legend(
-            marks.values(),
-            marks.keys(),
-            loc="outside lower center",
-            ncols=6,
-            frameon=False,
-            **_TIGHT,
+
+    def draw() -> Figure:
+        figure = Figure((7.2, 3.5) if beside else (4.5, 2.95))
+        pile, tests, *more = _columns(
+            figure, ground, bottom_m, units, [1, 4, *([7] if beside else [])]
         )
-        figure.savefig(buffer, format="png", dpi=200, metadata={"Software": None})
-    return buffer.getvalue()
+        _draw_pile(pile, ground, shaft, scale)
+        _draw_tests(tests, ground, origin, bottom_m, units)
+        zone = (shaft.tip_m + np.multiply(ZONE_DIAMETERS, [-1, 1]) * shaft.diameter_m) * scale
+        tests.axhspan(*zone, color=_ORANGE, alpha=0.15, lw=0, label="Bears the base")
+        marks = _marks([pile, tests])
+        if beside:
+            marks |= draw_panel(more[0], replace(beside, y_down=False), {})
+            more[0].set(ylabel="", xlim=(0, None))
+        lay_out(figure, marks, 6 if beside else 5, _MARGINS)
+        return figure
+
+    return Picture(caption, draw, _FONT_SIZE)
+
+
+def hole_picture(hole: Hole, units: str) -> Picture | None:
+    """A hole's layers beside each kind of test that it has, if it has any depth."""
+    kinds = {"spt": hole.tests, "cone": hole.sounding, "strength": hole.strengths}
+    origins = [origin for origin, tests in kinds.items() if tests]
+    ground, bottom_m = Ground((hole,)), 1.02 * hole.depth_m
+
+    def draw() -> Figure:
+        figure = Figure((7.2 if origins else 2.5, 4))
+        columns = _columns(figure, ground, bottom_m, units, [7 / len(origins) for _ in origins])
+        for axes, origin in zip(columns, origins, strict=True):
+            _draw_tests(axes, ground, origin, bottom_m, units)
+        lay_out(figure, _marks(columns), 6, _MARGINS)
+        return figure
+
+    return Picture(f"{hole.name}, as it is used", draw, _FONT_SIZE) if bottom_m > 0 else None
+
+
+def _columns(
+    figure: Figure, ground: Ground, bottom_m: float, units: str, widths: list[float]
+) -> list[Axes]:
+    """Draw the layers, and give axes of these widths beside them, with the same depths."""
+    scale = shown("depth_m", units).factor
+    soil, *others = figure.subplots(1, len(widths) + 1, width_ratios=[2.4, *widths], squeeze=False)[
+        0
+    ]
+    for axes in (soil, *others):
+        axes.set_ylim(bottom_m * scale, 0)
+        axes.xaxis.tick_top()
+        axes.xaxis.set_label_position("top")
+        axes.spines[["top", "right"]].set_visible(True)
+        axes.tick_params(left=axes is soil, labelleft=axes is soil)
+    soil.set(
+        xlim=(0, 1),
+        xticks=[],
+        xlabel=ground.holes[0].name[-16:],
+        ylabel=titled("Depth", "depth_m", units),
+    )
+    soil.grid(False)
+    _draw_layers(soil, ground, bottom_m, scale)
+    return others
+
+
+def _marks(columns: list[Axes]) -> dict[str, Any]:
+    found = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in columns)
+    return {label: mark for pairs in found for mark, label in pairs}
 
 
 def _draw_layers(axes: Axes, ground: Ground, bottom_m: float, scale: float) -> None:
@@ -103,7 +139,7 @@ def _draw_layers(axes: Axes, ground: Ground, bottom_m: float, scale: float) -> N
 def _draw_pile(axes: Axes, ground: Ground, shaft: Shafts, scale: float) -> None:
     span = shaft.top_m[0], shaft.tip_m[0]
     axes.set_frame_on(False)
-    axes.tick_params(left=False)
+    axes.set(xlim=(0, 1), xticks=[], yticks=[], xlabel="Pile")
     axes.axhspan(span[0] * scale, span[1] * scale, 0.28, 0.72, fc="#8794A3", ec="black", lw=0.7)
     label = "No friction"
     for _, top_m, base_m in profile(ground.holes[0]).between(*span).frictionless():
@@ -112,10 +148,8 @@ def _draw_pile(axes: Axes, ground: Ground, shaft: Shafts, scale: float) -> None:
         label = ""
 
 
-def _draw_tests(
-    axes: Axes, ground: Ground, shaft: Shafts, origin: str, bottom_m: float, units: str
-) -> None:
-    """The tests that most of the shaft's soil is known from, and the strength taken from them."""
+def _draw_tests(axes: Axes, ground: Ground, origin: str, bottom_m: float, units: str) -> None:
+    """The tests of one kind, and the strength taken from them."""
     used, scale = profile(ground.holes[0]), shown("depth_m", units).factor
     column, label = _MEASURES[origin]
     factor = shown(column, units).factor
@@ -148,13 +182,12 @@ def _draw_tests(
         if found := [(value * factor, at * scale) for at, value, was in points if was == refusal]:
             axes.plot(*zip(*found, strict=True), f"k{marker}", ms=3.5, label=name, zorder=4)
 
-    zone = (shaft.tip_m + np.multiply(ZONE_DIAMETERS, [-1, 1]) * shaft.diameter_m) * scale
-    axes.axhspan(*zone, color=_ORANGE, alpha=0.15, lw=0, label="Bears the base")
+    water = strata_of(ground.holes[0]).water_m * scale
+    axes.axhline(
+        water, color="#56B4E9", ls="--", lw=1.2, label="Water", clip_on=water > 0, zorder=3
+    )
     axes.set(xlim=(0, 1.15 * np.nanmax(taken, initial=factor)))
     axes.set_xlabel(label if column == "n60" else titled(label, column, units))
-    axes.xaxis.tick_top()
-    axes.grid(color="#E6E6E6")
-    axes.set_axisbelow(True)
 
 
 def _value(each: Slice, column: str) -> float | None:

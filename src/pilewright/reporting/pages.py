@@ -8,18 +8,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pilewright.reporting.figures import png
 from pilewright.studies.runs import RunFolder
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("pilewright.reporting"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["png_uri"] = lambda png: f"data:image/png;base64,{b64encode(png).decode()}"
+TEMPLATES.filters["data_uri"] = lambda image, kind: (
+    f"data:image/{'svg+xml' if kind == 'svg' else kind};base64,{b64encode(image).decode()}"
+)
 
 
 def render(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(template).render(values)
+    return TEMPLATES.get_template(template).render(values)
 
 
 def write_report(run: RunFolder) -> None:

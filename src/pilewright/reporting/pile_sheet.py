@@ -1,5 +1,6 @@
 """A pile's part of the calculation sheet."""
 
+from itertools import cycle
 from typing import Any, cast
 
 import numpy as np
@@ -11,15 +12,17 @@ from pilewright.piles.design.finished import PileDesign, PileDetail
 from pilewright.reporting import log_summary, pile_summary
 from pilewright.reporting.answers import range_line
 from pilewright.reporting.checks import banner, size_m
-from pilewright.reporting.figures import png
+from pilewright.reporting.figures import panel_picture
 from pilewright.reporting.layer_tables import layer_tables
-from pilewright.reporting.log_figure import log_png
+from pilewright.reporting.log_figure import pile_picture
 from pilewright.reporting.pile_summary import CRITERION_LABELS
 from pilewright.reporting.quantities import INTERVAL, number, quantity, titled
-from pilewright.reporting.sheet_parts import Part, Picture, nearest
+from pilewright.reporting.sheet_parts import Part, nearest
 from pilewright.reporting.size_figure import size_panel
 from pilewright.studies.design import Result
-from pilewright.studies.sections import Chart, Panel, Series, Style, Table
+from pilewright.studies.sections import Panel, Series, Style, Table
+
+_DASHES: tuple[Style, ...] = ("dashed", "dash-dot", "dotted")
 
 
 def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units: str) -> Part:
@@ -41,25 +44,21 @@ def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units:
             pile_summary.curve(cast(pd.DataFrame, design.curves).loc[[pile.row]], units),
             _classical(detail, units),
         ]
-        curve = Picture(
-            "Load against settlement",
-            png(
-                _chart(pile, detail, units), size=(7.8, 3.4) if design.by_size is None else (5, 3.4)
-            ),
-        )
+        size = (7.8, 3.4) if design.by_size is None else (5.4, 3.7)
+        curve = panel_picture("Load against settlement", _curve(pile, detail, units), size)
     if measured is not None:
         alike = Piles.of(measured).kind == design.schedule.piles.kind[pile.position]
         comparisons.append(_nearest(measured[alike], pile, units))
     log, sized = None, None
     if panel := size_panel(design, pile, units):
-        drawn = (
-            log_png(ground, shaft, pile["n_origin"], units, panel)
+        caption = "Capacity against length"
+        sized = (
+            pile_picture(caption, ground, shaft, pile["n_origin"], units, panel)
             if ground
-            else png(Chart("size", "", [panel]), size=(7.8, 3.4))
+            else panel_picture(caption, panel, (7.8, 3.4))
         )
-        sized = Picture("Capacity against length", drawn)
     elif ground:
-        log = Picture(caption, log_png(ground, shaft, pile["n_origin"], units))
+        log = pile_picture(caption, ground, shaft, pile["n_origin"], units)
     return Part(
         *head,
         results=pile_summary.results(design, pile, units),
@@ -76,7 +75,7 @@ def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units:
     )
 
 
-def _chart(pile: Result, detail: PileDetail, units: str) -> Chart:
+def _curve(pile: Result, detail: PileDetail, units: str) -> Panel:
     mm, kn = (shown(column, units).factor for column in ("settlement_mm", "load_kn"))
     at, predicted = detail.settlement_mm, detail.load_kn
 
@@ -90,17 +89,24 @@ def _chart(pile: Result, detail: PileDetail, units: str) -> Chart:
     drawn = [
         series("Prediction", at, predicted.value, "line"),
         series(INTERVAL, at, predicted.low, "band", predicted.high),
-        *(series(label, at, load_kn, "dashed") for label, load_kn in detail.classical_kn.items()),
+        *(
+            series(label, at, load_kn, dashes)
+            for (label, load_kn), dashes in zip(detail.classical_kn.items(), cycle(_DASHES))
+        ),
         series("Ultimate: Davisson, 10% D", at_mm, ultimate_kn, "measured"),
     ]
+    if before := detail.untested_kn:
+        drawn += [
+            series("Interval with no test", at, edge, "faint") for edge in (before.low, before.high)
+        ]
     if pile.has("working_load_kn"):
         drawn.append(series("Working load", [0, at.max()], [pile["working_load_kn"]] * 2, "guide"))
     if test := detail.like_tests:
-        drawn.append(series("Tests on like piles", test.settlement_mm, test.load_kn, "points"))
+        drawn.append(series("Tests on like piles", test.settlement_mm, test.load_kn, "squares"))
     if test := detail.own_test:
         drawn.append(series("Load test", test.settlement_mm, test.load_kn, "points"))
     x_label = titled("Settlement of the head", "settlement_mm", units)
-    return Chart("curve", "", [Panel("", x_label, titled("Load", "load_kn", units), drawn)])
+    return Panel("", x_label, titled("Load", "load_kn", units), drawn)
 
 
 def _classical(detail: PileDetail, units: str) -> Table:

@@ -6,13 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pilewright.errors import Note
+from pilewright.reporting.figures import Picture
 from pilewright.studies.sections import Table
-
-
-@dataclass(frozen=True)
-class Picture:
-    caption: str
-    png: bytes
 
 
 @dataclass(frozen=True)

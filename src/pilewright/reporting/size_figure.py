@@ -12,7 +12,7 @@ _LINES: dict[str, tuple[str, Style]] = {
     "uplift_capacity_kn": ("Ultimate", "line"),
     "classical_10pct_kn": ("Published method", "dashed"),
     "classical_capacity_kn": ("Published method", "dashed"),
-    "allowable_kn": ("Allowable", "line"),
+    "allowable_kn": ("Allowable", "bold"),
 }
 
 
@@ -33,7 +33,7 @@ def size_panel(design: Design, case: Result, units: str) -> Panel | None:
     if case.has("factored_load_kn"):
         scan["factored_kn"] = scan.filter(like="factored_").min(axis=1)
         lines["factored_kn"], demands["Factored load"] = (
-            ("Factored resistance", "line"),
+            ("Factored resistance", "dash-dot"),
             case["factored_load_kn"],
         )
         if "allowable_kn" not in scan:
@@ -62,7 +62,14 @@ def size_panel(design: Design, case: Result, units: str) -> Panel | None:
                 )
             )
             if case.has(size):
-                series.append(Series.of("Chosen", [kn * load_kn], [m * case[size]], "measured"))
+                series.append(
+                    Series.of(
+                        "Chosen" if "sizing_note" in case.values else "As given",
+                        [kn * load_kn],
+                        [m * case[size]],
+                        "measured",
+                    )
+                )
     noun = size.removesuffix("_m").capitalize()
     return Panel(
         "", titled("Load", "load_kn", units), titled(noun, size, units), series, y_down=True

@@ -9,7 +9,11 @@ from numpy.typing import ArrayLike
 
 Style = Literal[
     "line",
+    "bold",
     "dashed",
+    "dotted",
+    "dash-dot",
+    "squares",
     "points",
     "measured",
     "bars",

@@ -43,7 +43,10 @@ _NOTHING = {"", "no", "n", "none", "nil", "false", "n a", "na", "nan", "vertical
 
 def check_factor_of_safety(factor: float | None) -> None:
     if factor is not None and not 1 < factor <= 10:
-        raise InputError(f"The factor of safety is {factor:g}; give one above 1, up to 10.")
+        raise InputError(
+            f"The factor of safety is {factor:g}; give one above 1, up to 10.",
+            field="factor_of_safety",
+        )
 
 
 def unheeded(table: InputTable) -> np.ndarray:

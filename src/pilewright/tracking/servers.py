@@ -25,7 +25,7 @@ def require_free_port(host: str, port: int) -> None:
         socket.create_server((host, port)).close()
     except OSError as error:
         raise PilewrightError(
-            f"Cannot listen on {host}:{port} ({error.strerror}); choose another --port or --host."
+            f"Cannot listen on {host}:{port} ({error.strerror}); choose another --port."
         ) from error
 
 

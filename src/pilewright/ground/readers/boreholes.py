@@ -14,7 +14,7 @@ from pilewright.ground.readers.table_files import read_table_holes
 from pilewright.ground.readers.water import Logged, check_water_depth, with_water
 from pilewright.inputs.ags import is_ags
 from pilewright.inputs.gef import is_gef
-from pilewright.inputs.text import unreadable
+from pilewright.inputs.text import as_path, unreadable
 
 
 def read_boreholes(
@@ -26,10 +26,13 @@ def read_boreholes(
     """
     low, high = ENERGY_RANGE_PCT
     if energy_ratio_pct is not None and not low <= energy_ratio_pct <= high:
-        raise InputError(f"The energy ratio is {energy_ratio_pct:g}; give {low:g} to {high:g}%.")
+        raise InputError(
+            f"The energy ratio is {energy_ratio_pct:g}; give {low:g} to {high:g}%.",
+            field="energy_ratio_pct",
+        )
     check_water_depth(water_depth_m)
     holes, faults = [], Faults()
-    for path in dict.fromkeys(map(Path, paths)):
+    for path in dict.fromkeys(map(as_path, paths)):
         with faults.gather():
             if not (found := _read(path, energy_ratio_pct)):
                 raise unreadable(path, "has no holes: no rows in LOCA, HOLE, GEOL, ISPT or SCPT")

@@ -51,7 +51,8 @@ class Checks:
         check_factor_of_safety(self.factor_of_safety)
         if self.max_settlement_mm is not None and not 0 < self.max_settlement_mm <= 1000:
             raise InputError(
-                f"The most settlement is {self.max_settlement_mm:g} mm; give up to 1,000."
+                f"The most settlement is {self.max_settlement_mm:g} mm; give up to 1,000.",
+                field="max_settlement_mm",
             )
 
     def loads(self, inputs: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A finished pile design, with the details that its sheet and its workbook show."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,7 @@ from pilewright.piles.models.published import BY_LAYER, CLASSICAL
 from pilewright.piles.models.published_formulas import published_formula
 from pilewright.studies.design import Design, Result
 from pilewright.studies.predictor import Estimate
+from pilewright.studies.sizing import STEPS_M
 
 LIVE_PILES, LIVE_POINTS = 100, 1000
 _OF_MEANS = Note(
@@ -58,6 +59,8 @@ class PileDetail:
     own_test: LoadTests | None
     like_tests: LoadTests | None
     """The tests on other piles that are like it."""
+    untested_kn: Estimate | None
+    """Its curve before the load tests, if there are any and its soil is known."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,8 @@ class PileDesign(Design):
     schedule: Schedule
     tests: LoadTests | None
     _calculator: Calculator
+    scan: Callable[[int], pd.DataFrame | None] | None = field(default=None, kw_only=True)
+    """Gives the pile at a place in the table its `by_size`."""
 
     @classmethod
     def of(
@@ -118,6 +123,13 @@ class PileDesign(Design):
         """Every note, and then once each those on how the logs were read."""
         grounds = [ground for ground, _ in self.schedule.grounds.shared()]
         return [*super().notes, *self._log_assumptions(grounds)]
+
+    def with_lengths(self, pile: Result) -> "PileDesign":
+        """The design with one pile's capacity at every length in `by_size`, if it was not sized."""
+        if not self.scan or (by_size := self.scan(pile.position)) is None:
+            return self
+        table = self.table.assign(step_m=STEPS_M[self.units])
+        return replace(self, table=table, by_size=by_size)
 
     def ground(self, pile: Result) -> Ground | None:
         ground = self.schedule.grounds.found[pile.position]
@@ -204,7 +216,11 @@ class PileDesign(Design):
         if self.tests and update:
             alike = update.evidence(one).likeness[0][self.tests.pile] >= LIKE
             like = self.tests[alike & (self.tests.piles.identity != one.identity[0])]
-        return PileDetail(at_mm, predicted, curves, limits, own or None, like or None)
+        untested = None
+        if update and not self.schedule.lacks_soil:
+            before = replace(self._calculator.predictor, update=None)
+            untested = before.forecast(points.piles).load_kn(points)
+        return PileDetail(at_mm, predicted, curves, limits, own or None, like or None, untested)
 
     def live_model(self) -> LiveModel | None:
         """The first piles and points, for a model that has cells. Load tests do not enter it."""

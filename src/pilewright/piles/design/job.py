@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -58,7 +59,15 @@ class PileJob:
         design.table["range_note"] = job._with_lengths(given, design.table)
         if (design.table["range_status"] == REFUSED).all():
             _refuse(table, design)
-        return design
+        return design if schedule.by_point else replace(design, scan=partial(job._by_length, given))
+
+    def _by_length(self, table: InputTable, position: int) -> pd.DataFrame | None:
+        """One pile at every length that has an answer, unless its inputs hold for one alone."""
+        pile = table.take(np.array([position]))
+        if not self.site.holes or not pile.blank("friction_length_m").all():
+            return None
+        scan = self._scan(pile, sizing.STEPS_M[self.calculator.units])
+        return sizing.answered_sizes(scan, "length", _CAPACITY, pile.rows)
 
     def size(self, cases: Source, diameters_m: Sequence[float], step_m: float | None) -> PileDesign:
         """Each pile, at each diameter, at the shortest length that passes."""

@@ -1,0 +1,1 @@
+"""The local page, and the same calls as JSON. It has no geotechnics of its own."""

@@ -1,0 +1,47 @@
+"""A call's result as a file: JSON, CSV, a workbook or a sheet, just as the command writes it."""
+
+import json
+from collections.abc import Callable, Iterable
+
+from pilewright.errors import InputError
+from pilewright.piles.design.site_scatter import like_groups
+from pilewright.pipeline.project.measured import measured_tests
+from pilewright.reporting import answers, loadtest_sheet, loadtest_summary, log_summary
+from pilewright.reporting.sheet import sheet
+from pilewright.reporting.workbook import workbook
+from pilewright.studies.stored import StoredModel
+from pilewright.web.calls import TITLE_BLOCK, Call
+
+MEDIA_TYPES = {
+    "json": "application/json",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "sheet": "text/html",
+}
+_FORMATS = {"borehole": ["json"], "loadtest": ["json", "sheet"]}
+
+
+def result(call: Call, model: Callable[[], StoredModel], kind: str) -> Iterable[str | bytes]:
+    """The pieces of a file of one of the `MEDIA_TYPES`."""
+    units = call.units
+    if kind not in (kinds := _FORMATS.get(call.command, list(MEDIA_TYPES))):
+        raise InputError(f"The format is {kind!r}; choose from {', '.join(kinds)}.")
+    if call.command == "borehole":
+        return [_as_json(log_summary.as_json(call.named_holes(), units))]
+    if call.command == "loadtest":
+        tests, notes = call.interpreted()
+        groups = like_groups(tests)
+        if kind == "sheet":
+            return [loadtest_sheet.sheet(groups, notes, units, call.file_names[0])]
+        return [_as_json(loadtest_summary.as_json(groups, tests, notes, units))]
+    design = call.design(model)
+    if kind == "sheet":
+        block = {label: call.typed.get(key, "") for key, label in TITLE_BLOCK.items()}
+        return [sheet(design, measured_tests(call.task), units, call.file_names, block)]
+    if kind == "xlsx":
+        return [workbook(design, units)]
+    return (answers.as_json if kind == "json" else answers.as_csv)(design, units)
+
+
+def _as_json(found: object) -> str:
+    return json.dumps(found, indent=2, allow_nan=False, default=str)

@@ -1,0 +1,136 @@
+"""The app's routes: the page, what it asks for, and the same calls for a script."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from threading import Lock
+from typing import Annotated, Any
+
+from cachetools.func import ttl_cache
+from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, StreamingResponse
+from fastapi.staticfiles import StaticFiles
+
+from pilewright.errors import InputError, Note, PilewrightError
+from pilewright.inputs.text import MAX_BYTES
+from pilewright.options import as_typed_fault
+from pilewright.pipeline.registry.models import model_in_use
+from pilewright.web import fields, guards, jobs, views
+from pilewright.web.calls import COMMANDS, Call
+from pilewright.web.results import MEDIA_TYPES, result
+from pilewright.web.uploads import Uploads, upload
+
+_MODEL_KEPT_S = 5
+"""A model that is promoted while the app runs answers after this long."""
+Keys = Annotated[dict[str, Any], Depends(guards.keys)]
+Format = Annotated[str, Query(alias="format")]
+
+
+def web_app(model: str | None = None, overrides: Sequence[str] = ()) -> FastAPI:
+    """The app. `model` and `overrides` are as for `pilewright predict`."""
+    app, uploads, working = FastAPI(openapi_url=None), Uploads(), Lock()  # Matplotlib needs it.
+    in_use = ttl_cache(ttl=_MODEL_KEPT_S)(lambda task: model_in_use(task, model, overrides))
+    chosen_by = [*overrides, *(["--model", model] if model else [])]
+    app.middleware("http")(guards.own_requests_only)
+    for kind in (PilewrightError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _refusal)
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+
+    def as_file(call: Call, kind: str) -> Response:
+        with working:
+            pieces = result(call, partial(in_use, call.task), kind)
+        return StreamingResponse(pieces, media_type=MEDIA_TYPES[kind])
+
+    def from_page(command: str, given: dict[str, Any]) -> Call:
+        call = Call.of(_known(command), given, uploads, fields.label, fields.unit)
+        with suppress(InputError):  # The answer shows it.
+            if call.task == "anchor" and not any(hole.sounding for hole in call.holes()):
+                return replace(call, files=call.files | {"logs": []})  # They are the piles'.
+        return call
+
+    @app.get("/")
+    def page() -> Response:
+        return HTMLResponse(views.page())
+
+    @app.get("/health")
+    def health() -> Response:
+        return Response("OK")
+
+    @app.post("/api/{command:path}")
+    def api(request: Request, command: str, given: Keys, kind: Format = "json") -> Response:
+        if request.query_params.keys() - {"format"}:
+            raise InputError("The address takes only `format`; put the rest in the request.")
+        call = Call.of(_known(command), given, uploads)
+        try:
+            return as_file(call, kind)
+        except InputError as error:
+            raise (
+                error if call.rows else InputError(*(as_typed_fault(f, str) for f in error.faults))
+            ) from None
+
+    @app.post("/page/view/{command:path}")
+    def view(
+        command: str, given: Keys, shown: Annotated[int | None, Query(ge=0)] = None
+    ) -> Response:
+        call = from_page(command, {"units": given.get("units")})
+        with working:
+            try:
+                call = from_page(command, given)
+            except InputError as error:
+                return _json(views.faulty(error, call, partial(in_use, call.task)))
+            return _json(views.view(call, partial(in_use, call.task), shown, chosen_by))
+
+    @app.post("/page/download/{command:path}")
+    def download(command: str, given: Keys, kind: Format) -> Response:
+        return as_file(from_page(command, given), kind)
+
+    @app.post("/page/file")
+    async def bring(request: Request, name: str) -> Response:
+        return _json(uploads.hold(upload(name, await guards.content(request, MAX_BYTES))))
+
+    @app.post("/page/example")
+    def example() -> Response:
+        return _json(jobs.example(uploads))
+
+    @app.post("/page/save")
+    def save(state: Keys) -> Response:
+        return Response(jobs.saved(state, uploads), media_type=MEDIA_TYPES["json"])
+
+    @app.post("/page/open")
+    async def reopen(request: Request, name: str) -> Response:
+        return _json(
+            await run_in_threadpool(jobs.opened, name, await guards.content(request), uploads)
+        )
+
+    return app
+
+
+def _known(command: str) -> str:
+    if command not in COMMANDS:
+        raise HTTPException(404, f"There is no such call; choose from {', '.join(COMMANDS)}.")
+    return command
+
+
+def _json(found: object, status: int = 200) -> Response:
+    return Response(json.dumps(found, default=str), status, media_type=MEDIA_TYPES["json"])
+
+
+def _refusal(_: Request, error: Exception) -> Response:
+    """An error as its `message`, and its `faults` as data."""
+    status, notes = 400, [Note("error", str(error))]
+    if isinstance(error, InputError):
+        notes = list(error.faults)
+    elif isinstance(error, HTTPException):
+        status, notes = error.status_code, [Note("request", error.detail)]
+    elif isinstance(error, RequestValidationError):
+        notes = [Note("request", "The address has a part that is missing or wrong.")]
+    faults = [
+        {"code": n.code, "text": str(n), "field": n.field, "file": n.file, "row": n.row}
+        for n in notes
+    ]
+    return _json({"message": str(InputError(*notes)), "faults": faults}, status)
