@@ -6,7 +6,9 @@ import zipfile
 
 import pytest
 
+from tests.browser import Page, chromium
 from tests.commands import ROOT, choose_experiment, run
+from tests.stores import free_port, listening
 
 OLDEST, NEWEST = "3.11", "3.15"
 
@@ -44,6 +46,13 @@ def test_a_clean_install_runs_the_main_job(wheel, tmp_path, source, python):
     package = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
     run("uv", "pip", "install", "--compile-bytecode", "--python", home, package, cwd=tmp_path)
     clean = {"PATH": f"{home / 'bin'}{os.pathsep}{os.defpath}"}
+    with (
+        listening("app", port=(port := free_port()), cwd=tmp_path, env=clean),
+        chromium() as browser,
+    ):
+        page = Page(browser, f"http://127.0.0.1:{port}")
+        assert page.example().startswith("PASS")
+        assert b"Made-up example" in page.download()
     run("pilewright", "init", "mine", cwd=tmp_path, env=clean)
     choose_experiment(tmp_path / "mine", "smoke")
     done = run("dvc", "repro", cwd=tmp_path / "mine", env=clean)

@@ -1,7 +1,6 @@
 """The MLflow UI in headless Chromium. The pictures in the manual are those that this takes."""
 
 import json
-import shutil
 from urllib.parse import quote
 
 import pytest
@@ -9,10 +8,9 @@ import pytest
 from pilewright.tracking import registry
 from pilewright.tracking.descriptions import scores_page
 from pilewright.tracking.store import open_store
+from tests.browser import chromium
 from tests.stores import add, crown, free_port, listening, new_store, variant
 
-OFFLINE = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-OFFLINE += ["--disable-background-networking", "--disable-component-update"]
 NO_ASSISTANT = "localStorage['mlflow.assistant.fab.autoOpenedOnFirstLoad_v1'] = 'true'"
 
 
@@ -22,17 +20,13 @@ def comparison(runs, experiment):
 
 
 def take_pictures(root, folder):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
     with open_store(root / "mlruns" / "mlflow.db") as store:
         first, second = registry.versions(store, "anchor")
         main, trials = map(store.experiment, ["pilewright-anchor", "pilewright-anchor-trials"])
         search = "tags.search = 'paper/uplift_capacity_kn'"
         children = store.runs(trials, f"tags.training = '{first.run_name}' AND {search}")[:60]
     url = f"http://127.0.0.1:{(port := free_port())}"
-    with listening("ui", port=port, cwd=root), playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=OFFLINE)
+    with listening("ui", port=port, cwd=root), chromium() as browser:
         page = browser.new_page(viewport={"width": 1600, "height": 1000})
         page.set_default_timeout(90_000)
         page.add_init_script(NO_ASSISTANT)

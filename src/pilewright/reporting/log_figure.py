@@ -41,7 +41,7 @@ _MEASURES = {
     "strength": ("su_kpa", "Undrained strength"),
 }
 _BLUE, _ORANGE = "#0072B2", "#D55E00"
-_FONT_SIZE, _MARGINS = 7.5, (0.5, 0.42, 0.16, 0.03)
+_FONT_SIZE, _MARGINS = 8, (0.52, 0.44, 0.16, 0.03)
 
 
 def pile_picture(
@@ -59,7 +59,7 @@ def pile_picture(
         bottom_m = min(max(bottom_m, 1.02 * max(beside.series[0].y) / scale), 2.5 * bottom_m)
 
     def draw() -> Figure:
-        figure = Figure((7.2, 3.5) if beside else (4.5, 2.95))
+        figure = Figure((7.2, 4) if beside else (4.9, 3.2))
         pile, tests, *more = _columns(
             figure, ground, bottom_m, units, [1, 4, *([7] if beside else [])]
         )
@@ -71,7 +71,7 @@ def pile_picture(
         if beside:
             marks |= draw_panel(more[0], replace(beside, y_down=False), {})
             more[0].set(ylabel="", xlim=(0, None))
-        lay_out(figure, marks, 6 if beside else 5, _MARGINS)
+        lay_out(figure, marks, 5 if beside else 3, _MARGINS)
         return figure
 
     return Picture(caption, draw, _FONT_SIZE)

@@ -44,7 +44,7 @@ def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units:
             pile_summary.curve(cast(pd.DataFrame, design.curves).loc[[pile.row]], units),
             _classical(detail, units),
         ]
-        size = (7.8, 3.4) if design.by_size is None else (5.4, 3.7)
+        size = (7.8, 3.4) if design.by_size is None else (5.1, 4)
         curve = panel_picture("Load against settlement", _curve(pile, detail, units), size)
     if measured is not None:
         alike = Piles.of(measured).kind == design.schedule.piles.kind[pile.position]

@@ -134,14 +134,11 @@ def _in_compression(
     for key, label in CRITERION_LABELS.items():
         if pile.has(factor := f"resistance_factor_{key}"):
             on = f"design_{key}_kn"
-            on = (
-                on
-                if math.isclose(pile[factor] * pile[on], pile[f"factored_{key}_kn"])
-                else f"capacity_{key}_kn"
-            )
             governs = checks.GOVERNS[
                 pile["governed_by" if key == "10pct" else f"governed_by_{key}"]
             ]
+            if not math.isclose(pile[factor] * pile[on], pile[f"factored_{key}_kn"]):
+                on, governs = f"capacity_{key}_kn", checks.GOVERNS["site tests"]
             yield (
                 f"Factored resistance, {label}",
                 f"factored_{key}_kn",

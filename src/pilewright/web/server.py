@@ -1,12 +1,13 @@
 """The app's routes: the page, what it asks for, and the same calls for a script."""
 
+import gc
 import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Thread
 from typing import Annotated, Any
 
 from cachetools.func import ttl_cache
@@ -36,6 +37,7 @@ def web_app(model: str | None = None, overrides: Sequence[str] = ()) -> FastAPI:
     app, uploads, working = FastAPI(openapi_url=None), Uploads(), Lock()  # Matplotlib needs it.
     in_use = ttl_cache(ttl=_MODEL_KEPT_S)(lambda task: model_in_use(task, model, overrides))
     chosen_by = [*overrides, *(["--model", model] if model else [])]
+    Thread(target=_warm_up, args=[working], daemon=True).start()
     app.middleware("http")(guards.own_requests_only)
     for kind in (PilewrightError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refusal)
@@ -108,6 +110,17 @@ def web_app(model: str | None = None, overrides: Sequence[str] = ()) -> FastAPI:
         )
 
     return app
+
+
+def _warm_up(working: Lock) -> None:
+    """Answer the example once, so that no user waits for fonts and templates to load."""
+    with working:
+        logs = jobs.example(uploads := Uploads())["files"]["logs"]
+        pile = {"installation": "bored", "diameter_m": 0.6, "length_m": 15, "logs": logs}
+        reference = partial(model_in_use, "pile", "reference")
+        views.view(Call.of("predict/pile", pile, uploads), reference, None, ())
+        gc.collect()
+        gc.freeze()  # or every few charts wait while the libraries' objects are searched
 
 
 def _known(command: str) -> str:

@@ -118,13 +118,14 @@ def _cut(cuts_m: np.ndarray, bases_m: np.ndarray) -> tuple[np.ndarray, ...]:
 
 def distinct(piles: Piles) -> tuple[Piles, np.ndarray]:
     """The piles that differ in size or ground, and each row's place among them."""
-    described = pd.DataFrame(piles.numbers()).assign(
-        profile=pd.factorize(piles.profile)[0],
-        head=piles.head_depth_m,
-        origin=pd.factorize(piles.soil.n_origin)[0],
-        installation=pd.factorize(piles.installation)[0],
+    kinds = (
+        pd.factorize(each)[0] for each in (piles.profile, piles.soil.n_origin, piles.installation)
     )
-    which = pd.factorize(pd.util.hash_pandas_object(described, index=False))[0]
+    described = np.array([*piles.numbers().values(), piles.head_depth_m, *kinds])
+    # A DataFrame's hash costs milliseconds however few the piles, and a design takes dozens.
+    cells = pd.util.hash_array(described.ravel()).reshape(described.shape)
+    weights = pd.util.hash_array(np.arange(1, len(cells) + 1)) | np.uint64(1)
+    which = pd.factorize(weights @ cells)[0]
     return piles[np.unique(which, return_index=True)[1]], which
 
 

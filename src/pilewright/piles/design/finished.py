@@ -217,7 +217,7 @@ class PileDesign(Design):
             alike = update.evidence(one).likeness[0][self.tests.pile] >= LIKE
             like = self.tests[alike & (self.tests.piles.identity != one.identity[0])]
         untested = None
-        if update and not self.schedule.lacks_soil:
+        if update and update.evidence(one).informed[0] and not self.schedule.lacks_soil:
             before = replace(self._calculator.predictor, update=None)
             untested = before.forecast(points.piles).load_kn(points)
         return PileDetail(at_mm, predicted, curves, limits, own or None, like or None, untested)

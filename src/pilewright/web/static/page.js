@@ -4,14 +4,15 @@ import * as form from "./form.js";
 
 const { all, element } = form;
 const [answer, status, alert] = ["answer", "status", "alert"].map((id) => document.getElementById(id));
-const PAUSE_MS = 200;
+const TYPING_MS = 600; // A number that is half typed is no fault yet.
 const KEPT = "pilewright";
 const ENDINGS = { sheet: "html", xlsx: "xlsx", csv: "csv" };
 
 let edition = 0; // Counts changes, so that an answer to older inputs is never shown.
 let asking = false;
 let bringing = 0;
-let timer, shown, faults = [];
+let typedAt = -TYPING_MS;
+let shown, faults = [];
 const unfolded = new Map();
 const state = () => ({ values: form.values(), files: form.files });
 
@@ -43,15 +44,14 @@ const reporting = (action) => async (...given) => {
 };
 
 /** Take the answer away at once, and ask for the next. */
-function changed(pause = 0) {
+function changed() {
   edition += 1;
   form.arrange(remove);
   sessionStorage.setItem(KEPT, JSON.stringify(state()));
   answer.setAttribute("aria-busy", "true");
   form.showFaults([]);
   say("working", "Working…");
-  clearTimeout(timer);
-  timer = setTimeout(ask, pause);
+  ask();
 }
 
 async function ask() {
@@ -63,6 +63,8 @@ async function ask() {
     .catch((error) => ({ html: "", status: ["faulty", error.message], faults: [] }));
   asking = false;
   if (asked !== edition) return ask();
+  if (view.faults.length) await new Promise((done) => setTimeout(done, typedAt + TYPING_MS - performance.now()));
+  if (asked !== edition) return;
   const focused = answer.dataset.focus;
   delete answer.dataset.focus;
   answer.innerHTML = view.html; // The server escapes all of a user's text.
@@ -87,16 +89,17 @@ async function bring(slot, chosen) {
   shown = undefined;
   changed();
   const refusals = [];
+  const inExample = form.files.logs?.some((file) => file.example);
   for (const file of slot === "logs" ? chosen : chosen.slice(0, 1)) {
     try {
       const held = await (await post(`/page/file?name=${encodeURIComponent(file.name)}`, file)).json();
       const others = slot === "logs" ? (form.files.logs ?? []) : [];
-      form.files[slot] = [...others.filter((each) => each.name !== held.name && !each.example), held];
+      form.files[slot] = [...others.filter((each) => each.name !== held.name), held];
     } catch (error) {
       refusals.push(`${file.name} was NOT added. ${error.message}`);
     }
   }
-  if (slot === "logs" && refusals.length < chosen.length) leaveTheExample();
+  if (inExample && form.files.logs.some((file) => !file.example)) leaveTheExample();
   bringing -= 1;
   changed();
   if (refusals.length) throw new Error(refusals.join(" "));
@@ -104,7 +107,6 @@ async function bring(slot, chosen) {
 
 /** No made-up test, pile or hole may speak for a real site. */
 function leaveTheExample() {
-  if (!document.body.dataset.example) return;
   const now = state();
   for (const slot in now.files) now.files[slot] = now.files[slot].filter((file) => !file.example);
   for (const name of ["pile.hole", "anchor.hole", "job"]) delete now.values[name];
@@ -113,7 +115,6 @@ function leaveTheExample() {
 
 function open(job) {
   form.restore(job);
-  document.body.dataset.example = job.files.logs?.some((file) => file.example) ? "true" : "";
   shown = undefined;
   changed();
 }
@@ -139,7 +140,8 @@ document.addEventListener("input", ({ target }) => {
   if (!target.name) return;
   if (target.name === "units") form.convert(target.value);
   if (target.name === "tab") shown = undefined;
-  changed(target.type === "text" ? PAUSE_MS : 0);
+  if (target.type === "text") typedAt = performance.now();
+  changed();
 });
 
 document.addEventListener("change", ({ target }) => {

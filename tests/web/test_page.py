@@ -1,0 +1,214 @@
+"""The page in Chromium. `.ci/run` takes the first test, and `.ci/release` the rest."""
+
+import io
+import json
+import re
+import shutil
+
+import openpyxl
+import pytest
+
+from tests.browser import Page
+from tests.predictions import EXAMPLES, invoke
+from tests.stores import add, crown, free_port, listening, new_store
+
+slow = pytest.mark.release
+PILE = {"installation": "bored", "diameter_m": 0.6, "working_load_kn": 700, "factor_of_safety": 2.5}
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def made(name, *lines):
+    return {"name": name, "mimeType": "text/csv", "buffer": "\n".join(lines).encode()}
+
+
+def by_its_command(page, folder, monkeypatch, *files):
+    """The sheet that the command on the page writes, in a folder with these files."""
+    monkeypatch.chdir(folder)
+    for path in files:
+        shutil.copy(path, folder)
+    invoke(*page.command(), "--sheet", "sheet.html")
+    return (folder / "sheet.html").read_bytes()
+
+
+def test_from_a_log_to_a_sheet_by_way_of_a_slip(page, tmp_path, monkeypatch):
+    page.bring("logs", EXAMPLES / "site.ags")
+    assert "water is taken at the surface" in page.text()
+    assert page.type(**PILE).startswith("PASS: the least length that passes is 14.3 m")
+    assert "reference model" in page.text(".model")
+    assert page.type(diameter_m="o.6").startswith("No answer")
+    assert "not a number" in page.text("[data-field='pile.diameter_m']")
+    assert page.tab.locator("[data-download]").count() == 0
+    page.type(diameter_m="600 mm")
+    page.tab.reload()
+    assert "14.3 m" in page.status()
+    assert page.download() == by_its_command(page, tmp_path, monkeypatch, EXAMPLES / "site.ags")
+
+
+@slow
+@pytest.mark.parametrize("name", ["boreholes/F11661_F.AGS", "cones/CPT000000217393.xml"])
+@pytest.mark.parametrize("units", ["si", "us"])
+def test_a_real_file_leads_to_the_commands_sheet(
+    page, tmp_path, monkeypatch, shared_data, name, units
+):
+    page.bring("logs", path := shared_data / name)
+    page.type(**PILE | {"diameter_m": 0.45, "working_load_kn": 200})
+    assert page.pick("units", units).startswith("PASS")
+    assert page.download() == by_its_command(page, tmp_path, monkeypatch, path)
+
+
+@slow
+def test_a_stale_answer_never_stands_beside_changed_inputs(page):
+    page.example()
+    held = []
+    page.tab.route("**/page/view/**", lambda route: held.append(route))
+    page.control("pile.working_load_kn").fill("900")
+    page.control("pile.working_load_kn").fill("500")
+    for _ in range(2):  # The answer for 900 arrives, and is not shown.
+        while not held:
+            page.tab.wait_for_timeout(20)
+        assert (page.text("#status"), page.text().strip()) == ("Working…", "")
+        held.pop().continue_()
+    page.status()
+    assert "--working-load 500" in page.text("#command")
+
+
+@slow
+def test_switching_units_keeps_each_quantity(page):
+    page.example()
+    before = page.pick("pile_mode", "predict")
+    assert page.pick("units", "us") == before
+    typed = [page.control(f"pile.{k}").input_value() for k in ("diameter_m", "working_load_kn")]
+    assert typed == ["23.622", "157.37"]
+    assert not re.search(r"\d (kN|m|mm)\b", page.text(".results"))
+    page.pick("units", "si")
+    assert page.control("pile.working_load_kn").input_value() == "700"
+
+
+@slow
+def test_load_tests_narrow_the_interval(page):
+    def span():
+        low, high = re.search(r"([\d,]+) to ([\d,]+) kN", page.text(".results")).groups()
+        return int(high.replace(",", "")) / int(low.replace(",", ""))
+
+    page.example()
+    page.pick("pile_mode", "predict")
+    before = span()
+    page.example("load_tests")
+    assert span() < 0.85 * before
+    assert page.pick("tab", "test") == "3 tests read."
+    assert b"TP2" in page.download()
+
+
+@slow
+def test_a_schedule_opens_at_its_failure_and_a_fault_names_its_row(page):
+    page.example()
+    page.pick("pile_mode", "predict")
+    header = "Pile,Installation,Material,Diameter (mm),Length (m),Working load (kN)"
+    rows = ["A,bored,concrete,600,15,500", "=B,bored,concrete,600,15,1500"]
+    assert page.bring("pile.cases", made("s.csv", header, *rows)) == "Of 2 cases: 1 FAIL, 1 PASS."
+    assert page.text("#answer h2").startswith("=B")
+    book = openpyxl.load_workbook(io.BytesIO(page.download("[data-download=xlsx]")))
+    assert (book["Results"]["A3"].value, book["Results"]["A3"].data_type) == ("=B", "s")
+    page.tab.click("[data-show='0']")
+    page.status()
+    assert page.text("#answer h2").startswith("A:")
+    page.bring("pile.cases", made("s.csv", header, rows[0], "B,bored,concrete,big,15,1"))
+    assert "row 3: Diameter (mm) is 'big'" in page.text("[data-file='s.csv']")
+
+
+@slow
+def test_a_refusal_gives_the_lengths_that_have_an_answer(page):
+    page.example()
+    page.pick("pile_mode", "predict")
+    assert page.type(length_m=40).startswith("REFUSED")
+    assert "the longest is 24.00 m" in page.text()
+
+
+@slow
+@pytest.mark.parametrize("kind", ["screwed", "buried"])
+def test_an_anchor_is_sized_as_by_its_command(page, tmp_path, monkeypatch, kind):
+    page.example()
+    page.pick("tab", "anchor")
+    page.pick("anchor_kind", kind)
+    if kind == "buried":
+        page.type("buried", helix_diameter_m=0.4)
+        page.type("anchor", helix_count=2, relative_density_pct=90, submerged="false")
+    assert page.status().startswith("PASS")
+    logs = EXAMPLES / "site.ags", EXAMPLES / "sounding.gef"
+    assert page.download() == by_its_command(page, tmp_path, monkeypatch, *logs)
+
+
+@slow
+def test_a_job_reopens_in_another_app_which_kept_no_upload(browser, tmp_path):
+    port = free_port()
+    with listening("app", port=port, cwd=tmp_path):
+        page = Page(browser, f"http://127.0.0.1:{port}")
+        page.example()
+        page.example("load_tests")
+        page.pick("units", "us")
+        before, job = page.text("main"), page.download("#save")
+    assert "does not answer" in page.type(factor_of_safety=2)
+    with listening("app", port=port, cwd=tmp_path):
+        page.tab.reload()
+        page.status()
+        assert "bring site.ags again" in page.text("[data-file='site.ags']")
+        page.bring("open", {"name": "a.json", "mimeType": "text/plain", "buffer": job})
+        assert (page.text("main"), page.dialogs) == (before, ["confirm"])
+    assert [path.name for path in tmp_path.iterdir()] == ["serve.log"]
+    assert json.loads(job)["pilewright_job"] == 1
+
+
+@slow
+def test_users_text_stays_text(page):
+    log = made(f"{MARKUP}.csv", "Hole,From (m),To (m),N60,Soil", f"{MARKUP},0,30,25,sand {MARKUP}")
+    page.bring("logs", log)
+    page.type(**PILE, hole=MARKUP)
+    page.tab.click("#title summary")
+    page.type("", job=MARKUP)
+    assert MARKUP.encode() not in page.download()
+    assert page.command()[-1] == MARKUP
+    page.type(diameter_m=MARKUP)
+    page.bring("load_tests", made(f"{MARKUP}.txt", MARKUP))
+    assert page.tab.locator("img[src=x]").count() == 0
+    assert MARKUP in page.text("form")
+
+
+@slow
+def test_a_real_log_clears_the_examples_files(page):
+    page.example()
+    page.example("load_tests")
+    page.bring("logs", EXAMPLES / "log.csv")
+    assert page.tab.locator("[data-file]").all_text_contents() == ["log.csvRemove"]
+
+
+@slow
+def test_it_works_by_keyboard_on_a_tablet(browser, url):
+    page = Page(browser, url, width=768)
+    keys = page.tab.keyboard
+
+    def reach(selector):
+        for _ in range(60):
+            keys.press("Tab")
+            if page.tab.evaluate("s => document.activeElement.matches(s)", selector):
+                return
+        pytest.fail(f"The keyboard does not reach {selector}")
+
+    reach("[data-example='']")
+    with page.tab.expect_response("**/page/view/**"):
+        keys.press("Enter")
+    reach("[name='pile.working_load_kn']")
+    keys.type("5000")
+    assert page.status().startswith("FAIL")
+    reach("[data-download=sheet]")
+    assert page.tab.evaluate("document.documentElement.scrollWidth") <= 768
+    page.close()
+
+
+@slow
+def test_a_projects_champion_answers(browser, project, anchor_run, tmp_path_factory):
+    with new_store(project, tmp_path_factory) as store:
+        crown(store, add(store, anchor_run))
+    with listening("app", port=(port := free_port()), cwd=project.root):
+        page = Page(browser, f"http://127.0.0.1:{port}")
+        page.pick("tab", "anchor")
+        assert re.search(r"champion, version 1.*median error is \d+%", page.text(".model"))
