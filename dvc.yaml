@@ -46,7 +46,7 @@ stages:
         - outputs/${key}/metrics.json
       plots:
         - outputs/${key}/held_out.csv:
-            {template: scatter, x: measured, y: predicted, title: "Held-out ${key} loads (kN)"}
+            {template: scatter, x: measured, y: predicted, title: "Held-out ${key} tests"}
         - outputs/${key}/convergence.csv:
             {template: linear, x: iteration, y: best, title: "The ${key} swarm's best score"}
 

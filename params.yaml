@@ -1,6 +1,7 @@
 anchor:
   model: mechanics
   robust: true
+  paper_objective: r
   holdout:
     folds: null
     repeats: 1

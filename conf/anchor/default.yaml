@@ -1,5 +1,6 @@
 model: mechanics # the model to register: mechanics or paper
 robust: true # the mechanics model sets gross errors aside, and smooths and shrinks its trees
+paper_objective: r # what the paper's model is tuned on, in place of search.objective
 
 holdout: # whole geometries
   folds: null # null leaves out each of up to 30 geometries alone, and assigns more to 10 folds

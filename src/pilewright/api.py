@@ -47,6 +47,8 @@ class PileOptions(AnchorOptions, total=False):
     energy_ratio_pct: float | None
     load_tests: Source | None
     confirm_load_tests: bool
+    tested_diameter_m: float | None
+    tested_length_m: float | None
     max_settlement_mm: float | None
 
 
@@ -156,6 +158,8 @@ def _pile_job(
     water_depth_m: float | None = None,
     load_tests: Source | None = None,
     confirm_load_tests: bool = False,
+    tested_diameter_m: float | None = None,
+    tested_length_m: float | None = None,
     factor_of_safety: float | None = None,
     max_settlement_mm: float | None = None,
     model: ModelChoice = None,
@@ -168,7 +172,13 @@ def _pile_job(
         water_depth_m=water_depth_m,
         factor_of_safety=factor_of_safety,
         max_settlement_mm=max_settlement_mm,
+        tested_diameter_m=tested_diameter_m,
+        tested_length_m=tested_length_m,
     )
+    given = {"diameter_m": tested_diameter_m, "length_m": tested_length_m}
+    sizes = {name: size for name, size in given.items() if size is not None}
+    if sizes and load_tests is None:
+        raise InputError("A tested pile's size is for a load test; give that with --load-test.")
     holes = _holes(logs, energy_ratio_pct, water_depth_m)
     if (hole or energy_ratio_pct or water_depth_m is not None) and not holes:
         text = "A hole, an energy ratio and a water depth are for a log; give it with --borehole."
@@ -176,7 +186,7 @@ def _pile_job(
     checks = Checks(factor_of_safety, max_settlement_mm)
     calculator = Calculator(model_in_use("pile", model, overrides), extrapolate, checks, units)
     site = Site(holes, _name(hole), calculator.predictor.model, tested=load_tests is not None)
-    return PileJob(site, calculator, load_tests, confirm_load_tests)
+    return PileJob(site, calculator, load_tests, confirm_load_tests, sizes)
 
 
 def _anchor_job(

@@ -177,6 +177,8 @@ def test_users_text_stays_text(page):
 def test_a_real_log_clears_the_examples_files(page):
     page.example()
     page.example("load_tests")
+    for name in ("site.ags", "sounding.gef"):
+        page.tab.click(f"[data-file='{name}'] button")
     page.bring("logs", EXAMPLES / "log.csv")
     assert page.tab.locator("[data-file]").all_text_contents() == ["log.csvRemove"]
 
@@ -212,3 +214,38 @@ def test_a_projects_champion_answers(browser, project, anchor_run, tmp_path_fact
         page = Page(browser, f"http://127.0.0.1:{port}")
         page.pick("tab", "anchor")
         assert re.search(r"champion, version 1.*median error is \d+%", page.text(".model"))
+
+
+@slow
+def test_a_load_test_keeps_its_own_size_as_the_pile_changes(page, tmp_path, monkeypatch):
+    files = EXAMPLES / "site.ags", EXAMPLES / "load_test.csv"
+    page.bring("logs", files[0])
+    page.bring("load_tests", files[1])
+    page.pick("pile_mode", "predict")
+    assert page.type(**PILE | {"diameter_m": 0.45}, length_m=10).startswith("More is needed")
+    assert page.type("", tested_diameter_m=0.6, tested_length_m=15).startswith("FAIL")
+    assert page.download() == by_its_command(page, tmp_path, monkeypatch, *files)
+    page.pick("tab", "test")
+    assert "--length 15" in page.text("#command")
+
+
+@slow
+def test_a_screwed_in_anchor_is_never_taken_for_a_buried_one_and_says_what_it_ignores(page):
+    page.bring("logs", EXAMPLES / "site.ags")
+    page.pick("tab", "anchor")
+    anchor = {"helix_diameter_m": 0.4, "helix_count": 1, "working_load_kn": 50}
+    page.type("anchor", **anchor, relative_density_pct=90, submerged="false")
+    assert "Shaft diameter is needed" in page.text("form")
+    assert page.type("anchor", shaft_diameter_m=0.114, qc_mpa=10).startswith("PASS")
+    assert "The logs are NOT USED" in page.text()
+
+
+@slow
+def test_a_failure_far_down_a_schedule_is_shown(page):
+    page.example()
+    page.pick("pile_mode", "predict")
+    rows = [f"P{k},bored,concrete,600,15,{5000 if k == 250 else 500}" for k in range(300)]
+    header = "Pile,Installation,Material,Diameter (mm),Length (m),Working load (kN)"
+    page.bring("pile.cases", made("s.csv", header, *rows))
+    assert page.text("#answer h2").startswith("P250")
+    assert "FAIL" in page.text("tr[aria-current=true]")

@@ -23,6 +23,7 @@ class GeometryHoldout(Settings):
 class AnchorSettings(Settings):
     model: Literal["mechanics", "paper"]
     robust: bool = True
+    paper_objective: Literal["log_error", "r"] = "r"
     holdout: GeometryHoldout
     calibration_folds: int = Field(ge=2)
     protocol: PaperProtocol

@@ -25,10 +25,13 @@ _MODELS = {"mechanics": "Mechanics + GBDT-PSO", "paper": "GBDT-PSO (paper)"}
 _METRICS = ["evs", "mse", "mae", "r", "a20", "p30", "mean_error_pct", "bias", "cov", "coverage"]
 
 
-def build_model(recipe: Recipe[AnchorSettings]) -> AnchorRegressor:
-    task = recipe.task
-    given = task.model, recipe.search, task.calibration_folds, recipe.seed
-    return AnchorRegressor(*given, task.robust, task.holdout.tolerance)
+def build_model(recipe: Recipe[AnchorSettings], model: str = "") -> AnchorRegressor:
+    task, search, model = recipe.task, recipe.search, model or recipe.task.model
+    if model == "paper":
+        search = search.model_copy(update={"objective": task.paper_objective})
+    return AnchorRegressor(
+        model, search, task.calibration_folds, recipe.seed, task.robust, task.holdout.tolerance
+    )
 
 
 def plan(dataset: Dataset, recipe: Recipe[AnchorSettings]) -> Plan:
@@ -72,7 +75,7 @@ def plan(dataset: Dataset, recipe: Recipe[AnchorSettings]) -> Plan:
 
 def _methods(recipe: Recipe[AnchorSettings]) -> list[Method]:
     learned = [
-        Method(name, _MODELS[name], "learned", build_model(recipe).set_params(model=name), TARGETS)
+        Method(name, _MODELS[name], "learned", build_model(recipe, name), TARGETS)
         for name in sorted(_MODELS, key=lambda name: name != recipe.task.model)
     ]
     rules = {

@@ -24,6 +24,7 @@ def _study() -> Study:
 
 
 TASK = Task(
+    target="uplift_capacity_kn",
     inputs=INPUT_COLUMNS,
     test_columns=TEST_COLUMNS,
     read_tests=table.read_tests,

@@ -96,3 +96,15 @@ def _option(column: str, text: str) -> Any:
     metavar = UNITS[unit_of(column)].symbol or "VALUE"
     kind: Any = list[str] | None if column == HELIX else str | None
     return Annotated[kind, typer.Option(*names, metavar=metavar, help=text)]
+
+
+def repeated(args: list[str], *options: str) -> list[str]:
+    """A command's words, with `--option A B` spelt as `--option A --option B` for some options.
+
+    That is only where the arguments come first, since B could otherwise be one of those.
+    """
+    spelt: list[str] = []
+    for arg in args:
+        more = len(spelt) > 1 and spelt[-2] in options and not args[0].startswith("-")
+        spelt += [spelt[-2], arg] if more and not arg.startswith("-") else [arg]
+    return spelt

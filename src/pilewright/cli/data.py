@@ -7,7 +7,7 @@ import typer
 from typer.core import TyperCommand
 
 from pilewright.cli import data_tables
-from pilewright.cli.cases import EnergyRatio, WaterDepth
+from pilewright.cli.cases import EnergyRatio, WaterDepth, repeated
 from pilewright.cli.data_tables import NEXT, TableName
 from pilewright.cli.output import AsJson, note, print_json
 from pilewright.errors import Faults
@@ -34,6 +34,10 @@ Accept = Annotated[
     typer.Option(metavar="TEST", help="Vouch for a queried test, by its id or else its row."),
 ]
 
+OfTask = Annotated[
+    str | None, typer.Option(help="Whose tests they are, if their columns fit several tasks.")
+]
+
 app.add_typer(data_tables.app)
 
 
@@ -41,11 +45,7 @@ class _TakesLogs(TyperCommand):
     """A command that reads `FILE --borehole A B` as two logs, as when a shell expands *.ags."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spelt: list[str] = []
-        for arg in args:
-            more = spelt[-2:-1] == ["--borehole"] and not args[0].startswith("-")
-            spelt += ["--borehole", arg] if more and not arg.startswith("-") else [arg]
-        return super().parse_args(ctx, spelt)
+        return super().parse_args(ctx, repeated(args, "--borehole"))
 
 
 @app.command(cls=_TakesLogs)
@@ -55,14 +55,19 @@ def check(
     energy: EnergyRatio = None,
     water: WaterDepth = None,
     accept: Accept = None,
+    task: OfTask = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check files of anchor or pile tests, and say what they hold. Nothing is written."""
+    """Check files of tests, and say what they hold. Nothing is written."""
     from pilewright.pipeline.project.intake import read_files, read_project, repeats_in
     from pilewright.pipeline.vetting import open_queries
 
     checked, faults = read_files(
-        files, boreholes or (), energy, read_quantity("water_depth_m", water)
+        files,
+        boreholes or (),
+        energy,
+        read_quantity("water_depth_m", water),
+        among=[task] if task else (),
     )
     faults.check()
     project, tasks = Project.find(), {each.task for each in checked}
@@ -87,6 +92,7 @@ def add(
     energy: EnergyRatio = None,
     water: WaterDepth = None,
     accept: Accept = None,
+    task: OfTask = None,
     as_json: AsJson = False,
 ) -> None:
     """Check tests and add them to data/: all of them, or none."""
@@ -95,7 +101,12 @@ def add(
 
     project = Project.require()
     checked, faults = read_files(
-        files, boreholes or (), energy, read_quantity("water_depth_m", water), adding=True
+        files,
+        boreholes or (),
+        energy,
+        read_quantity("water_depth_m", water),
+        adding=True,
+        among=[task] if task else (),
     )
     paths = [
         f"data/{name}" for name in add_files(project, checked, faults, objections(accept or ()))
@@ -129,7 +140,12 @@ def replace(
 
     project = Project.require()
     checked, faults = read_files(
-        files, boreholes or (), energy, read_quantity("water_depth_m", water), adding=True
+        files,
+        boreholes or (),
+        energy,
+        read_quantity("water_depth_m", water),
+        adding=True,
+        among=_task_of_table(project, table),
     )
     faults.check()
     data_tables.show_edit(
@@ -194,3 +210,15 @@ def _show(headline: str, given: "CheckedFile") -> None:
     counts = ", ".join(f"{what.replace('_', ' ')} {n}" for what, n in given.counts.items())
     typer.echo(f"{headline}. {given.task.capitalize()} data: {counts}.")
     typer.echo("".join(f"  {each}\n" for each in given.notes), nl=False)
+
+
+def _task_of_table(project: Project, table: str) -> list[str]:
+    """The tasks that a table's corrections may be read as."""
+    from pilewright.pipeline.project.folder import DataFolder
+    from pilewright.pipeline.project.inventory import find_table, present_tables
+    from pilewright.pipeline.project.tables import task_of
+    from pilewright.studies.kinds import BUILT_IN
+
+    with DataFolder.in_step(project) as folder:
+        task = task_of(find_table(table, present_tables(folder)))
+    return list(BUILT_IN) if task in BUILT_IN else [task]

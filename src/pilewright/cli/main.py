@@ -5,10 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
+from typing import Annotated
 
 import typer
 
-from pilewright.cli import data, ground, predict, registry, servers, train
+from pilewright import __version__
+from pilewright.cli import data, ground, predict, registry, servers, tasks, train
 from pilewright.cli.output import note
 from pilewright.cli.terminal import accept_any_text
 from pilewright.errors import PilewrightError
@@ -16,7 +18,7 @@ from pilewright.pipeline.project.git import ignore_other_files
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.logins import refuse_logins
 
-_FREE_OPTIONS = ("--to", "--database", "--url", "--from", "--reason")
+_FREE_OPTIONS = ("--to", "--database", "--url", "--from", "--reason", "--note")
 """Options that take a login out of their value themselves, or whose value is free text."""
 
 app = typer.Typer(
@@ -29,10 +31,24 @@ app = typer.Typer(
 for commands in (predict, ground, train, registry, servers):
     app.add_typer(commands.app)
 app.add_typer(data.app, name="data")
+app.add_typer(tasks.app, name="task")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"pilewright {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def _guard_the_project() -> None:
+def _guard_the_project(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
     with suppress(OSError):  # Nothing can be saved in a project that cannot be written to.
         if (project := Project.find()) and ignore_other_files(project.root):
             note("Git now takes only the project's own files; .gitignore says how to allow others.")

@@ -7,19 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pilewright.cli.terminal import as_printed
-from pilewright.studies.kinds import task_folder
+from pilewright.studies.kinds import require_task
 
 if TYPE_CHECKING:
     from pilewright.studies.sections import Table
 
 
 def _task(name: str) -> str:
-    task_folder(name)
+    require_task(name)
     return name
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-TaskName = Annotated[str, typer.Argument(metavar="TASK", help="anchor or pile.", callback=_task)]
+TaskName = Annotated[
+    str, typer.Argument(metavar="TASK", help="anchor, pile or one of your own.", callback=_task)
+]
 Model = Annotated[
     str | None,
     typer.Option(help="A version, alias or run, reference or a folder. By default the champion."),

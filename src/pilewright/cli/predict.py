@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import pilewright
 from pilewright.cli import cases
@@ -21,8 +22,22 @@ from pilewright.options import (
 )
 from pilewright.pipeline.project.logins import key_of
 
+
+class _AnyTask(TyperGroup):
+    """`predict`, which takes any other word for the name of one of a project's own tasks."""
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        own = typer.Typer(add_completion=False, rich_markup_mode=None)
+        own.command(cmd_name)(predict_own)
+        return super().get_command(ctx, cmd_name) or typer.main.get_command(own)
+
+
 app = typer.Typer()
-predict = typer.Typer(help="Predict an anchor's uplift or a pile's curve.", no_args_is_help=True)
+predict = typer.Typer(
+    cls=_AnyTask,
+    help="Predict an anchor's uplift or a pile's curve. For a task of your own: predict NAME FILE.",
+    no_args_is_help=True,
+)
 size = typer.Typer(help="Find the shortest pile or anchor that passes.", no_args_is_help=True)
 app.add_typer(predict, name="predict")
 app.add_typer(size, name="size")
@@ -33,6 +48,10 @@ Words = Annotated[
         metavar="[FILE] [tracking=team]",
         help="A table of cases, in place of the options; the store whose champion answers.",
     ),
+]
+Out = Annotated[Path | None, typer.Option(help="Write the results as .csv, .json or .xlsx.")]
+Extrapolate = Annotated[
+    bool, typer.Option("--extrapolate", help="Answer outside the tested range too, marked.")
 ]
 Step = Annotated[
     str | None,
@@ -55,17 +74,13 @@ class Options:
     factor_of_safety: Annotated[
         float | None, typer.Option(help="Give an allowable load, and a verdict on a working load.")
     ] = None
-    out: Annotated[Path | None, typer.Option(help="Write the results as .csv, .json or .xlsx.")] = (
-        None
-    )
+    out: Out = None
     sheet: Annotated[Path | None, typer.Option(help="Write a calculation sheet as .html.")] = None
     job: Annotated[str, typer.Option(help="The job's name, for the sheet.")] = ""
     reference: Annotated[str, typer.Option(help="The sheet's reference.")] = ""
     revision: Annotated[str, typer.Option(help="The sheet's revision.")] = ""
     model: Model = None
-    extrapolate: Annotated[
-        bool, typer.Option("--extrapolate", help="Answer outside the tested range too, marked.")
-    ] = False
+    extrapolate: Extrapolate = False
     units: cases.Units = "si"
     as_json: AsJson = False
 
@@ -114,6 +129,10 @@ class PileOptions(Options):
     load_test: Annotated[
         Path | None, typer.Option(help="Update from tests on this pile, or on others of its site.")
     ] = None
+    tested_diameter: Annotated[
+        str | None, typer.Option(metavar="m", help="Of the tested piles, in place of their file's.")
+    ] = None
+    tested_length: Annotated[str | None, typer.Option(metavar="m", help="Likewise.")] = None
     confirm_load_test: Annotated[
         bool, typer.Option("--confirm-load-test", help="Use a test that looks like a wrong unit.")
     ] = False
@@ -129,6 +148,8 @@ class PileOptions(Options):
             energy_ratio_pct=self.energy_ratio,
             max_settlement_mm=read_quantity("max_settlement_mm", self.max_settlement, self.units),
             load_tests=self.load_test,
+            tested_diameter_m=read_quantity("tested_diameter_m", self.tested_diameter, self.units),
+            tested_length_m=read_quantity("tested_length_m", self.tested_length, self.units),
             confirm_load_tests=self.confirm_load_test,
             **more,
         )
@@ -148,6 +169,26 @@ def predict_anchor(words: Words = None, *, case: dict[str, Any], options: Option
 def predict_pile(words: Words = None, *, case: dict[str, Any], options: PileOptions) -> None:
     """Load-settlement curve, capacities, settlement and verdict of piles."""
     options.run_piles("design_piles", words, case)
+
+
+def predict_own(
+    context: typer.Context,
+    words: Words = None,
+    out: Out = None,
+    model: Model = None,
+    extrapolate: Extrapolate = False,
+    as_json: AsJson = False,
+) -> None:
+    """The answers of one of your own tasks to a table of cases, with their intervals."""
+    from pilewright.tables.design import design_cases
+
+    file, overrides = _file_and_overrides(words or [])
+    chosen = pilewright.load_model(str(context.info_name), model, overrides=overrides)
+    if not file:
+        raise InputError("Give a file of cases, with a column for each of the task's inputs.")
+    Destination("si", as_json, out, None, [file], {}).present(
+        design_cases(chosen, file, extrapolate)
+    )
 
 
 @size.command("anchor")

@@ -40,7 +40,7 @@ def ui(port: Port = 5000) -> None:
     """Open the MLflow UI on this project's runs and models."""
     from pilewright.pipeline.project.layout import Project
     from pilewright.pipeline.project.stores import local_address
-    from pilewright.studies.kinds import TASKS
+    from pilewright.studies.kinds import tasks
     from pilewright.tracking import servers
     from pilewright.tracking.descriptions import scores_page
     from pilewright.tracking.names import registered_name
@@ -50,7 +50,7 @@ def ui(port: Port = 5000) -> None:
     servers.require_free_port(servers.LOOPBACK, port)
     note("The UI opens in a few seconds, and Ctrl-C ends it.")
     with open_store(database) as store:
-        for task in TASKS:
+        for task in tasks():
             page = scores_page(store.experiment(registered_name(task)))
             note(f"  {task} runs: http://{servers.LOOPBACK}:{port}{page}")
     servers.run_ui(database, port)

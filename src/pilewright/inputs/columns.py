@@ -1,13 +1,14 @@
 """What a table's columns may hold, and which header means which column."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from typing import Any, Literal, Self
 
-from pilewright.inputs.units import is_unit, squash, unit_of, without_datum, words
+from pilewright.inputs.units import is_unit, split_unit, squash, unit_of, without_datum, words
 
 _BRACKETED = re.compile(r"(.+?)[(\[](.*)[)\]]\W*", re.DOTALL)
 _LONGEST = 120
@@ -22,7 +23,8 @@ class Column:
     one bound, or from `low`, up to `high`. `choices` maps each allowed text to its other
     spellings. `remedy` is added to the message for a value out of bounds. A `minor` column only
     supports others, so it is passed over where headers leave a doubt. The unit of a `level`
-    may name its datum, as "mOD" does. A `listed` text holds numbers, so its header may have a unit.
+    may name its datum, as "mOD" does. A `listed` text holds numbers, so its header may have a
+    unit. A `verbatim` name is a user's own header, with any unit that it had.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Column:
     minor: bool = False
     level: bool = False
     listed: bool = False
+    verbatim: bool = False
 
     @classmethod
     def measure(
@@ -52,6 +55,8 @@ class Column:
 
     @cached_property
     def unit(self) -> str:
+        if self.verbatim:
+            return split_unit(self.name)[1] if self.numeric else ""
         return unit_of(self.name)
 
     @property
@@ -60,6 +65,8 @@ class Column:
 
     @property
     def stem(self) -> str:
+        if self.verbatim:
+            return split_unit(self.name)[0] if self.unit else self.name
         return self.name.removesuffix(f"_{self.unit}")
 
     @cached_property
@@ -91,6 +98,9 @@ class Heading:
 @lru_cache(maxsize=4096)
 def read_heading(header: str, columns: tuple[Column, ...]) -> Heading | None:
     by_key, parts = _by_key(columns), words(header[:_LONGEST])
+    for own in columns:
+        if own.verbatim and header.removeprefix("'") in (own.name, *own.aliases):
+            return Heading(own, own.unit or None, 3)
     for cut in range(len(parts), 0, -1):
         if not (column := by_key.get("".join(parts[:cut]))):
             continue
@@ -113,7 +123,10 @@ def read_heading(header: str, columns: tuple[Column, ...]) -> Heading | None:
 def _by_key(columns: tuple[Column, ...]) -> dict[str, Column]:
     """The columns by each of their names, and by pairs of them, as in "Relative density, Dr"."""
     pairs = {a + b: each for each in columns for a in each.keys for b in each.keys if len(a) > 3}
-    return pairs | {key: column for column in reversed(columns) for key in column.keys}
+    found = pairs | {key: column for column in reversed(columns) for key in column.keys}
+    # A user's own "d" and "D" are told apart only as they were written.
+    times = Counter(key for column in columns if column.verbatim for key in column.keys)
+    return {key: column for key, column in found.items() if times[key] < 2}
 
 
 def is_remark(header: str) -> bool:

@@ -72,7 +72,9 @@ def read_sheets(path: Path, columns: tuple[Column, ...]) -> list[Sheet]:
 
 
 def _headings(row: Row, columns: tuple[Column, ...]) -> list[Heading]:
-    texts = [cell for cell in row[:MAX_COLUMNS] if isinstance(cell, str) and not cell[:1].isdigit()]
+    texts = [cell for cell in row[:MAX_COLUMNS] if isinstance(cell, str)]
+    names = {column.name for column in columns}
+    texts = [text for text in texts if not text[:1].isdigit() or text in names]
     return [heading for text in texts if (heading := read_heading(text, columns))]
 
 

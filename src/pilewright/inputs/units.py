@@ -144,6 +144,17 @@ def parse_quantity(text: str, unit: str, what: str) -> float:
         raise InputError(f"{what} is {text!r}: {error}.") from None
 
 
+def split_unit(header: str) -> tuple[str, str]:
+    """A header's name and its unit as a key of `UNITS`, or "": "Length (ft)", "length_m"."""
+    found = re.fullmatch(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]", header)
+    if found and squash(found[2]) in _SPELT:
+        return found[1], _SPELT[squash(found[2])]
+    unit = unit_of(header.lower())
+    return (
+        (header[: -len(unit) - 1], unit) if unit and header.lower().endswith(unit) else (header, "")
+    )
+
+
 def unit_of(name: str) -> str:
     """The unit that a column's name ends in, as a key of `UNITS`: "m" for diameter_m."""
     return match[2] if (match := _IN_NAME.fullmatch(name)) else ""

@@ -21,6 +21,7 @@ def _study() -> Study:
 
 
 TASK = Task(
+    target="load_kn",
     inputs=POINT_COLUMNS,
     test_columns=measured.TEST_COLUMNS,
     read_tests=measured.read_tests,

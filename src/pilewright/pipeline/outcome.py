@@ -16,7 +16,7 @@ from pilewright.studies.sections import Table
 if TYPE_CHECKING:
     from pilewright.pipeline.registry.registration import Registration
 
-_SHOWN = ["mean_error_pct", "median_error_pct", "id", "bias", "coverage"]
+_SHOWN = ["median_error_pct", "coverage"]
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,16 @@ class Outcome:
 
     @classmethod
     def of(cls, run: RunFolder, report: Path, done: "Registration") -> "Outcome":
-        headlines = [table for s in run.sections() if s.headline for table in s.tables]
-        tables = [_score_table(run.record), *headlines]
-        lines = [*done.lines(), f"Report: {report}"]
+        sections = run.sections()
+        tables = [
+            _score_table(run.record, done.metric),
+            *(t for s in sections if s.headline for t in s.tables),
+        ]
+        lines = [
+            *(line for s in sections for line in s.summary),
+            *done.lines(),
+            f"Report: {report}",
+        ]
         return cls(done.version.run_id, done.version.number, report, run.record, tables, lines)
 
 
@@ -46,13 +53,27 @@ def keep_report(project: Project, run: RunFolder) -> Path:
     return shutil.copyfile(run.report / "report.html", report)
 
 
-def _score_table(record: RunRecord) -> Table:
-    rows = [
-        {"Target": target, "Method": method.label} | {LABELS[m]: scores.get(m) for m in _SHOWN}
-        for target in record.methods[record.method].scores
-        for method in record.methods.values()
-        if (scores := method.scores.get(target))
-    ]
+def _score_table(record: RunRecord, metric: str) -> Table:
+    """The registered model and its best rival, by the `metric` that the gates judge by."""
+    own, rows = record.methods[record.method], []
+    for target, scores in own.scores.items():
+        rivals = [
+            each
+            for name, each in record.methods.items()
+            if metric in each.scores.get(target, {}) and name not in (record.method, record.choice)
+        ]
+        best = sorted(rivals, key=lambda each: each.scores[target][metric])[:1]
+        for role, method, found in [
+            ("model", own, scores),
+            *(("best rival", b, b.scores[target]) for b in best),
+        ]:
+            row = {
+                "Target": target,
+                "": role,
+                "Method": method.label,
+                f"{LABELS[metric]} (gates)": found.get(metric),
+            }
+            rows.append(row | {LABELS[name]: found.get(name) for name in _SHOWN})
     kind = "SIMULATED tests, which say nothing of real ones" if record.simulated else "tests"
     caption = f"{record.task.capitalize()}: scores on held-out {kind} ({record.data_summary})"
     return Table.of(caption, pd.DataFrame(rows))

@@ -15,7 +15,7 @@ from pilewright.pipeline.registry.pairing import REFERENCE_ERRORS, keyed_ratios
 from pilewright.pipeline.training.compute import executor_for
 from pilewright.pipeline.training.preparation import prepare
 from pilewright.pipeline.training.run import Training
-from pilewright.studies.kinds import TASKS
+from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.stored import reference_folder
 
 
@@ -41,5 +41,5 @@ def rebuild(project: Project, task: str) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or TASKS:
+    for name in sys.argv[1:] or BUILT_IN:
         rebuild(Project.require(), name)

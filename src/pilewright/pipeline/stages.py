@@ -2,28 +2,32 @@
 
 import json
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from pilewright.pipeline.project.layout import Project
-from pilewright.studies.kinds import TASKS
+from pilewright.pipeline.project.layout import REPLACED, Project
+from pilewright.pipeline.project.memo import Memo, store_state
+from pilewright.pipeline.project.provenance import code_hashes
+from pilewright.studies.kinds import tasks
 
 if TYPE_CHECKING:
-    from pilewright.pipeline.outcome import Outcome
     from pilewright.studies.runs import RunFolder
 
 
 def compose(project: Project) -> None:
-    from pilewright.pipeline.project.params import mark_experiment, write_params
-    from pilewright.pipeline.project.provenance import code_hashes
-
+    hashes, memo = code_hashes(), Memo(project, "compose")
     # `dvc exp run` has written params.yaml itself, with its -S overrides.
     if "DVC_EXP_BASELINE_REV" in os.environ:
+        from pilewright.pipeline.project.params import mark_experiment
+
         mark_experiment(project)
-    else:
+    elif memo.recall() is None:
+        from pilewright.pipeline.project.params import write_params
+
         write_params(project)
+        memo.keep("")
     folder = project.root / "outputs" / "code"
     folder.mkdir(parents=True, exist_ok=True)
-    for name, code_hash in code_hashes().items():
+    for name, code_hash in hashes.items():
         (folder / name).write_text(code_hash)
 
 
@@ -76,7 +80,7 @@ def _write_metrics_and_plots(run: "RunFolder") -> None:
     wanted = rows[["scheme", "method", "target", "repeat"]].eq(
         [HELD_OUT, record.method, first_target, 0]
     )
-    searches = [record.method, f"{record.method}/{first_target}"]
+    searches = [record.method, f"{record.method}/{first_target}", f"{record.method}/trees"]
     plots = {
         "held_out.csv": rows.loc[wanted.all(axis=1), ["measured", "predicted"]],
         "convergence.csv": steps[steps["search"].isin(searches)],
@@ -94,6 +98,17 @@ def report(project: Project, task: str) -> None:
 
 
 def register(project: Project, task: str) -> None:
+    """Deliver the run, unless neither it nor the local store has changed since that was done."""
+    memo, state = Memo(project, f"register-{task}"), store_state(project, task)
+    if not (receipt := state and memo.recall(state)):
+        receipt = _registered(project, task)
+        memo.keep(receipt, store_state(project, task))
+    path = project.root / "outputs" / "receipts" / f"{task}.json"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(receipt.encode())
+
+
+def _registered(project: Project, task: str) -> str:
     from pilewright.pipeline.outcome import OUTCOME, Outcome, keep_report
     from pilewright.pipeline.project.params import read_params
     from pilewright.pipeline.registry import registration
@@ -104,22 +119,20 @@ def register(project: Project, task: str) -> None:
     page = (run.report / "report.html").relative_to(project.root)
     if not project.root.samefile(project.home):  # `dvc exp run --temp` or `--queue`
         page = keep_report(project, run)
-    outcome = Outcome.of(run, page, done)
-    receipts = project.root / "outputs" / "receipts"
-    receipts.mkdir(exist_ok=True)
-    (receipts / f"{task}.json").write_bytes(OUTCOME.dump_json(outcome))
+    return OUTCOME.dump_json(Outcome.of(run, page, done)).decode()
 
 
-def outcomes(project: Project) -> list["Outcome"]:
-    from pilewright.pipeline.outcome import OUTCOME
-
-    receipts = project.root / "outputs" / "receipts"
-    return [OUTCOME.validate_json((receipts / f"{task}.json").read_bytes()) for task in TASKS]
+def receipts(project: Project) -> list[dict[str, Any]]:
+    """Each task's `Outcome`, as plain data."""
+    paths = (project.root / "outputs" / "receipts" / f"{task}.json" for task in tasks())
+    return [json.loads(path.read_bytes()) for path in paths if path.exists()]
 
 
 def experiment_in_place(project: Project) -> str:
     """A reminder of the settings that an experiment chose over those of `conf/`, if any."""
-    from pilewright.pipeline.project.params import REPLACED, experiment_overrides
+    if REPLACED.encode() not in project.params.read_bytes():
+        return ""
+    from pilewright.pipeline.project.params import experiment_overrides
 
     if not (overrides := experiment_overrides(project.params)):
         return ""

@@ -14,18 +14,24 @@ from pilewright.pipeline.training.resuming import work_folder
 from pilewright.pipeline.training.run import Training
 from pilewright.reporting.pages import write_report
 from pilewright.studies.runs import RunFolder
+from pilewright.tracking.names import check_run_name
 
 
-def train_and_register(project: Project, task: str, overrides: Sequence[str]) -> Iterator[Outcome]:
+def train_and_register(
+    project: Project, task: str, overrides: Sequence[str], name: str = "", note: str = ""
+) -> Iterator[Outcome]:
     """Check every combination's settings, tests and store, and only then train them in turn."""
     configs = [(chosen, compose(project, chosen)) for chosen in sweep(overrides)]
+    check_run_name(name)
+    shared = set.intersection(*(set(chosen) for chosen, _ in configs))
     seed_data(project)
     tests = prepare(task, project.data(task))
     trainings = []
     for chosen, config in configs:
         # Where a run goes, and who computes it, is no part of its record.
         own = [text for text in chosen if not text.lstrip("+~").startswith(("tracking", "compute"))]
-        training = Training(tests, config.section(task), config.experiment_name, own)
+        naming = {"name": name, "note": note, "swept": [t for t in own if t not in shared]}
+        training = Training(tests, config.section(task), config.experiment_name, own, naming=naming)
         check_store(project, config)
         trainings.append((training, config))
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pilewright.errors import Note, PilewrightError
 from pilewright.pipeline.project.intake import CheckedFile, Objections, repeats_in
 from pilewright.pipeline.registry.models import model_in_use
+from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.queries import query_tests
 
 
@@ -16,11 +17,11 @@ def open_queries(
     """A fault for each doubtful test that is not among the `accepted`, and then the remedy."""
     queries = []
     for task in sorted({file.task for file in new}):
-        model = reference = model_in_use(task, "reference")
+        models = [model_in_use(task, "reference")] * 2 if task in BUILT_IN else []
         with suppress(PilewrightError):  # A store that is down need not stop the work on data.
-            model = model_in_use(task)
+            models = [model_in_use(task), *models[1:]]
         ours, theirs = ([f.tests for f in files if f.task == task] for files in (new, held))
-        queries += query_tests(ours, theirs, model, reference)
+        queries += query_tests(ours, theirs, task, models)
 
     if not (waiting := [(name, fault) for name, fault in queries if name not in accepted]):
         return []

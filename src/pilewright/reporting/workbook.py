@@ -11,10 +11,12 @@ from pilewright.reporting.live_cells import add_live_cells
 from pilewright.reporting.quantities import converted
 from pilewright.reporting.worksheets import add_table
 from pilewright.studies.design import Design
+from pilewright.tables.design import TableDesign
 
-_MEANINGS = (
+_INTERVALS = "The columns _low and _high are a 90% interval."
+_LOADS = (
     "Capacities are ultimate loads. A factored resistance is to be compared with factored loads, "
-    "and an allowable load with working loads. The columns _low and _high are a 90% interval."
+    "and an allowable load with working loads."
 )
 
 
@@ -22,7 +24,10 @@ def workbook(design: Design, units: str) -> bytes:
     buffer, results = BytesIO(), design.results
     with Workbook(buffer, {"constant_memory": True}) as book:  # Rows must be written in order.
         add_table(book, "Results", converted(results, units))
-        notes = [_MEANINGS, *design.limits]
+        notes = [
+            _INTERVALS if isinstance(design, TableDesign) else f"{_LOADS} {_INTERVALS}",
+            *design.limits,
+        ]
         if isinstance(design, PileDesign):
             names = pd.Series([f"row {row}" for row in results.index], results.index)
             names = results.get("pile_id", names).replace("", None).fillna(names).rename("pile")

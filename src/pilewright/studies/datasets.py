@@ -53,7 +53,8 @@ class CheckedTests:
     def sizes(self) -> np.ndarray:
         """A number that rows share if their foundations have the same dimensions."""
         sizes = self.rows.filter(["helix_count", "embedment_ratio", "diameter_m", "length_m"])
-        return pd.util.hash_pandas_object(sizes.round(3), index=False).astype("str").to_numpy()
+        sizes = sizes.select_dtypes("number").round(3).assign(any=0)
+        return pd.util.hash_pandas_object(sizes, index=False).astype("str").to_numpy()
 
     def unused(self, file: str) -> list[Note]:
         text = f"Columns of {file} that are not used: {', '.join(dict.fromkeys(self.ignored))}."

@@ -12,7 +12,7 @@ from pilewright.inputs.notes import worded
 from pilewright.studies.predictor import Estimate
 from pilewright.studies.stored import StoredModel
 
-_NOTE_COLUMNS = ("range_note", "notes", "flags", "assumptions", "verdict_note", "sizing_note")
+NOTE_COLUMNS = ("range_note", "notes", "flags", "assumptions", "verdict_note", "sizing_note")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Design:
 
     @property
     def note_columns(self) -> list[str]:
-        return [name for name in _NOTE_COLUMNS if name in self.table]
+        return [name for name in NOTE_COLUMNS if name in self.table]
 
     @cached_property
     def results(self) -> pd.DataFrame:
@@ -84,6 +84,11 @@ class Design:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def case(self, position: int) -> Result:
+        """The case at a place in the table."""
+        [found] = replace(self, table=self.table.iloc[[position]])
+        return replace(found, position=position)
 
     def __iter__(self) -> Iterator[Result]:
         for position, values in enumerate(self.results.to_dict("records")):

@@ -41,7 +41,8 @@ class Method:
     The estimator has `fit(X, y, workspace=None)` and `predict(X)`, and perhaps
     `predict_interval(X, level)`; `y` has one column per target, or is flat for a single one.
     A `learned` method is also fitted to all the tests, and must then have a `predictor_`. A
-    `baseline` learns too, but is only scored. A `classical` method learns nothing.
+    `baseline` learns too, but is only scored. A `classical` method learns nothing. One with no
+    estimator is a by-product of the plan's first method, and is found in its `parts_` by name.
     """
 
     name: str
@@ -108,10 +109,10 @@ def predict_held_out(
     `target`, `measured`, `predicted`, and `low` and `high`, which are blank with no interval.
     """
     labels, jobs = [], []
-    for method in methods:
+    for method in (method for method in methods if method.estimator is not None):
         for repeat, splits in enumerate(scheme.repeats):
             for fold, split in enumerate(splits):
-                labels.append({"method": method.name, "repeat": repeat, "fold": fold})
+                labels.append({"repeat": repeat, "fold": fold})
                 within = workspace.within(method.name, fold=f"{scheme.name}/{repeat}/{fold}")
                 jobs.append((within, partial(_predict_fold, method, observations, split, level)))
     folds = workspace.run(scheme.label, jobs)
@@ -124,8 +125,14 @@ def _predict_fold(
 ) -> pd.DataFrame:
     train, test = split
     model = method.fit(observations[train], workspace)
-    held = observations[test]
-    targets = list(method.targets)
+    held, models = observations[test], {method.name: model, **getattr(model, "parts_", {})}
+    parts = (_predicted(each, held, test, list(method.targets), level) for each in models.values())
+    return pd.concat(rows.assign(method=name) for name, rows in zip(models, parts, strict=True))
+
+
+def _predicted(
+    model: Any, held: Observations, test: np.ndarray, targets: list[str], level: float
+) -> pd.DataFrame:
     rows = pd.DataFrame({"row": np.repeat(test, len(targets)), "target": targets * len(test)})
     rows["case"] = np.repeat(held.cases, len(targets))
     rows["measured"] = held.measured[targets].to_numpy(dtype=float).ravel()

@@ -11,7 +11,7 @@ from pilewright.studies.datasets import Dataset
 from pilewright.studies.evaluation import HELD_OUT, Plan, Results, score_predictions
 from pilewright.studies.sections import Chart, Panel, Section, Series, Style, Table
 
-_WORST, _MOST_WORST = 5, 20
+_WORST, _MOST_WORST, _MOST_DRAWN = 5, 20, 2000
 
 
 def score_section(results: Results, level: float) -> Section:
@@ -44,11 +44,12 @@ def _error_charts(predictions: pd.DataFrame, plan: Plan) -> list[Chart]:
             error_pct = np.sort(100 * (p - y) / y)
             share = np.arange(1, len(y) + 1) / len(y)
             style: Style = "dashed" if method.kind == "classical" else "line"
-            shown = np.abs(error_pct) <= 150
+            every = len(y) // _MOST_DRAWN + 1
+            shown = (np.abs(error_pct) <= 150) & (np.arange(len(y)) % every == 0)
             curves.append(Series.of(method.label, error_pct[shown], share[shown], style))
             if method.kind == "learned":
                 ends = [y.min(), y.max()]
-                points = [Series.of(method.label, y, p, "points")]
+                points = [Series.of(method.label, y[::every], p[::every], "points")]
                 points.append(Series.of("Predicted = measured", ends, ends, "guide"))
                 scatter.append(Panel(title, "Measured", "Predicted", points, log=True))
         spread.append(Panel(title, "Error, % of measured", "Cumulative share", curves))
@@ -81,8 +82,18 @@ def worst_section(results: Results, gross_errors: pd.DataFrame) -> Section:
         "Tests are ranked by their mean error, and a curve is shown at its worst point. By default "
         "the model does not learn from a value that is far from all others, but is scored on it."
     )
+    named = [
+        f"{case} {ratio:.2g}{' (far from all other tests: CHECK it)' if apart else ''}"
+        for case, ratio, apart in zip(worst["case"], table["y/p"], worst["apart"], strict=True)
+    ]
+    said = [
+        "The worst held-out tests, with measured / predicted: "
+        f"{', '.join(named[: 3 + worst['apart'].sum()])}."
+    ]
     tables = [Table.of("The worst held-out tests", pd.DataFrame(table))]
-    return Section("The worst tests", [text], tables, headline=not results.dataset.simulated)
+    return Section(
+        "The worst tests", [text], tables, summary=[] if results.dataset.simulated else said
+    )
 
 
 def data_section(dataset: Dataset, plan: Plan) -> Section:

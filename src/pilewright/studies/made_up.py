@@ -11,7 +11,7 @@ import numpy as np
 from pilewright.errors import Note
 from pilewright.inputs.sheets import read_sheets
 from pilewright.studies.datasets import CheckedTests
-from pilewright.studies.kinds import task_folder
+from pilewright.studies.kinds import BUILT_IN, task_folder
 from pilewright.studies.task import get_task
 
 MADE_UP = "made_up"
@@ -20,6 +20,8 @@ _SOURCE = "made-up example"
 
 def made_up_rows(task: str, tests: CheckedTests) -> np.ndarray:
     """A mask of the rows whose test has the examples' source, or the numbers of one of them."""
+    if task not in BUILT_IN:
+        return np.zeros(len(tests.rows), dtype=bool)
     marked = tests.rows["source"].str.casefold().to_numpy() == _SOURCE
     return marked | tests.fingerprints["numbers"].isin(_example_numbers(task)).to_numpy()
 

@@ -49,6 +49,12 @@ class RunRecord(BaseModel):
     methods: dict[str, MethodResult]
     other_metrics: dict[str, float]
     trials: int
+    choice: str = ""
+    """The other method that `method` chose, if it chooses."""
+    name: str = ""
+    note: str = ""
+    swept: list[str] = []
+    """The overrides in which it differs from the other runs of its sweep."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,8 @@ class RunFolder:
             settings = stored["config"][stored["task"]]
             settings["robust"], settings["holdout"]["tolerance"] = False, 0.0
             settings.get("calibration", {})["graded"] = False
+            if stored["task"] == "anchor":
+                settings["paper_objective"] = stored["config"]["search"]["objective"]
         return RunRecord(**stored)
 
     @property

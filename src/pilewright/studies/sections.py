@@ -96,7 +96,7 @@ class Section:
     """One part of the report.
 
     `files` (name to text) are shown in it and saved beside it, and `metrics` are logged with the
-    run. The tables of a `headline` section are also printed when the pipeline ends.
+    run. Its `summary`, and the tables of a `headline` one, are printed when a training ends.
     """
 
     title: str
@@ -106,3 +106,4 @@ class Section:
     files: dict[str, str] = field(default_factory=dict)
     metrics: dict[str, float] = field(default_factory=dict)
     headline: bool = False
+    summary: list[str] = field(default_factory=list)

@@ -13,9 +13,9 @@ from pilewright import __version__
 from pilewright.errors import InputError, Note, require_format
 from pilewright.inputs.notes import row_notes, worded
 from pilewright.inputs.tables import unknown_headers
-from pilewright.studies.kinds import task_folder
+from pilewright.studies.kinds import task_package
 from pilewright.studies.predictor import LEVEL, Answers, Predictor
-from pilewright.studies.task import get_task
+from pilewright.studies.task import get_task, read_predictor
 
 FORMAT = 2
 _SIMULATED = Note("simulated", "SIMULATED: this model never saw a measured test.")
@@ -57,8 +57,10 @@ class StoredModel:
 
     def unused_columns(self, cases: pd.DataFrame) -> list[str]:
         """The headers that are not inputs, other columns of a test, or remarks."""
-        task = get_task(self.card.task)
-        return unknown_headers(list(map(str, cases.columns)), task.test_columns)
+        known = (
+            getattr(self.predictor, "test_columns", None) or get_task(self.card.task).test_columns
+        )
+        return unknown_headers(list(map(str, cases.columns)), known)
 
     def marked(self, answers: Answers) -> Answers:
         """This model's answers, each with a warning if the model learned from simulated tests."""
@@ -90,13 +92,13 @@ class StoredModel:
             )
         require_format(stored.get("format"), FORMAT, f"The model in {folder}")
         card = ModelCard(**stored["card"])
-        predictor = get_task(card.task).read_predictor(stored["model"])
+        predictor = read_predictor(card.task, stored["model"])
         return cls(card, predictor, origin or str(folder))
 
 
 def reference_folder(task: str) -> Path:
     """Where the package keeps the model that it ships for a task."""
-    return Path(__file__).parents[1] / task_folder(task) / "reference"
+    return Path(__file__).parents[1] / task_package(task) / "reference"
 
 
 def from_plain(kind: Any, value: Any) -> Any:

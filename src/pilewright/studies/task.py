@@ -14,7 +14,7 @@ from pilewright.errors import Note
 from pilewright.inputs.columns import Column
 from pilewright.inputs.sheets import Sheet
 from pilewright.studies.datasets import About, CheckedTests, Dataset
-from pilewright.studies.kinds import task_folder
+from pilewright.studies.kinds import BUILT_IN, own_tasks, require_task
 from pilewright.studies.predictor import Predictor
 
 if TYPE_CHECKING:
@@ -39,8 +39,10 @@ class Study(Protocol):
 
 @dataclass(frozen=True)
 class Task:
-    """A kind of foundation. Its package declares one as `TASK`, in its module `task`."""
+    """A kind of foundation. A built-in one is `TASK`, in the module `task` of its package."""
 
+    target: str
+    """The column of its chief measurement."""
     inputs: tuple[Column, ...]
     """Every column that a prediction can read."""
     test_columns: tuple[Column, ...]
@@ -70,4 +72,14 @@ class Task:
 
 
 def get_task(name: str) -> Task:
-    return import_module(f"pilewright.{task_folder(name)}.task").TASK
+    require_task(name)
+    if name in BUILT_IN:
+        return import_module(f"pilewright.{BUILT_IN[name]}.task").TASK
+    return import_module("pilewright.tables.task").task_of(own_tasks()[name])
+
+
+def read_predictor(task: str, stored: dict[str, Any]) -> Predictor:
+    """A stored predictor. That of a project's own task needs no project."""
+    if task in BUILT_IN:
+        return get_task(task).read_predictor(stored)
+    return import_module("pilewright.tables.predictor").TablePredictor.from_dict(stored)

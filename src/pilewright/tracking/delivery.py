@@ -10,7 +10,7 @@ import pandas as pd
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 
 from pilewright.learning.trials import FINAL, convergence, read_trials
-from pilewright.studies.kinds import TASKS, task_folder
+from pilewright.studies.kinds import task_folder, tasks
 from pilewright.studies.runs import RunFolder, RunRecord
 from pilewright.studies.stored import StoredModel
 from pilewright.tracking import descriptions, registry
@@ -36,7 +36,7 @@ _ABOUT = "One run for each training. `pilewright compare` says whether two runs 
 def check_writable(store: Store) -> None:
     """Open every experiment, and describe each task's, which an account that only reads cannot."""
     store.experiment(PROMOTIONS)
-    for task in TASKS:
+    for task in tasks():
         store.experiment(trials_experiment(task))
         experiment = store.experiment(registered_name(task))
         set_value(store.client.set_experiment_tag, experiment, "mlflow.note.content", _ABOUT)
@@ -110,6 +110,7 @@ def _find_or_start_run(store: Store, folder: RunFolder) -> Run:
         "splits_hash": record.splits_hash,
         "code_hash": record.code_hash,
         "overrides": " ".join(record.overrides),
+        **({"note": record.note} if record.note else {}),
         "mlflow.user": current_user(),
         "mlflow.source.name": "pilewright",
         "mlflow.source.git.commit": record.git_commit,
@@ -125,6 +126,7 @@ def _params(record: RunRecord) -> list[Param]:
 def _metrics(record: RunRecord, steps: pd.DataFrame, time_ms: int) -> list[Metric]:
     """A run's metrics, with one fixed time, so that sending them twice stores them once."""
     points = [(name, value, 0) for name, value in record.other_metrics.items()]
+    points += [(name, value, 0) for name, value in descriptions.headline_scores(record).items()]
     points.append(("trials", record.trials, 0))
     for method, result in record.methods.items():
         prefix = "" if method == record.method else f"vs/{method}/"
@@ -134,7 +136,7 @@ def _metrics(record: RunRecord, steps: pd.DataFrame, time_ms: int) -> list[Metri
         points.append((f"search/{step.search}/best", step.best, step.iteration))
         points.append((f"search/{step.search}/mean", step.mean, step.iteration))
     return [
-        Metric(re.sub(r"[^\w./ -]", "_", name), float(value), time_ms, int(step))
+        Metric(re.sub(r"[^\w./ -]|(?<![^/])[./]|[/]$", "_", name), float(value), time_ms, int(step))
         for name, value, step in points
         if math.isfinite(value)
     ]

@@ -12,13 +12,19 @@ from pilewright.studies.runs import RunFolder, RunRecord
 from pilewright.studies.stored import StoredModel
 
 _NOT_GENAI = "workflowType=machine_learning"
+_HEADLINE = ("log_error", "coverage", "median_error_pct")
 _CARD_METRICS = ("mean_error_pct", "median_error_pct", "log_error", "bias", "cov", "coverage")
 
 
 def run_name(folder: RunFolder) -> str:
+    """What was swept comes first, because the UI cuts a long name short."""
     record = folder.record
     simulated = ["simulated"] if record.simulated else []
-    return "-".join([record.task, *simulated, record.experiment, folder.key[:7]])
+    own = record.name or "-".join([record.task, *simulated, record.experiment, folder.key[:7]])
+    swept = [re.sub(r"^[^=]*\.(?=[^.=]*=)", "", text) for text in record.swept]
+    if len({text.partition("=")[0] for text in swept}) < len(swept):
+        swept = record.swept
+    return ",".join([*swept, own])
 
 
 def scores_page(experiment: str) -> str:
@@ -26,11 +32,16 @@ def scores_page(experiment: str) -> str:
     return f"/#/experiments/{experiment}/runs?viewStateShareKey=scores&{_NOT_GENAI}"
 
 
+def headline_scores(record: RunRecord) -> dict[str, float]:
+    """The first target's held-out scores, under names that fit a column of the run list."""
+    scores = next(iter(record.methods[record.method].scores.values()))
+    return {name: scores[name] for name in _HEADLINE if name in scores}
+
+
 def scores_view(record: RunRecord) -> tuple[str, str]:
     """The experiment tag that saves a view of the run list, which by default shows no metric."""
-    targets = record.methods[record.method].scores
-    columns = [f"metrics.`{target}/mean_error_pct`" for target in targets]
-    columns += ["attributes.`Dataset`", "tags.`version`", "tags.`method`", "tags.`overrides`"]
+    columns = [f"metrics.`{name}`" for name in headline_scores(record)]
+    columns += ["tags.`version`", "tags.`overrides`"]
     view = {"name": "Scores", "createdAt": 0, "state": json.dumps({"selectedColumns": columns})}
     return "mlflow.sharedViewState.scores", json.dumps(view)
 
@@ -53,10 +64,11 @@ def identity_tags(folder: RunFolder) -> dict[str, str]:
 
 def run_description(folder: RunFolder, run_id: str, trials_experiment: str) -> str:
     record = folder.record
-    children = quote(f"tags.training = '{run_name(folder)}'")
+    children = quote(f"tags.mlflow.parentRunId = '{run_id}'")
     changes = f", with {_text(' '.join(record.overrides))}" if record.overrides else ""
+    note = f"{_text(record.note)}\n\n" if record.note else ""
     return (
-        f"{'**Simulated data.** ' if record.simulated else ''}"
+        f"{note}{'**Simulated data.** ' if record.simulated else ''}"
         f"{_text(record.methods[record.method].label)} on {_text(record.data_summary)}{changes}."
         f"\n\nScores are on held-out groups. The artifacts hold the report, its figures and all "
         f"{record.trials:,} trials. [The trials of the final searches]"

@@ -113,6 +113,16 @@ def read_registry(database: Path, task: str) -> tuple[list[Version], dict[str, i
     return [Version.of(task, n, run, json.loads(tags), aliases) for n, run, tags in rows], aliases
 
 
+def deleted_runs(database: Path, task: str) -> int:
+    """How many of a task's trainings have been deleted, as the UI can do."""
+    with _transaction(database) as connection:
+        return connection.execute(
+            "SELECT count(*) FROM runs JOIN experiments USING (experiment_id) "
+            "WHERE experiments.name = ? AND runs.lifecycle_stage = 'deleted'",
+            (registered_name(task),),
+        ).fetchone()[0]
+
+
 def model_folder(database: Path, version: Version) -> Path:
     run = artifact_folder(database, registered_name(version.task)) / version.run_id
     return run / "artifacts" / STORED_MODEL

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from pilewright.errors import InputError
+from pilewright.studies.kinds import tasks
+
 CHAMPION, CHALLENGER = "champion", "challenger"
 MODEL = "model"
 """The MLflow model, among a run's artifacts."""
@@ -50,4 +53,22 @@ class Version:
 
 
 def version_named(versions: Iterable[Version], name: str) -> Version | None:
-    return next((version for version in versions if version.answers_to(name)), None)
+    found = [version for version in versions if version.answers_to(name)]
+    if len({version.key for version in found}) > 1:
+        raise InputError(
+            f"{name!r} could be {' or '.join(map(str, found))}; give a version's number."
+        )
+    return next(iter(found), None)
+
+
+def check_run_name(name: str) -> None:
+    """Refuse a name that a command would take for something else."""
+    if (
+        name.isdigit()
+        or name in (CHAMPION, CHALLENGER, "reference", *tasks())
+        or len(name) > 100
+        or not name.isprintable()
+    ):
+        raise InputError(
+            f"{name[:100]!r} cannot name a run; give a short one that is no number, alias or task."
+        )

@@ -22,7 +22,15 @@ TITLE_BLOCK = {"job": "Job", "reference": "Reference", "revision": "Revision"}
 FILES = ("cases", "logs", "load_tests")
 _LOG = ("logs", "hole", "water_depth_m")
 _ANY = ("cases", *_LOG, "factor_of_safety", "extrapolate", *TITLE_BLOCK)
-_PILE = (*_ANY, "energy_ratio_pct", "max_settlement_mm", "load_tests", "confirm_load_tests")
+_TESTED = ("tested_diameter_m", "tested_length_m")
+_PILE = (
+    *_ANY,
+    "energy_ratio_pct",
+    "max_settlement_mm",
+    "load_tests",
+    "confirm_load_tests",
+    *_TESTED,
+)
 COMMANDS: dict[str, tuple[Mapping[str, str], tuple[str, ...]]] = {
     "predict/pile": (options.PILE_OPTIONS, _PILE),
     "size/pile": (options.PILE_TO_SIZE, ("diameter_m", "step_m", *_PILE)),
@@ -61,6 +69,8 @@ class Call:
     rows: list[dict[str, Any]] | None
     """Any cases that are given as a list, in place of a file."""
     name: Naming
+    remarks: tuple[Note, ...] = ()
+    """What the page must say beside its answer."""
 
     @classmethod
     def of(
@@ -128,7 +138,9 @@ class Call:
                 if key == "diameter_m":
                     settings["diameters_m"] = self._number(key)
                 elif key not in TITLE_BLOCK:
-                    settings[key] = self._number(key) if key in _NUMBERS else self.typed[key]
+                    settings[key] = (
+                        self._number(key) if key in (*_NUMBERS, *_TESTED) else self.typed[key]
+                    )
         with faults.gather():
             case = self._case()
         with faults.gather():

@@ -25,6 +25,8 @@ LABELS = {
     "tension_load_kn": "Working tension",
     "direction": "Direction of the loads",
     "max_settlement_mm": "Settlement limit",
+    "tested_diameter_m": "Tested diameter",
+    "tested_length_m": "Tested length",
     "settlement_mm": "Only the load at",
     "section": "Section",
     "wall_thickness_m": "Wall thickness",
@@ -101,5 +103,6 @@ def on_the_page(note: Note, units: str) -> Note:
     def named(option: re.Match[str]) -> str:
         return f"“{label(_FLAGS[option[0]])}”" if option[0] in _FLAGS else option[0]
 
+    note = replace(note, text=re.sub(r"(?<= )--[a-z-]+", named, note.text))
     field = "helix_diameter_m" if note.field == "helix_diameters" else note.field
-    return replace(note, text=re.sub(r"(?<= )--[a-z-]+", named, note.text), field=field)
+    return replace(note, field=field)

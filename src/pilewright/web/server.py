@@ -3,8 +3,6 @@
 import gc
 import json
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Lock, Thread
@@ -21,8 +19,9 @@ from pilewright.errors import InputError, Note, PilewrightError
 from pilewright.inputs.text import MAX_BYTES
 from pilewright.options import as_typed_fault
 from pilewright.pipeline.registry.models import model_in_use
-from pilewright.web import fields, guards, jobs, views
+from pilewright.web import guards, jobs, views
 from pilewright.web.calls import COMMANDS, Call
+from pilewright.web.page_calls import page_call
 from pilewright.web.results import MEDIA_TYPES, result
 from pilewright.web.uploads import Uploads, upload
 
@@ -49,11 +48,7 @@ def web_app(model: str | None = None, overrides: Sequence[str] = ()) -> FastAPI:
         return StreamingResponse(pieces, media_type=MEDIA_TYPES[kind])
 
     def from_page(command: str, given: dict[str, Any]) -> Call:
-        call = Call.of(_known(command), given, uploads, fields.label, fields.unit)
-        with suppress(InputError):  # The answer shows it.
-            if call.task == "anchor" and not any(hole.sounding for hole in call.holes()):
-                return replace(call, files=call.files | {"logs": []})  # They are the piles'.
-        return call
+        return page_call(_known(command), given, uploads)
 
     @app.get("/")
     def page() -> Response:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from jinja2 import ChoiceLoader, PackageLoader
 
 from pilewright import __version__
@@ -13,24 +14,26 @@ from pilewright.ground.logs import Hole
 from pilewright.inputs.notes import Wording
 from pilewright.piles.design.finished import PileDesign
 from pilewright.piles.design.site_scatter import like_groups
-from pilewright.reporting import answers, checks, loadtest_sheet, loadtest_summary, log_summary
+from pilewright.reporting import answers, loadtest_sheet, loadtest_summary, log_summary
 from pilewright.reporting.log_figure import hole_picture
 from pilewright.reporting.pages import TEMPLATES
 from pilewright.reporting.quantities import BLANK
 from pilewright.reporting.sheet import part_of
+from pilewright.reporting.sheet_parts import Part
 from pilewright.reporting.summaries import summary_of
 from pilewright.studies.design import Design
 from pilewright.studies.sections import Table
 from pilewright.studies.stored import StoredModel
+from pilewright.studies.task import get_task
 from pilewright.web import fields
-from pilewright.web.calls import COMMANDS, FILES, Call
+from pilewright.web.calls import FILES, Call
+from pilewright.web.page_calls import is_described
 
 _TEMPLATES = TEMPLATES.overlay(
     loader=ChoiceLoader([PackageLoader("pilewright.web"), PackageLoader("pilewright.reporting")])
 )
 _MOST_ROWS, _MOST_FAULTS = 200, 60
 _NOT_YET = ("missing_value", "missing_column")
-_SCORED = {"pile": "load_kn", "anchor": "uplift_capacity_kn"}
 
 
 def page() -> str:
@@ -54,10 +57,7 @@ def view(
             found = _ground(call, holes, shown or 0)
         elif call.command == "loadtest":
             found = _load_tests(call, shown or 0)
-        elif call.files.keys() - {"logs"} or call.typed.keys() & {
-            *COMMANDS[call.command][0],
-            "diameter_m",
-        }:
+        elif is_described(call):
             found = _design(call, call.design(model), shown, more)
         else:
             call.holes()
@@ -96,9 +96,10 @@ def faulty(
 def _placed(note: Note, call: Call) -> dict[str, Any]:
     """A fault, with the field or the file that it belongs beside."""
     needed = note.code in _NOT_YET and not note.file and not call.files.get("cases")
+    unfilled = note.code == "missing_column" or getattr(note, "value", "") == "blank"
     note = fields.on_the_page(note, call.units)
     slots = [key for key in FILES if note.file in (f.name for f in call.files.get(key, ()))]
-    if needed and note.code == "missing_column":
+    if needed and unfilled:
         note = replace(note, text=f"{fields.label(note.field)} is needed.")
     return {
         "text": str(note),
@@ -173,29 +174,38 @@ def _load_tests(call: Call, shown: int) -> dict[str, Any]:
 
 
 def _design(call: Call, whole: Design, shown: int | None, more: Sequence[str]) -> dict[str, Any]:
-    """The first rows of a schedule, and one case in full: by default the first that fails."""
-    units, listed = call.units, replace(whole, table=whole.table.iloc[:_MOST_ROWS])
-    by_point = isinstance(whole, PileDesign) and whole.schedule.by_point
-    table = None
+    """A schedule's rows, those that fail before all others, and one case in full."""
+    units, table = call.units, None
+    verdict = whole.table.reindex(columns=["verdict"])["verdict"].to_numpy()
+    rows = np.lexsort((verdict == "pass", verdict != "fail"))[:_MOST_ROWS]
+    shown = (
+        int(rows[0] if verdict[rows[0]] == "fail" else 0)
+        if shown is None
+        else min(shown, len(whole) - 1)
+    )
+    rows, by_point = np.sort(rows), isinstance(whole, PileDesign) and whole.schedule.by_point
     if len(whole) > 1 or by_point:
-        table = summary_of(whole).schedule(listed, units)
-        table = replace(table, caption=_first(table.caption, len(whole)))
-    if by_point and isinstance(whole, PileDesign):
-        listed = replace(whole.by_pile, table=whole.by_pile.table.iloc[:1])
-    cases = list(listed)
-    failed = (case.position for case in cases if case.values.get("verdict") == "fail")
-    case = cases[min(next(failed, 0) if shown is None else shown, len(cases) - 1)]
-    if isinstance(listed, PileDesign) and case.has("capacity_10pct_kn"):
-        listed = listed.with_lengths(case)
-        case = replace(case, values=listed.results.iloc[case.position].to_dict())
-    part = part_of(listed, case, None, units)
+        table = summary_of(whole).schedule(replace(whole, table=whole.table.iloc[rows]), units)
+        if len(rows) < len(whole):
+            some = f"{len(rows)} of the {len(whole):,} are listed, with those that fail first"
+            table = replace(table, caption=f"{table.caption}; {some}")
+    design, shown = (
+        (whole.by_pile, 0) if by_point and isinstance(whole, PileDesign) else (whole, shown)
+    )
+    if isinstance(design, PileDesign) and design.case(shown).has("capacity_10pct_kn"):
+        design = design.with_lengths(design.case(shown))
+    part = part_of(design, design.case(shown), None, units)
+    style, said = _tally(whole) if len(whole) > 1 else _status(part)
     return {
-        "status": _tally(whole)
-        if len(whole) > 1
-        else checks.banner(case, units) or _unchecked(part.results, part.range_line),
-        "notes": [fields.on_the_page(note, units) for note in whole.general_notes],
+        "status": ("qualified", f"{said} Read the note below.")
+        if style == "pass" and call.remarks
+        else (style, said),
+        "notes": [
+            fields.on_the_page(note, units) for note in (*call.remarks, *whole.general_notes)
+        ],
         "list": table,
-        "shown": None if by_point else case.position,
+        "places": rows.tolist(),
+        "shown": None if by_point else shown,
         "part": part,
         "limits": whole.limits,
         "model": whole.model,
@@ -204,10 +214,16 @@ def _design(call: Call, whole: Design, shown: int | None, more: Sequence[str]) -
     }
 
 
-def _unchecked(results: Table | None, range_line: str) -> tuple[str, str]:
-    if not results:
-        return "refused", range_line
-    return "read", "NO VERDICT: for one, give a working load with a factor of safety."
+def _status(part: Part) -> tuple[str, str]:
+    if part.results:
+        return part.check or (
+            "read",
+            "NO VERDICT: for one, give a working load with a factor of safety.",
+        )
+    way = f" Under More, “{fields.label('extrapolate')}” gives one, marked."
+    return "refused", (
+        f"NO ANSWER: this is outside the tested range.{way}"
+    ) if part.status == "outside" else part.range_line
 
 
 def _tally(design: Design) -> tuple[str, str]:
@@ -238,7 +254,7 @@ def _rendered(
     about = answered and {
         "line": answers.model_line(answered),
         "card": answered.card,
-        "scores": answered.card.scores.get(_SCORED[call.task]),
+        "scores": answered.card.scores.get(get_task(call.task).target),
     }
     html = _TEMPLATES.get_template("answer.html").render(view=found, about=about)
     names = [hole.name for hole in holes if hole.sounding or call.task == "pile"]

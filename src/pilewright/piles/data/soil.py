@@ -69,7 +69,7 @@ def _from_log(
     if twice := tuple(name for name, rows in stated.items() if (rows & logged).any()):
         text = f"The soil is given twice: it comes from the log, so leave out {', '.join(twice)}"
         rows = np.flatnonzero(logged & np.any(list(stated.values()), axis=0))
-        table.add_fault("soil_given_twice", text, rows, mentions=twice)
+        table.add_fault("soil_given_twice", text, rows, field=twice[0], mentions=twice)
     table.fill("hole", hole or "", logged)
 
     sound = np.flatnonzero(logged & (shafts.diameter_m > 0) & (shafts.tip_m > shafts.top_m))

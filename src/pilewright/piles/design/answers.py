@@ -64,7 +64,8 @@ class Calculator:
         index, loads = schedule.inputs.index, self.checks.loads(schedule.inputs)
         if schedule.by_point and self.checks != Checks():
             raise InputError(
-                "A factor of safety or a limit is for a pile's capacity; leave out the settlement."
+                "A factor of safety or a limit is for a pile's capacity; leave out the settlement.",
+                field="factor_of_safety" if self.checks.factor_of_safety else "max_settlement_mm",
             )
         if (loads["max_settlement_mm"].notna() & loads["working_load_kn"].isna()).any():
             raise InputError(

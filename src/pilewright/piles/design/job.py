@@ -1,7 +1,7 @@
 """A pile job from start to finish: designed at its own lengths, or sized."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -44,6 +44,7 @@ class PileJob:
     calculator: Calculator
     load_tests: Source | None = None
     confirmed: bool = False
+    tested_sizes: Mapping[str, float] = field(default_factory=dict)
 
     def design(self, cases: Source) -> PileDesign:
         """The piles at their own lengths. One with no answer is told which lengths have one."""
@@ -112,7 +113,7 @@ class PileJob:
         """The job as its load tests update it, with those tests and the notes on them."""
         if self.load_tests is None:
             return self, None, []
-        tests, notes = read_site_tests(self.load_tests, table, self.site)
+        tests, notes = read_site_tests(self.load_tests, table, self.site, self.tested_sizes)
         if not self.confirmed:
             require_plausible(tests, self.site.model)
         model = replace(

@@ -1,6 +1,6 @@
 """Load tests on a design's own piles, or on others of their site."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any
@@ -45,15 +45,17 @@ _OF_ITS_MATERIAL = {column.name for column in columns.SECTION} - {"diameter_m"}
 
 
 def read_site_tests(
-    source: Source, scheduled: InputTable, site: Site
+    source: Source, scheduled: InputTable, site: Site, sizes: Mapping[str, float]
 ) -> tuple[LoadTests, list[Note]]:
     """The loading points of a site's tests, each on its pile, and notes on how they were read.
 
-    A tested pile is as its file describes it. For the rest it is as the `scheduled` pile of its
-    name or, failing that, as those nearest in size, which must agree.
+    A tested pile has any `sizes` that are given, and is as its file describes it.
+    For the rest it is as the `scheduled` pile of its name or, failing that, as those nearest in
+    size, which must agree.
     """
     file = fspath(source) if isinstance(source, str | PathLike) else "The load tests"
     curves, notes = read_curves(source, _DESCRIBED, capacities=True)
+    curves = [replace(curve, described=curve.described | dict(sizes)) for curve in curves]
     kept = [
         (c.criterion != "") | (c.loading & (c.load_kn > 0) & (c.settlement_mm > 0)) for c in curves
     ]
@@ -137,7 +139,9 @@ def _tested_pile(curve: MeasuredCurve, given: pd.DataFrame, file: str) -> dict[s
 def _require_length(pile: dict[str, Any], name: str, file: str) -> dict[str, Any]:
     if "length_m" not in pile:
         raise InputError(
-            f"{file} must give the length of the tested pile {name}".strip() + ".", field="length_m"
+            f"{file} must give the length of the tested pile {name}".strip()
+            + ", or else give --tested-length.",
+            field="tested_length_m",
         )
     return pile
 

@@ -22,7 +22,7 @@ from pilewright.pipeline.project.logins import (
     key_of,
     refuse_logins,
 )
-from pilewright.studies.kinds import TASKS
+from pilewright.studies.kinds import BUILT_IN, tasks
 from pilewright.studies.settings import EvaluationSettings, Recipe, SearchSettings, Settings
 from pilewright.studies.task import get_task
 from pilewright.tracking.settings import TrackingSettings
@@ -128,8 +128,11 @@ def _unreadable(override: str) -> InputError:
 
 
 def check(values: dict[str, Any]) -> Config:
+    """The typed settings. The package's own `conf/` has none for the tasks of a project."""
     refuse_logins(f"{key}={value}" for key, value in flat(values).items())
-    sections: dict[str, Any] = {task: get_task(task).settings() for task in TASKS}
+    sections: dict[str, Any] = {
+        task: get_task(task).settings() for task in tasks() if task in BUILT_IN or task in values
+    }
     try:
         return create_model("Config", __base__=Config, **sections)(**values)
     except ValidationError as error:
@@ -162,3 +165,11 @@ def sweep(overrides: Sequence[str]) -> list[list[str]]:
         raise _unreadable(error.override) from None
     except HydraException as error:
         raise InputError(f"The overrides cannot be swept: {error}") from None
+
+
+def as_yaml(project: Project, overrides: Sequence[str]) -> str:
+    """The checked settings, as for Hydra's `--cfg job`: a document for each run of a sweep."""
+    composed = [compose_values(project, chosen) for chosen in sweep(overrides)]
+    for values in composed:
+        check(values)
+    return yaml.safe_dump_all(composed, sort_keys=False, allow_unicode=True)

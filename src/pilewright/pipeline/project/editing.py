@@ -28,6 +28,7 @@ from pilewright.pipeline.project.tables import (
     task_of,
 )
 from pilewright.studies.datasets import CheckedTests
+from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.task import get_task
 
 Tests = Mapping[str, SingleTest]
@@ -161,6 +162,8 @@ def _if_readable(folder: DataFolder, name: str) -> Tests:
 def _with_sources(file: CheckedFile, before: Tests) -> CheckedTests:
     """A correction that names no source keeps the old test's, not the name of its own file."""
     rows = file.tests.rows
+    if file.task not in BUILT_IN:
+        return file.tests
     old = {test.id: test.checked.rows["source"].iloc[0] for test in before.values()}
     kept = file.tests.ids.map(old).fillna(next(iter(old.values()))).to_numpy()
     sources = rows["source"].mask(rows["source"] == file.file.stem, kept)

@@ -12,6 +12,7 @@ from pilewright.pipeline.project.layout import Project, template_folder
 from pilewright.pipeline.project.params import write_params
 from pilewright.pipeline.project.pointer import bundled_pointer
 from pilewright.pipeline.project.seed import seed_data
+from pilewright.pipeline.project.stores import link_store
 
 _COPIED = ["dvc.yaml", ".dvcignore", ".gitattributes"]
 _DVC_CONFIG = """\
@@ -46,6 +47,7 @@ def init_project(folder: Path) -> Project:
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8", newline="\n")
     write_params(project)
+    link_store(project)
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     seed_data(project)
     return project

@@ -9,13 +9,14 @@ import pandas as pd
 
 from pilewright.errors import Faults, InputError, Note, PilewrightError
 from pilewright.ground.readers.boreholes import is_log_format, read_boreholes
+from pilewright.inputs.columns import Column
 from pilewright.inputs.sheets import Sheet, read_sheets
 from pilewright.inputs.text import unreadable
 from pilewright.pipeline.project.folder import DataFolder
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.tables import free_name, keep_table, read_stored, storable
 from pilewright.studies.datasets import About, CheckedTests, table_files
-from pilewright.studies.kinds import TASKS, task_folder
+from pilewright.studies.kinds import BUILT_IN, task_folder, tasks
 from pilewright.studies.made_up import made_up_notes
 from pilewright.studies.reading import find_repeats
 from pilewright.studies.task import get_task
@@ -46,10 +47,15 @@ def read_files(
     water_m: float | None = None,
     *,
     adding: bool = False,
+    among: Collection[str] = (),
 ) -> tuple[list[CheckedFile], Faults]:
-    """The files that are sound, and all that is wrong with the others. `logs` give piles' soil."""
+    """The files that are sound, and all that is wrong with the others. `logs` give piles' soil.
+
+    Each is known by its columns, `among` some tasks or else all.
+    """
+    columns = {task: get_task(task).test_columns for task in among or tasks()}
     holes, faults = read_boreholes(logs, energy, water_m), Faults()
-    any_column = tuple(column for task in TASKS for column in get_task(task).test_columns)
+    any_column = tuple(column for own in columns.values() for column in own)
     halves: dict[str, tuple[Path, list[Sheet]]] = {}
     checked = []
     for file in files:
@@ -57,7 +63,7 @@ def read_files(
             if is_log_format(file):
                 raise unreadable(file, "is a borehole log; name it after --borehole")
             sheets = read_sheets(file, any_column)
-            task = _recognise(sheets, file)
+            task = _recognise(sheets, file, columns)
             if get_task(task).is_whole(sheets):
                 tests = get_task(task).read_tests(sheets, file.stem, holes=holes, adding=adding)
                 checked.append(CheckedFile(task, file, tests))
@@ -70,29 +76,36 @@ def read_files(
     return checked, faults
 
 
-def _recognise(sheets: Sequence[Sheet], file: Path) -> str:
-    """The task with the larger share of its required columns in the file."""
-    columns = {task: get_task(task).test_columns for task in TASKS}
-    required = {task: [c.name for c in columns[task] if c.required] for task in TASKS}
+def _recognise(sheets: Sequence[Sheet], file: Path, columns: dict[str, tuple[Column, ...]]) -> str:
+    """The task with the largest share of its required columns in the file."""
+    required = {task: [c.name for c in own if c.required] for task, own in columns.items()}
     found = {
         task: sum(any(name in sheet.names(columns[task]) for sheet in sheets) for name in names)
         for task, names in required.items()
     }
-    if max(found.values()) < 2:
+    whole = [task for task in found if found[task] == len(required[task])]
+    if max(found.values()) < 2 and not whole:
         needs = "; ".join(f"{task} tests need {', '.join(required[task])}" for task in required)
         raise unreadable(file, f"has no header row that names the columns of tests: {needs}")
-    if all(found[task] == len(required[task]) for task in found):
+    if set(whole) == set(BUILT_IN):
         raise unreadable(file, "holds both anchor and pile tests; save each kind in its own file")
+    if whole[1:]:
+        raise unreadable(
+            file, f"has the columns of {' and of '.join(whole)}; say which with --task"
+        )
     return max(found, key=lambda task: found[task] / len(required[task]))
 
 
 def read_project(
-    project: Project, tasks: Collection[str], besides: Collection[Path] = ()
+    project: Project, among: Collection[str], besides: Collection[Path] = ()
 ) -> list[CheckedFile]:
     """The tests that `data/` holds for some tasks, but for those of the files in `besides`."""
-    files = [file for task in sorted(tasks) for file in table_files(project.data(task))]
-    passed_over = {file.resolve() for file in besides}
-    held, faults = read_files([file for file in files if file.resolve() not in passed_over])
+    passed_over, held, faults = {file.resolve() for file in besides}, [], Faults()
+    for task in sorted(among):
+        files = [f for f in table_files(project.data(task)) if f.resolve() not in passed_over]
+        sound, own = read_files(files, among=[task])
+        held += sound
+        faults += own
     if faults:
         raise InputError("The project's own tests must be mended first.", *faults)
     return held
@@ -100,8 +113,11 @@ def read_project(
 
 def repeats_in(new: Sequence[CheckedFile], held: Sequence[CheckedFile]) -> list[Note]:
     """A fault for each new test that repeats one of the project's, or an earlier new one."""
-    found = find_repeats([each.tests for each in (*held, *new)])
-    return [fault for repeats in found[len(held) :] for fault in repeats.values()]
+    faults: list[Note] = []
+    for task in dict.fromkeys(each.task for each in new):
+        old, own = ([each.tests for each in files if each.task == task] for files in (held, new))
+        faults += [f for repeats in find_repeats(old + own)[len(old) :] for f in repeats.values()]
+    return faults
 
 
 Objections = Callable[[Sequence[CheckedFile], Sequence[CheckedFile]], list[Note]]

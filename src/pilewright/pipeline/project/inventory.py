@@ -11,7 +11,7 @@ from pilewright.pipeline.project.folder import DataFolder
 from pilewright.pipeline.project.pointer import Listing, by_table
 from pilewright.pipeline.project.tables import SingleTest, read_stored, split, task_of
 from pilewright.studies.datasets import table_files
-from pilewright.studies.kinds import TASKS
+from pilewright.studies.kinds import BUILT_IN, tasks
 from pilewright.studies.reading import REPEATED_TEST, find_repeats
 from pilewright.studies.task import get_task
 
@@ -37,12 +37,12 @@ class TableEntry:
 def present_tables(folder: DataFolder) -> list[str]:
     """The tables that training reads, by their path under `data/`."""
     data = folder.project.root / "data"
-    files = (file for task in TASKS for file in table_files(folder.project.data(task)))
+    files = (file for task in tasks() for file in table_files(folder.project.data(task)))
     return [name for file in files if (name := file.relative_to(data).as_posix()) in folder.files]
 
 
 def removed_tables(folder: DataFolder) -> list[str]:
-    folders = tuple(f"{name}/" for name in TASKS.values())
+    folders = tuple(f"{name}/" for name in tasks().values())
     return sorted(
         name
         for name, versions in folder.history().items()
@@ -123,10 +123,12 @@ def former_tests(folder: DataFolder, name: str) -> list[tuple[Listing, dict[str,
 
 def list_tests(folder: DataFolder, name: str) -> list[dict[str, object]]:
     """A line on each test of a table, and on each that it held before."""
-    now, lines = present_tests(folder, name), {}
+    now, lines, task = present_tests(folder, name), {}, task_of(name)
+    own = [column.name for column in get_task(task).test_columns if column.required]
+    shown = _SHOWN if task in BUILT_IN else own[:6]
     for tests in (now, *(tests for _, tests in former_tests(folder, name))):
         for label, test in tests.items():
             if test.code not in lines:
-                row = test.checked.rows.filter(_SHOWN).max().to_dict()
+                row = test.checked.rows.filter(shown).max().to_dict()
                 lines[test.code] = {"test": label, **row, "in_project": tests is now}
     return list(lines.values())

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pilewright.errors import PilewrightError
-from pilewright.studies.kinds import task_folder
+from pilewright.studies.kinds import project_root, task_folder
+
+REPLACED = "experiment_replaces"
+"""The key of params.yaml that marks the settings of a DVC experiment."""
 
 
 def template_folder() -> Path:
@@ -23,11 +26,8 @@ class Project:
     @classmethod
     def find(cls) -> "Project | None":
         """The project that holds the working folder, if any."""
-        here = Path.cwd()
-        for folder in (here, *here.parents):
-            if (folder / "conf" / "config.yaml").is_file() and (folder / "data.dvc").is_file():
-                return cls(folder)
-        return None
+        root = project_root()
+        return cls(root) if root else None
 
     @classmethod
     def require(cls) -> "Project":

@@ -13,10 +13,8 @@ import yaml
 from omegaconf import OmegaConf
 
 from pilewright.pipeline.project.config import Config, check, compose_values
-from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.layout import REPLACED, Project
 from pilewright.pipeline.project.logins import flat, without_logins
-
-REPLACED = "experiment_replaces"
 
 
 def read_params(path: Path) -> Config:

@@ -8,7 +8,7 @@ import yaml
 
 from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.provenance import md5
-from pilewright.studies.kinds import ABOUT, TASKS, bundled_files
+from pilewright.studies.kinds import ABOUT, BUILT_IN, bundled_files
 
 Listing = dict[str, str]
 """The MD5 of each file, by its path under `data/`."""
@@ -69,7 +69,9 @@ def describe_folder(files: Listing, sizes: Sequence[int]) -> dict[str, object]:
 def bundled_contents() -> dict[str, bytes]:
     """The package's tables, by their path under `data/`."""
     return {
-        f"{TASKS[t]}/{file.name}": file.read_bytes() for t in TASKS for file in bundled_files(t)
+        f"{BUILT_IN[t]}/{file.name}": file.read_bytes()
+        for t in BUILT_IN
+        for file in bundled_files(t)
     }
 
 

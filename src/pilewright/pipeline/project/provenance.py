@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.git import git
-from pilewright.studies.kinds import TASKS, task_folder
+from pilewright.studies.kinds import own_tasks, task_package, tasks
 
 _PACKAGE = Path(__file__).parents[2]
 _SHARED_CODE = [f"{package}/**/*.py" for package in ("inputs", "learning", "studies")]
@@ -17,6 +17,7 @@ _WORDING_CODE = ["anchors/design.py", "anchors/notes.py", "piles/design/*.py"]
 _WORDING_CODE += [
     "anchors/field/*.py",
     "anchors/job.py",
+    "tables/design.py",
     "studies/sizing.py",
     "studies/verdicts.py",
 ]
@@ -55,8 +56,10 @@ def source_files(*patterns: str) -> set[Path]:
 
 def training_source(task: str) -> set[Path]:
     """All the code that can change this task's numbers, and none of another task's."""
-    own = f"{task_folder(task)}/**/*.py"
-    return source_files(own, *_GROUND_CODE[task], *_SHARED_CODE) - source_files(*_WORDING_CODE)
+    own = f"{task_package(task)}/**/*.py"
+    return source_files(own, *_GROUND_CODE.get(task, ()), *_SHARED_CODE) - source_files(
+        *_WORDING_CODE
+    )
 
 
 def _source_hash(files: set[Path]) -> str:
@@ -71,7 +74,12 @@ def code_hash(task: str) -> str:
 def code_hashes() -> dict[str, str]:
     """Each task's code hash, and the report's. DVC reruns a stage when its hash changes."""
     report = _source_hash(source_files("reporting/*.py", "reporting/templates/*"))
-    return {task: code_hash(task) for task in TASKS} | {"reporting": report}
+    hashes = {task: code_hash(task) for task in tasks()}
+    # An own task's config also says how its tables are read.
+    hashes |= {
+        task: digest([hashes[task], md5(path.read_bytes())]) for task, path in own_tasks().items()
+    }
+    return hashes | {"reporting": report}
 
 
 def git_commit(folder: Path) -> str:

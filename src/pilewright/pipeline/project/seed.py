@@ -5,16 +5,18 @@ import sys
 from pilewright.pipeline.project.folder import DataFolder
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.pointer import MARK, MARKERS
-from pilewright.studies.kinds import TASKS
+from pilewright.studies.kinds import tasks
 
 
 def seed_data(project: Project) -> None:
     """Bring `data/` in step with `data.dvc`, which in a new project names the bundled tests."""
     with DataFolder.in_step(project):
-        for task in TASKS:
+        for task in tasks(project.root):
             project.data(task).mkdir(parents=True, exist_ok=True)
-    for path in sorted(set(project.root.glob("data/[!.]*")) - set(map(project.data, TASKS))):
-        folders = " and ".join(f"data/{name}" for name in TASKS.values())
+    for path in sorted(
+        set(project.root.glob("data/[!.]*")) - set(map(project.data, tasks(project.root)))
+    ):
+        folders = " and ".join(f"data/{name}" for name in tasks(project.root).values())
         print(f"data/{path.name} is not trained on: only {folders} are.", file=sys.stderr)
     for marker in MARKERS:
         (project.root / marker).parent.mkdir(parents=True, exist_ok=True)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
 
 def local_address(project: Project) -> Path:
     return project.mlruns / "mlflow.db"
+
+
+def link_store(project: Project) -> None:
+    """Link to the store from where a bare `mlflow ui` looks, or it would make an empty one."""
+    with suppress(OSError):  # There is one already, or this system has no links.
+        (project.home / "mlflow.db").symlink_to(local_address(project).relative_to(project.home))
 
 
 def chosen_address(project: Project, tracking: "TrackingSettings") -> Address:

@@ -18,7 +18,7 @@ from pilewright.pipeline.project.data_versions import Contents
 from pilewright.pipeline.project.pointer import Listing
 from pilewright.pipeline.project.provenance import md5
 from pilewright.studies.datasets import About, CheckedTests, read_about, table_text, write_table
-from pilewright.studies.kinds import TASKS
+from pilewright.studies.kinds import tasks
 from pilewright.studies.task import get_task
 
 
@@ -56,13 +56,16 @@ def storable(rows: pd.DataFrame) -> pd.DataFrame:
 
     An apostrophe stops a spreadsheet from running a name as a formula. The reader drops it.
     """
-    rows = worded(rows, *rows.filter(["assumptions"]))
-    return rows.assign(**rows.select_dtypes("str").replace(r"^([=+@-])", r"'\1", regex=True))
+    rows = worded(rows, *rows.filter(["assumptions"]).select_dtypes(object, exclude="str"))
+    texts = rows.select_dtypes("str").replace(r"^([=+@-])", r"'\1", regex=True)
+    rows = rows.copy()
+    rows[texts.columns] = texts
+    return rows.rename(columns=lambda name: re.sub(r"^(?=[=+@-])", "'", name))
 
 
 def task_of(name: str) -> str:
     """The task that trains on a file, given its path under `data/`."""
-    for task, folder in TASKS.items():
+    for task, folder in tasks().items():
         if name.startswith(f"{folder}/"):
             return task
     raise InputError(f"data/{name} is in no task's folder.")
@@ -90,9 +93,13 @@ def read_stored(contents: Contents, name: str, files: Listing) -> StoredTable:
 
 def keep_table(contents: Contents, name: str, rows: pd.DataFrame, about: About) -> Listing:
     """Write rows as a CSV table among the kept copies, and list its files."""
-    if "assumed_conditions" in rows and not rows["assumed_conditions"].any():
+    if (
+        task_of(name) == "anchor"
+        and "assumed_conditions" in rows
+        and not rows["assumed_conditions"].any()
+    ):
         rows = rows.drop(columns="assumed_conditions")
-    if "profile" in rows:
+    if task_of(name) == "pile" and "profile" in rows:
         rows = rows.assign(
             profile=rows["profile"].mask(rows["pile_id"].duplicated().to_numpy(), "")
         )

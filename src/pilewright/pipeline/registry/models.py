@@ -7,7 +7,7 @@ from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.logins import key_of, refuse_logins
 from pilewright.pipeline.project.stores import current_address, find_address, local_address
-from pilewright.studies.kinds import task_folder
+from pilewright.studies.kinds import BUILT_IN, require_task
 from pilewright.studies.stored import StoredModel, reference_folder
 from pilewright.tracking import embedded
 from pilewright.tracking.address import Address
@@ -24,7 +24,8 @@ def model_in_use(
     `choice` may instead name a version, an alias, a run, "reference" or a model's folder. A store
     that cannot be reached is an error, because another model would give other numbers.
     """
-    task_folder(task)
+    if choice in (None, "reference") and not overrides:  # Else a folder or a store may know it.
+        require_task(task)
     _check_overrides(overrides)
     if choice is None:
         address = find_address(overrides)
@@ -35,6 +36,11 @@ def model_in_use(
                 "or ask for the model `reference`."
             )
         return champion or model_in_use(task, "reference")
+    if choice == "reference" and task not in BUILT_IN:
+        raise InputError(
+            f"{task} has no champion yet, and no reference model. Train it with `dvc repro`; if a "
+            f"gate refuses that model, `pilewright promote {task}` says why."
+        )
     if choice == "reference":
         return StoredModel.load(reference_folder(task), "reference model")
     if isinstance(choice, Path) or (isinstance(choice, str) and _is_folder(choice)):

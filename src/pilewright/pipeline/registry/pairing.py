@@ -21,7 +21,7 @@ from pilewright.studies.stored import StoredModel, reference_folder
 from pilewright.studies.task import get_task
 
 REFERENCE_ERRORS = "held_out.csv"
-_RESAMPLES, _LEAST_GROUPS = 4000, 5
+_RESAMPLES, _AT_ONCE, _LEAST_GROUPS = 4000, 100, 5
 
 
 @dataclass(frozen=True)
@@ -159,8 +159,10 @@ def _difference(rows: pd.DataFrame) -> Difference:
     totals = ((rows["error"] - rows["base"]) * weights).groupby(rows["group"]).sum().to_numpy()
     counts, low, high = weights.groupby(rows["group"]).sum().to_numpy(), None, None
     if len(totals) >= _LEAST_GROUPS:
-        drawn = np.random.default_rng(0).integers(len(totals), size=(_RESAMPLES, len(totals)))
-        means = totals[drawn].sum(axis=1) / counts[drawn].sum(axis=1)
+        rng, means = np.random.default_rng(0), []
+        for _ in range(_RESAMPLES // _AT_ONCE):
+            drawn = rng.integers(len(totals), size=(_AT_ONCE, len(totals)))
+            means.append(totals[drawn].sum(axis=1) / counts[drawn].sum(axis=1))
         low, high = np.quantile(means, [0.025, 0.975]).tolist()
     error, base = (float(np.average(rows[name], weights=weights)) for name in ("error", "base"))
     target, on = rows[["target", "on"]].iloc[0]

@@ -10,6 +10,7 @@ from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.registry import gates
 from pilewright.pipeline.registry.comparison import registered_rival
 from pilewright.pipeline.registry.pairing import Rival
+from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.predictor import Check
 from pilewright.studies.ranges import lost_cases
 from pilewright.tracking import registry
@@ -98,7 +99,7 @@ def _rivals(store: Store, task: str, history: History, challenger: int) -> list[
         else Check(f"no worse than version {number}", False, foreign)
         for number in sorted(history.holders() & {*known, history.champion} - {challenger})
     ]
-    return rivals or [Rival.reference(task)]
+    return rivals or ([Rival.reference(task)] if task in BUILT_IN else [])
 
 
 def promote_first(
@@ -113,7 +114,7 @@ def promote_first(
         return []
     run = registry.download_results(store, version)
     checks = gates.score_gates(run, settings)
-    if not version.simulated:
+    if not version.simulated and version.task in BUILT_IN:
         rival = Rival.reference(version.task)
         checks.append(gates.no_worse_than(rival, run, project, settings))
         checks.append(gates.answers_as_much(rival, registry.download_model(store, version)))

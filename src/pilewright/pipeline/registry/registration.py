@@ -6,10 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pilewright.errors import PilewrightError
+from pilewright.learning.metrics import LABELS
 from pilewright.pipeline.project.config import Config
 from pilewright.pipeline.project.layout import Project
-from pilewright.pipeline.project.stores import chosen_address
+from pilewright.pipeline.project.stores import chosen_address, link_store
+from pilewright.pipeline.registry.comparison import Comparison, compare
 from pilewright.pipeline.registry.promotion import overrides_gates, promote_first
+from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.predictor import Check
 from pilewright.studies.runs import RunFolder
 from pilewright.tracking import registry
@@ -17,6 +20,8 @@ from pilewright.tracking.delivery import check_writable
 from pilewright.tracking.names import CHALLENGER, CHAMPION, Version
 from pilewright.tracking.outbox import Outbox
 from pilewright.tracking.store import open_store
+
+_NOT_TELLING, _CHANGES_SHOWN = ("data file", "folds hash", "git commit"), 5
 
 
 @dataclass(frozen=True)
@@ -27,27 +32,55 @@ class Registration:
     champion: int | None
     gates: list[Check]
     server: str | None
+    metric: str
+    against_champion: Comparison | None
 
     def lines(self) -> list[str]:
         roles = f" ({', '.join(self.version.aliases)})" if self.version.aliases else ""
         registered = f"Run {self.version.run_name} is {self.version}{roles}."
         where = f"See it at {self.server}" if self.server else "See it with `pilewright ui`."
-        return [registered, *self._standing(), where]
+        return [registered, *self._changes(), *self._standing(), where]
+
+    def _changes(self) -> list[str]:
+        if not (found := self.against_champion):
+            return []
+        changed = [name for name in found.changes if not name.startswith(_NOT_TELLING)]
+        names = [name.removesuffix(" hash") for name in changed]
+        more = f" and {len(names) - _CHANGES_SHOWN} more" if names[_CHANGES_SHOWN:] else ""
+        run = found.runs[1]
+        return [
+            f"Changed since the champion: {', '.join(names[:_CHANGES_SHOWN]) or 'nothing'}{more}.",
+            *([f"  {run.unpaired}"] if run.unpaired else []),
+            *(
+                f"  {d.target}: {LABELS[self.metric].lower()} {d.error:.3g} against its "
+                f"{d.base_error:.3g}, on {d.tests:,} {d.on} tests; {verdict}."
+                for d, verdict in zip(run.differences, run.verdicts, strict=True)
+            ),
+        ]
 
     def _standing(self) -> list[str]:
         task, number = self.version.task, self.version.number
         promote = f"`pilewright promote {task} {number}`"
         if self.champion == number:
-            return ["It passed every gate, and predictions now use it."] if self.gates else []
+            return [
+                "It passed every gate, and predictions now use it."
+                if self.gates
+                else "Predictions use it."
+            ]
         if self.champion is not None:
             compare = f"`pilewright compare {task} {self.champion} {number}`"
             return [f"The champion is version {self.champion}: try {compare}, then {promote}."]
+        meanwhile = (
+            ("Predictions keep to the reference model")
+            if task in BUILT_IN
+            else f"{task} has no model in use"
+        )
         if not all(gate.passed for gate in self.gates):
-            shown = [gate for gate in self.gates if not (self.version.simulated and gate.passed)]
+            shown = [gate for gate in self.gates if not gate.passed]
             decide = [] if self.version.simulated else [f"It waits for your decision: {promote}."]
-            kept = "Predictions keep to the reference model, as a gate refused this one:"
+            kept = f"{meanwhile}, as a gate refused this one:"
             return [kept, *(f"  {gate}" for gate in shown), *decide]
-        return [f"Predictions keep to the reference model: this run needs {promote}."]
+        return [f"{meanwhile}: this run needs {promote}."]
 
 
 def check_store(project: Project, config: Config) -> None:
@@ -63,6 +96,7 @@ def register(project: Project, config: Config, folder: RunFolder) -> Registratio
     address, task = chosen_address(project, config.tracking), folder.record.task
     server = None if isinstance(address, Path) else address
     outbox = Outbox.of(project.state, address)
+    link_store(project)
     outbox.put(folder)
     try:
         with open_store(address) as store:
@@ -75,6 +109,16 @@ def register(project: Project, config: Config, folder: RunFolder) -> Registratio
             skip = manual and not version.simulated
             gates = [] if skip else promote_first(project, store, version, config.gates)
             aliases = registry.aliases(store, task)
+            champions = [
+                v
+                for v in registry.versions(store, task)
+                if CHAMPION in v.aliases and v.key != version.key
+            ]
+            against = (
+                compare(store, [*champions, version], config.gates.metric, project)
+                if champions
+                else None
+            )
     except (PilewrightError, OSError) as error:
         if not outbox.waiting():
             raise
@@ -85,4 +129,11 @@ def register(project: Project, config: Config, folder: RunFolder) -> Registratio
             f"{error}\nThe trained run is kept; `{command}` delivers it."
         ) from error
     roles = tuple(alias for alias in (CHAMPION, CHALLENGER) if aliases.get(alias) == version.number)
-    return Registration(replace(version, aliases=roles), aliases.get(CHAMPION), gates, server)
+    return Registration(
+        replace(version, aliases=roles),
+        aliases.get(CHAMPION),
+        gates,
+        server,
+        config.gates.metric,
+        against,
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from pilewright.errors import InputError
-from pilewright.studies.kinds import TASKS
+from pilewright.studies.kinds import tasks
 from pilewright.tracking import registry
 from pilewright.tracking.names import Version
 from pilewright.tracking.store import Store
@@ -15,16 +15,16 @@ def select_versions(store: Store, words: Sequence[str], default: Sequence[str]) 
 
     A task with no such word after it stands for its `default` ones.
     """
-    known = [version for task in TASKS for version in registry.versions(store, task)]
-    tasks, selected = list(TASKS), []
+    known = [version for task in tasks() for version in registry.versions(store, task)]
+    among, selected = list(tasks()), []
     for word in _with_defaults(words, default):
-        if word in TASKS:
-            tasks = [word]
+        if word in tasks():
+            among = [word]
             continue
-        found = [version for version in known if version.task in tasks and version.answers_to(word)]
+        found = [version for version in known if version.task in among and version.answers_to(word)]
         if not found:
             raise InputError(
-                f"The store at {store.address} has no {' or '.join(tasks)} version or run "
+                f"The store at {store.address} has no {' or '.join(among)} version or run "
                 f"{word!r}; `pilewright history TASK` lists those that it has."
             )
         if len(found) > 1:
@@ -38,5 +38,5 @@ def select_versions(store: Store, words: Sequence[str], default: Sequence[str]) 
 def _with_defaults(words: Sequence[str], default: Sequence[str]) -> Iterator[str]:
     for word, following in zip_longest(words, words[1:]):
         yield word
-        if word in TASKS and following in (*TASKS, None):
+        if word in tasks() and following in (*tasks(), None):
             yield from default

@@ -1,9 +1,9 @@
 """Carry out a task's study and write its run folder. Nothing here calls MLflow."""
 
 import shutil
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,8 @@ class Training:
     overrides: Sequence[str] = ()
     only: Collection[str] = ()
     """The methods to score, if not all: those of an earlier run."""
+    naming: Mapping[str, Any] = field(default_factory=dict)
+    """The record's `name`, `note` and `swept`."""
 
     def __post_init__(self) -> None:
         task = self.tests.task
@@ -71,7 +73,12 @@ class Training:
             ).reset_index(drop=True)
             predictions["group"] = plan.groups[predictions["row"]]
             learned = [method for method in plan.methods if method.kind == "learned"]
-            fitted = {method.name: method.fit(seen, work.within(method.name)) for method in learned}
+            fitted = dict[str, Any]()
+            for method in learned:
+                parts = getattr(fitted.get(learned[0].name), "parts_", {})
+                fitted[method.name] = parts.get(method.name) or method.fit(
+                    seen, work.within(method.name)
+                )
             results = Results(self.tests.dataset, plan, predictions, fitted)
             own_sections = get_task(task).study().explain(results, settings, work)
         log.flush()
@@ -85,6 +92,9 @@ class Training:
         ]
         other_metrics = {name: value for s in sections for name, value in s.metrics.items()}
         record = self._record(predictions, other_metrics, count_trials(run.trials))
+        if choice := getattr(fitted[record.method], "choice_", ""):
+            record.choice = choice
+            record.methods[record.method].label = fitted[record.method].label_
         predictions.to_parquet(run.predictions_file)
         run.sections_file.write_bytes(SECTIONS.dump_json(sections))
         for name, model in fitted.items():
@@ -119,6 +129,7 @@ class Training:
             methods=methods,
             other_metrics=other,
             trials=trials,
+            **self.naming,
         )
 
     def _card(self, record: RunRecord, method: str) -> ModelCard:

@@ -3,7 +3,9 @@
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 export const element = (tag, properties = {}) => Object.assign(document.createElement(tag), properties);
 const controls = all("[name]:is(input, select)");
-const keyOf = (name) => name.split(".").pop();
+const onTab = (name) => document.querySelector(`[name=tab][value=${name}]`).checked;
+/** A control's key in a call. To `loadtest`, the tested pile is the only one. */
+const keyOf = (name) => name.split(".").pop().replace(/^tested_/, (start) => (onTab("test") ? "" : start));
 const counts = (control) => !control.closest("[hidden]");
 const SWITCHES = ["tab", "units", "pile_mode", "anchor_mode", "anchor_kind"];
 const LIST = /;|,\s+|(?<=[a-z]),|,(?=\d*\.)/; // as in options.py
@@ -91,7 +93,7 @@ function fileRow(file, onclick) {
   row.dataset.file = file.name;
   const remove = element("button", { type: "button", className: "link", textContent: "Remove", onclick });
   remove.setAttribute("aria-label", `Remove ${file.name}`);
-  row.append(element("span", { textContent: file.name }), remove, element("div", { className: "faults" }));
+  row.append(element("span", { textContent: file.example ? `${file.name} (made up)` : file.name }), remove, element("div", { className: "faults" }));
   return row;
 }
 
@@ -120,7 +122,7 @@ export function call() {
     ...typed.map((control) => [keyOf(control.name), now[control.name]]),
     ...slots.map((slot) => [keyOf(slot), files[slot] ?? []]),
   ];
-  return { command, keys: { ...Object.fromEntries(keys), units: now.units } };
+  return { command, keys: { ...Object.fromEntries(keys), units: now.units, ...(onTab("anchor") && { anchor_kind: now.anchor_kind }) } };
 }
 
 /** The box of the field that a fault is about, if that is on the page now. */

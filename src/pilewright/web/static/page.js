@@ -70,6 +70,8 @@ async function ask() {
   answer.innerHTML = view.html; // The server escapes all of a user's text.
   for (const part of all("details", answer)) part.open = unfolded.get(part.id) ?? part.open;
   answer.removeAttribute("aria-busy");
+  const row = answer.querySelector("tr[aria-current=true]");
+  row?.closest(".list").scrollTo(0, row.offsetTop - row.closest(".list").clientHeight / 2);
   say(...view.status);
   if (view.holes) form.offerHoles(view.holes);
   form.showFaults((faults = view.faults));
@@ -88,8 +90,8 @@ async function bring(slot, chosen) {
   bringing += 1;
   shown = undefined;
   changed();
-  const refusals = [];
-  const inExample = form.files.logs?.some((file) => file.example);
+  const refusals = slot === "logs" ? [] : chosen.slice(1).map((file) => `${file.name} was NOT added: put all the rows in one file.`);
+  const inExample = Object.values(form.files).flat().some((file) => file.example);
   for (const file of slot === "logs" ? chosen : chosen.slice(0, 1)) {
     try {
       const held = await (await post(`/page/file?name=${encodeURIComponent(file.name)}`, file)).json();
@@ -99,7 +101,7 @@ async function bring(slot, chosen) {
       refusals.push(`${file.name} was NOT added. ${error.message}`);
     }
   }
-  if (inExample && form.files.logs.some((file) => !file.example)) leaveTheExample();
+  if (inExample && slot === "logs" && form.files.logs?.some((file) => !file.example)) leaveTheExample();
   bringing -= 1;
   changed();
   if (refusals.length) throw new Error(refusals.join(" "));
@@ -109,7 +111,8 @@ async function bring(slot, chosen) {
 function leaveTheExample() {
   const now = state();
   for (const slot in now.files) now.files[slot] = now.files[slot].filter((file) => !file.example);
-  for (const name of ["pile.hole", "anchor.hole", "job"]) delete now.values[name];
+  for (const name of ["pile.hole", "anchor.hole"]) delete now.values[name];
+  if (now.values.job === "Made-up example") delete now.values.job;
   open(now);
 }
 

@@ -105,7 +105,7 @@ class Update:
                 )
                 for some, knots_mm, knots_kn in tested:
                     loads[some] = np.interp(at_mm[some], knots_mm, knots_kn[which])
-                return loads * (1 - _HAIR / np.log(np.e + at_mm))
+                return loads * (1 - _HAIR / np.log(np.exp(1) + at_mm))
 
             return load_kn
 

@@ -1,0 +1,106 @@
+"""`pilewright task`: make a task from any table of tests, list the tasks, or remove one."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from pilewright.cli.cases import repeated
+from pilewright.cli.output import AsJson, note, print_json, print_table, show
+from pilewright.cli.terminal import as_typed
+from pilewright.pipeline.project.layout import Project
+from pilewright.studies.kinds import BUILT_IN, tasks
+
+app = typer.Typer(help="Make a task of your own from a table of tests.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The task's, such as footings.")]
+
+
+class _TakesColumns(TyperCommand):
+    """A command that reads `--inputs A B` as two columns."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, repeated(args, "--inputs", "--categories"))
+
+
+@app.command(cls=_TakesColumns)
+def add(
+    name: Name,
+    file: Annotated[Path, typer.Argument(help="The tests, as CSV, TSV or Excel: one to a row.")],
+    target: Annotated[str, typer.Option(metavar="COLUMN", help="The measurement to predict.")],
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The site or source, which is held out whole."),
+    ] = None,
+    inputs: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN...", help="By default every likely column.")
+    ] = None,
+    categories: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN...", help="Inputs whose numbers are only codes."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Read a table, show what each column is taken for, and add it to the pipeline."""
+    project = Project.require()
+    from pilewright.pipeline.project.own_tasks import add_task
+    from pilewright.tables.roles import Wishes
+
+    named = ([as_typed(each) for each in names or ()] for names in (inputs, categories))
+    roles, notes = add_task(
+        project, name, file, Wishes(as_typed(target), group and as_typed(group), *named)
+    )
+    said = list(map(str, notes))
+    if not group:
+        said.append("With no --group, near-repeats may flatter the scores.")
+    if as_json:
+        print_json({"task": name, "columns": list(map(asdict, roles)), "notes": said})
+    else:
+        rows = [[each.column, each.role, each.detail] for each in roles]
+        print_table(f"The columns of {file}", ["Column", "Taken for", ""], rows)
+        show([], said)
+    note(f"Added the task {name}. Its columns and settings are in conf/{name}/default.yaml.")
+    note(f"Run `dvc repro`, or `pilewright train {name}` for this task alone.")
+
+
+@app.command("list")
+def list_tasks(as_json: AsJson = False) -> None:
+    """List the project's tasks."""
+    project = Project.require()
+    from pilewright.studies.datasets import table_files
+    from pilewright.studies.task import get_task
+
+    found = [
+        {
+            "task": name,
+            "built_in": name in BUILT_IN,
+            "target": get_task(name).target,
+            "data": f"data/{folder}",
+            "tables": len(table_files(project.data(name))),
+        }
+        for name, folder in tasks().items()
+    ]
+    if as_json:
+        print_json(found)
+        return
+    rows = [
+        [t["task"], "built in" if t["built_in"] else "own", t["target"], t["data"], t["tables"]]
+        for t in found
+    ]
+    print_table("Tasks", ["Task", "Kind", "Predicts", "Tests in", "Tables"], rows)
+
+
+@app.command()
+def remove(name: Name) -> None:
+    """Take one of your own tasks out of the pipeline. Its tests, runs and models are kept."""
+    project = Project.require()
+    from pilewright.pipeline.project.own_tasks import remove_task
+
+    kept = remove_task(project, name).relative_to(project.root)
+    note(
+        f"Removed the task {name}. Its tables and config are in {kept}, which git and "
+        "DVC leave alone."
+    )
+    note("Its runs and models stay in the store, where a new task of that name would find them.")

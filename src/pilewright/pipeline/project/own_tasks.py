@@ -1,0 +1,180 @@
+"""Add a task that is made from a table, or take one out: its config, its stages and its data."""
+
+import json
+import re
+import shutil
+from dataclasses import asdict
+from importlib.resources import files
+from itertools import count
+from pathlib import Path
+
+import yaml
+
+from pilewright.errors import InputError, Note, PilewrightError
+from pilewright.pipeline.project.config import Config, compose
+from pilewright.pipeline.project.folder import DataFolder
+from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.params import write_params
+from pilewright.pipeline.project.tables import free_name, keep_table, storable
+from pilewright.studies.datasets import About
+from pilewright.studies.kinds import BUILT_IN, own_tasks
+from pilewright.studies.reading import find_repeats
+from pilewright.tables.encoding import gross_errors_of
+from pilewright.tables.layout import Layout
+from pilewright.tables.roles import Role, Wishes, infer
+from pilewright.tables.study import require_enough
+from pilewright.tables.tests import combine, read_tests, test_names
+
+_NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}(?<!-trials)")
+_TAKEN = {
+    *BUILT_IN,
+    *BUILT_IN.values(),
+    *Config.model_fields,
+    *dir(Config),
+    "hydra",
+    "defaults",
+    "run",
+}
+_TAKEN |= {
+    "code",
+    "receipts",
+    "reports",
+    "reporting",
+    "seeded",
+    "promotions",
+    "champion",
+    "challenger",
+}
+_LISTS = {
+    "conf/config.yaml": (r"^( *- )pile: .*\n", "{}: default"),
+    "dvc.yaml": (r"^( +)pile: piles *\n", "{0}: {0}"),
+}
+"""The files that list the tasks: the line of the pile task in each, and a new task's entry."""
+
+
+def add_task(
+    project: Project, name: str, file: Path, wishes: Wishes
+) -> tuple[list[Role], list[Note]]:
+    """Make a task from a file, whole or not at all. Gives each column's role, and notes."""
+    _require_free(project, name)
+    compose(project)
+    layout, roles, sheets = infer(file, wishes)
+    tests = read_tests(layout, sheets, file.stem)
+    repeats = list(find_repeats([tests])[0])
+    dataset = combine(
+        layout, [tests.rows[~tests.fingerprints["test"].isin(repeats).to_numpy()]], []
+    )
+    require_enough(layout, layout.groups(dataset.table))
+    if dataset.table[layout.target].nunique() < 3:
+        raise InputError(
+            f"{layout.target} has under 3 different values; a task predicts a quantity."
+        )
+
+    config, listed = project.root / "conf" / name / "default.yaml", _listed(project, name)
+    before = {path: path.read_bytes() for path in [*listed, project.params] if path.exists()}
+    with DataFolder.in_step(project) as folder:
+        try:
+            config.parent.mkdir()
+            config.write_text(_config(layout), encoding="utf-8", newline="\n")
+            for path, text in listed.items():
+                path.write_text(text, encoding="utf-8", newline="\n")
+            write_params(project)
+            table = free_name(f"{name}/{file.stem}.csv", [])
+            folder.change(
+                folder.files | keep_table(folder.contents, table, storable(tests.rows), About())
+            )
+        except BaseException:
+            shutil.rmtree(config.parent, ignore_errors=True)
+            for path, content in before.items():
+                path.write_bytes(content)
+            raise
+
+    notes = list(dataset.notes)
+    if repeats:
+        notes.append(
+            Note("repeats", f"Rows that repeat an earlier one, and count once: {len(repeats):,}.")
+        )
+    if len(far := test_names(layout, dataset.table)[gross_errors_of(layout, dataset.table) != 0]):
+        text = (
+            "Far from what the other tests suggest, so scored but not learned from: "
+            f"{', '.join(far[:10])}"
+        )
+        notes.append(
+            Note(
+                "gross_errors",
+                f"{text}{f' and {len(far) - 10:,} more' if len(far) > 10 else ''}. "
+                "Check for a slip.",
+            )
+        )
+    return roles, notes
+
+
+def remove_task(project: Project, name: str) -> Path:
+    """Take a task out of the pipeline. Its config and tables go to the folder that is returned."""
+    if name not in (own := own_tasks(project.root)):
+        choices = f"choose from {', '.join(own)}" if own else "it has none"
+        raise InputError(f"{name!r} is not one of this project's own tasks; {choices}.")
+    places = (project.root / "removed" / (name if k == 1 else f"{name}-{k}") for k in count(1))
+    kept = next(place for place in places if not place.exists())
+    with DataFolder.in_step(project) as folder:
+        shutil.copytree(own[name].parent, kept / "conf")
+        if project.data(name).exists():
+            shutil.copytree(project.data(name), kept, dirs_exist_ok=True)
+        folder.change(
+            {file: found for file, found in folder.files.items() if not file.startswith(f"{name}/")}
+        )
+    for file in _LISTS:
+        text = (project.root / file).read_text(encoding="utf-8")
+        text = re.sub(rf"^ *(- )?{name}: [\w-]+ *(#.*)?\n", "", text, flags=re.M)
+        (project.root / file).write_text(text, encoding="utf-8", newline="\n")
+    for path in (own[name].parent, project.outputs(name), project.data(name)):
+        shutil.rmtree(path, ignore_errors=True)
+    (project.root / "outputs" / "receipts" / f"{name}.json").unlink(missing_ok=True)
+    write_params(project)
+    return kept
+
+
+def _require_free(project: Project, name: str) -> None:
+    if (
+        not _NAME.fullmatch(name)
+        or yaml.safe_load(name) != name
+        or name in _TAKEN
+        or name.startswith("model_")
+    ):
+        raise InputError(
+            f"{name!r} cannot name a task. Use a new word of lower-case letters, digits, _ and -, "
+            "such as footings."
+        )
+    if name in own_tasks(project.root):
+        raise InputError(
+            f"There is a task {name} already; add tests to it with `pilewright data add`."
+        )
+    if (project.root / "conf" / name).exists() or any(project.data(name).glob("*")):
+        raise InputError(
+            f"conf/{name} or data/{name} is in use; choose another name, or move it away."
+        )
+
+
+def _listed(project: Project, name: str) -> dict[Path, str]:
+    """The files that list the tasks, as they are to be with one more."""
+    found = {}
+    for file, (line, entry) in _LISTS.items():
+        text, path = (project.root / file).read_text(encoding="utf-8"), project.root / file
+        found[path], done = re.subn(
+            line, rf"\g<0>\g<1>{entry.format(name)}\n", text, count=1, flags=re.M
+        )
+        if not done:
+            raise PilewrightError(
+                f"{file} does not list the pile task as a new project's does; put that line back."
+            )
+    return found
+
+
+def _config(layout: Layout) -> str:
+    lines = []
+    for role, value in asdict(layout).items():
+        many = isinstance(value, list) and value
+        lines.append(f"  {role}:" if many else f"  {role}: {json.dumps(value, ensure_ascii=False)}")
+        lines += [f"    - {json.dumps(each, ensure_ascii=False)}" for each in many or ()]
+    stock = files("pilewright.tables").joinpath("default.yaml").read_text(encoding="utf-8")
+    return stock.replace("columns:\n", "\n".join(["columns:", *lines, ""]), 1)

@@ -1,0 +1,102 @@
+"""The study of a project's own table: what is compared, and on which held-out tests."""
+
+import numpy as np
+
+from pilewright.errors import InputError, Note
+from pilewright.learning.splits import group_folds
+from pilewright.learning.workspace import Workspace
+from pilewright.studies.datasets import Dataset
+from pilewright.studies.evaluation import HELD_OUT, Method, Observations, Plan, Results, Scheme
+from pilewright.studies.sections import Section
+from pilewright.studies.settings import Recipe
+from pilewright.tables import findings
+from pilewright.tables.candidates import LABELS, MEDIAN
+from pilewright.tables.choice import TableRegressor
+from pilewright.tables.giveaways import giveaways
+from pilewright.tables.layout import ID, Layout
+from pilewright.tables.settings import TableSettings
+from pilewright.tables.tests import test_names
+
+_METRICS = [
+    "log_error",
+    "median_error_pct",
+    "mean_error_pct",
+    "r",
+    "a20",
+    "bias",
+    "cov",
+    "coverage",
+]
+_LEAST_TESTS, _LEAST_GROUPS, _FEW_TESTS = 12, 4, 150
+_UNGROUPED = Note(
+    "no_groups",
+    "No column names a group, so single tests are held out. Near-repeats, such as tests of one "
+    "site, may then flatter every score and narrow the interval.",
+)
+
+
+def build_model(recipe: Recipe[TableSettings]) -> TableRegressor:
+    return TableRegressor(recipe)
+
+
+def require_enough(layout: Layout, groups: np.ndarray) -> None:
+    if len(groups) < _LEAST_TESTS or len(set(groups)) < _LEAST_GROUPS:
+        raise InputError(
+            f"There are {len(groups)} different tests with a {layout.target}, in "
+            f"{len(set(groups))} "
+            f"groups. A score on held-out ones needs {_LEAST_TESTS} tests in "
+            f"{_LEAST_GROUPS} groups."
+        )
+
+
+def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
+    table, layout, holdout = dataset.table, recipe.task.layout, recipe.task.holdout
+    if {*recipe.task.columns.inputs, layout.target, layout.group or ID, ID} != set(table):
+        raise InputError(
+            "The tests were read with other columns than these settings have. Change `columns` in "
+            "the task's file in conf/; to leave an input out of one run, use `without`."
+        )
+    groups = layout.groups(table)
+    require_enough(layout, groups)
+    rng = np.random.default_rng(recipe.evaluation.seed)
+    count = holdout.repeats or (3 if len(table) < _FEW_TESTS else 1)
+    repeats = [group_folds(groups, holdout.folds, rng) for _ in range(count)]
+
+    targets = (layout.target,)
+    methods = [
+        Method(
+            "chosen", "The choice made inside each fold", "learned", build_model(recipe), targets
+        ),
+        *(Method(name, label, "learned", None, targets) for name, label in LABELS.items()),
+        Method(MEDIAN, "The median, with no inputs", "classical", None, targets),
+    ]
+    notes = [] if layout.group else [_UNGROUPED]
+    notes += [
+        Note("giveaway", f"WARNING: the input {name} {why}. If so, the scores mean nothing.", name)
+        for name, why in giveaways(table[layout.inputs], table[layout.target]).items()
+    ]
+    summary = f"{len(table):,} tests" + (
+        f" in {len(set(groups)):,} groups of {layout.group}" if layout.group else ", with no groups"
+    )
+    inputs = table.filter([*layout.inputs, *filter(None, [layout.group])])
+    observations = Observations(inputs, table[[layout.target]], test_names(layout, table))
+    scheme = Scheme(HELD_OUT, "Groups held out" if layout.group else "Tests held out", repeats)
+    return Plan(
+        observations,
+        methods,
+        [scheme],
+        groups,
+        {layout.target: layout.target},
+        _METRICS,
+        summary,
+        notes,
+    )
+
+
+def explain(results: Results, recipe: Recipe[TableSettings], workspace: Workspace) -> list[Section]:
+    model = results.fitted[results.plan.methods[0].name]
+    return [
+        findings.choice_section(results, model),
+        findings.influence_section(results, model, np.random.default_rng(recipe.seed)),
+        findings.formula_section(model),
+    ]

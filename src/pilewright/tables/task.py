@@ -1,0 +1,57 @@
+"""A project's own task, as the rest of Pilewright sees it."""
+
+from functools import lru_cache, partial
+from pathlib import Path
+
+import pandas as pd
+import yaml
+
+from pilewright.errors import InputError
+from pilewright.studies.task import Study, Task
+from pilewright.tables.encoding import gross_errors_of
+from pilewright.tables.layout import Layout
+from pilewright.tables.predictor import TablePredictor
+from pilewright.tables.tests import combine, describe, read_tests, test_names
+
+
+def task_of(config: Path) -> Task:
+    return _task(config.read_bytes(), config)
+
+
+@lru_cache(maxsize=64)
+def _task(text: bytes, config: Path) -> Task:
+    try:
+        layout = Layout(**yaml.safe_load(text)["columns"])
+    except (yaml.YAMLError, TypeError, InputError) as error:
+        raise InputError(f"The columns in {config} cannot be used: {error}") from None
+    return Task(
+        target=layout.target,
+        inputs=layout.input_columns,
+        test_columns=layout.test_columns,
+        read_tests=partial(read_tests, layout),
+        count=lambda rows: (
+            {"tests": len(rows)}
+            | ({"groups": len(set(layout.groups(rows)))} if layout.group else {})
+        ),
+        describe=partial(describe, layout),
+        combine=partial(combine, layout),
+        name_tests=partial(test_names, layout),
+        gross_errors=lambda table: pd.DataFrame(
+            {layout.target: gross_errors_of(layout, table)}, table.index
+        ),
+        read_predictor=TablePredictor.from_dict,
+        settings=_settings,
+        study=_study,
+    )
+
+
+def _settings() -> type:
+    from pilewright.tables.settings import TableSettings
+
+    return TableSettings
+
+
+def _study() -> Study:
+    from pilewright.tables import study
+
+    return study
