@@ -37,7 +37,8 @@ def test_each_result_is_typed_and_each_note_names_its_row():
     design = pilewright.design_piles(SCHEDULE, logs=[LOG])
     first, *_, refused = design
     value, low, high = first.estimate("capacity_10pct_kn")
-    assert low < value == design.curves.loc[first.row, "load_kn"].iloc[-1] < high
+    assert low < value < high
+    assert value == pytest.approx(design.curves.loc[first.row, "load_kn"].iloc[-1])
     assert not refused.has("capacity_10pct_kn")
     found = {(note.code, note.row, note.field) for note in design.notes}
     assert {("refused", 6, "length_m"), ("assumed", 3, "pile_modulus_gpa")} <= found

@@ -125,7 +125,9 @@ def test_the_worst_tests_are_named_and_a_slip_is_marked(project):
     tests.to_csv(bundled, index=False)
     prepared = prepare("anchor", project.data("anchor"))
     run = Training(prepared, compose(project).section("anchor"), "smoke").run(project.root / "run")
-    [(first, second, *_)] = [s.tables[0].rows for s in run.sections() if s.headline]
+    [worst] = [section for section in run.sections() if "worst" in section.title]
+    first, second, *_ = worst.tables[0].rows
+    assert "T7 of hao2019_centrifuge" in worst.summary[0]
     assert first[0] == "T7 of hao2019_centrifuge"
     assert float(first[4]) == pytest.approx(10, rel=0.2)
     assert ("CHECK" in first[5], second[5]) == (True, "")

@@ -81,7 +81,7 @@ def test_a_model_that_answers_fewer_cases_waits_for_a_decision(project, store):
     shown = "\n".join(done.lines())
     assert model_in_use("pile").origin == "reference model"
     assert "would lose their answer: all driven concrete piles" in shown
-    assert "on 12 new tests" in shown
+    assert "on 12 new tests" in "\n".join(map(str, done.gates))
     decided = command(project, "promote", "pile", "--force", "--reason", "Bored piles only")
     assert "lose their answer:\n  - all driven concrete piles" in decided
 

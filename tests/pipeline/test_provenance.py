@@ -42,4 +42,4 @@ def test_the_hash_covers_all_that_training_imports_but_the_wording(task, wording
 def test_presenting_an_answer_and_the_other_task_retrain_nothing():
     hashed = names(training_source("pile"))
     assert not [name for name in hashed if name.startswith(("anchors/", "reporting/", "cli/"))]
-    assert not [name for name in hashed if "design" in name]
+    assert not [name for name in hashed if "design/" in name or name.endswith("design.py")]

@@ -1,7 +1,6 @@
 """The columns of the anchor table, with the names that people give them."""
 
-from pilewright.inputs.columns import Column
-from pilewright.studies.verdicts import WORKING_PULL
+from pilewright.inputs.columns import LOAD_REMEDY, Column
 
 MOST_MOBILISATION = 5
 _COUNTS = ("n", "helices", "number of helices", "no of helices", "helix number", "n helices")
@@ -41,5 +40,8 @@ TEST_COLUMNS = (
     *INPUT_COLUMNS,
     Column.measure("uplift_capacity_kn", 1e6, *_LOADS, required=True, remedy=_POSITIVE),
     Column.measure("mobilisation_ratio", MOST_MOBILISATION, *_MOVEMENTS, remedy=_RATIO),
+)
+WORKING_PULL = Column.measure(
+    "working_load_kn", 1e6, "service load", "SWL", "tension load", "uplift load", remedy=LOAD_REMEDY
 )
 CASE_COLUMNS = (_TEST_ID, *INPUT_COLUMNS, WORKING_PULL)

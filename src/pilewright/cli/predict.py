@@ -113,7 +113,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class PileOptions(Options):
+class PileCommandOptions(Options):
     """Those, and what only piles take."""
 
     energy_ratio: cases.EnergyRatio = None
@@ -165,8 +165,8 @@ def predict_anchor(words: Words = None, *, case: dict[str, Any], options: Option
 
 @predict.command("pile")
 @cases.with_case(PILE_OPTIONS)
-@cases.with_options(PileOptions)
-def predict_pile(words: Words = None, *, case: dict[str, Any], options: PileOptions) -> None:
+@cases.with_options(PileCommandOptions)
+def predict_pile(words: Words = None, *, case: dict[str, Any], options: PileCommandOptions) -> None:
     """Load-settlement curve, capacities, settlement and verdict of piles."""
     options.run_piles("design_piles", words, case)
 
@@ -203,7 +203,7 @@ def size_anchor(
 
 @size.command("pile")
 @cases.with_case(PILE_TO_SIZE)
-@cases.with_options(PileOptions)
+@cases.with_options(PileCommandOptions)
 def size_pile(
     words: Words = None,
     *,
@@ -215,7 +215,7 @@ def size_pile(
     ] = None,
     case: dict[str, Any],
     step: Step = None,
-    options: PileOptions,
+    options: PileCommandOptions,
 ) -> None:
     """The shortest length at which each pile passes, and its capacity at every other."""
     options.run_piles(

@@ -13,6 +13,7 @@ from pilewright.inputs.units import is_unit, split_unit, squash, unit_of, withou
 _BRACKETED = re.compile(r"(.+?)[(\[](.*)[)\]]\W*", re.DOTALL)
 _LONGEST = 120
 _REMARKS = ("note", "remark", "comment")
+LOAD_REMEDY = "give it as a positive force, and check its unit"
 
 
 @dataclass(frozen=True, eq=False)

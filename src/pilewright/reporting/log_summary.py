@@ -37,11 +37,8 @@ def tables(hole: Hole, units: str) -> list[Table]:
             *(number(count, "n", units, figures=2) for count in (test.count.n, test.n60)),
             quantity(test.energy_ratio_pct, "energy_ratio_pct", units),
             test.count.written,
-            test.count.reading
-            if units == "si" or test.count.n is None
-            else "refusal"
-            if test.count.refusal
-            else "",
+            # The reading of a refusal counts in millimetres.
+            "refusal" if test.count.refusal and units != "si" else test.count.reading,
         ]
         for test in hole.tests
     ]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pilewright.errors import InputError, Note
 from pilewright.inputs.checking import InputTable
-from pilewright.inputs.columns import Column, is_remark
+from pilewright.inputs.columns import is_remark
 from pilewright.inputs.notes import row_notes
 from pilewright.inputs.units import is_load_or_level, words
 
@@ -19,10 +19,6 @@ USUAL_FACTOR = Note(
     "assumed",
     f"No factor of safety is given, so it is taken as {USUAL_FACTOR_OF_SAFETY:g}.",
     "factor_of_safety",
-)
-LOAD_REMEDY = "give it as a positive force, and check its unit"
-WORKING_PULL = Column.measure(
-    "working_load_kn", 1e6, "service load", "SWL", "tension load", "uplift load", remedy=LOAD_REMEDY
 )
 OVER_ALLOWABLE = Note("over_allowable", "The working load is more than the allowable load.")
 _NO_VERDICT = Note("no_verdict", "There is no verdict, because there is no resistance to check.")

@@ -30,7 +30,7 @@ _LEAST_GAIN = 0.05
 
 
 @dataclass(frozen=True)
-class Candidate:
+class FittedCandidate:
     """One fitted candidate, which predicts as an estimator does."""
 
     predictor_: TablePredictor
@@ -76,7 +76,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
                 fit, predicted = self._fit(name, tests, splits, work.within(name))
                 errors[name] = np.abs(log_errors(scored.y, predicted))
                 band = ErrorBand.from_errors(errors[name], scored.groups)
-                self.parts_[name] = Candidate(TablePredictor(task.layout, fit, band, count))
+                self.parts_[name] = FittedCandidate(TablePredictor(task.layout, fit, band, count))
             work.progress("Fit the candidates", 1, 1)
         self.errors_ = {name: float(each.mean()) for name, each in errors.items()}
         self.choice_ = simplest_good(errors, scored.groups) if task.model == "best" else task.model

@@ -13,7 +13,7 @@ SHALLOW_RATIOS = (3.0, 5.0)
 
 
 @dataclass(frozen=True)
-class Scatter:
+class FieldScatter:
     """Measured over calculated capacity in some field tests, with Student's t for 90%."""
 
     mean: float
@@ -30,7 +30,7 @@ class Scatter:
 
 # From the tension tests of Bittar et al. (2024): those not used to fit the cone method, and those
 # with a torque.
-CONE, TORQUE = Scatter(0.91, 0.10, 11, 1.812), Scatter(0.97, 0.15, 18, 1.740)
+CONE, TORQUE = FieldScatter(0.91, 0.10, 11, 1.812), Scatter(0.97, 0.15, 18, 1.740)
 
 
 def shaft_kn(shaft_m: np.ndarray, length_m: np.ndarray, qc_kpa: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 from pilewright.errors import InputError, Note
 from pilewright.ground.logs import HOLE, Hole
 from pilewright.inputs.checking import InputTable
-from pilewright.inputs.columns import Column
+from pilewright.inputs.columns import LOAD_REMEDY, Column
 from pilewright.inputs.tables import Source, read_table
 from pilewright.piles.data import columns
 from pilewright.piles.data.cases import completed_frame
@@ -21,7 +21,7 @@ from pilewright.piles.data.soil import STAND_IN, attach_soil
 from pilewright.piles.design import levels
 from pilewright.piles.models.protocol import PileModel
 from pilewright.studies.design import join_answers, unused_columns
-from pilewright.studies.verdicts import LOAD_REMEDY, unheeded
+from pilewright.studies.verdicts import unheeded
 
 MOST_CURVES = 100_000
 TENSION = "tension"
