@@ -228,7 +228,11 @@ def _find(name: str, texts: pd.DataFrame, file: Path) -> str:
         ]
         if len(found) == 1:
             return found[0]
-    raise InputError(f"{file} has no one column {name!r}; its columns are: {', '.join(texts)}.")
+        if found:
+            raise InputError(
+                f"{name!r} could be {' or '.join(map(repr, found))}; give one in full."
+            )
+    raise InputError(f"{file} has no column {name!r}; its columns are: {', '.join(texts)}.")
 
 
 def _given(texts: pd.Series) -> pd.Series:

@@ -30,7 +30,7 @@ class FieldScatter:
 
 # From the tension tests of Bittar et al. (2024): those not used to fit the cone method, and those
 # with a torque.
-CONE, TORQUE = FieldScatter(0.91, 0.10, 11, 1.812), Scatter(0.97, 0.15, 18, 1.740)
+CONE, TORQUE = FieldScatter(0.91, 0.10, 11, 1.812), FieldScatter(0.97, 0.15, 18, 1.740)
 
 
 def shaft_kn(shaft_m: np.ndarray, length_m: np.ndarray, qc_kpa: np.ndarray) -> np.ndarray:
