@@ -3,9 +3,11 @@
 Every time is of a whole new process, and is the best of a few rounds.
 """
 
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -18,6 +20,7 @@ LOG = Path(__file__).parents[1] / "examples" / "site.ags"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
 ANCHOR = "predict anchor --helix-count 1 --embedment-ratio 6 --relative-density 90"
 PILE = "predict pile --installation bored --diameter 0.6 --length 15 --working-load 900"
+RELEASE = "7519a60826b7c8ce1990f2659c41da2e831649a5"
 ROWS = 10_000, 100_000
 MOST_FOR_REFERENCE, MOST_FOR_CHAMPION, MOST_FOR_ROWS = 1.5, 4, 12
 
@@ -31,6 +34,14 @@ def run(command, folder):
 
 def pilewright(words, *more):
     return [PROGRAM, *words.split(), *more]
+
+
+def first_release(folder):
+    """Unpack release 0.1.0 from this repository's history, and give its place for PYTHONPATH."""
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=LOG.parents[1])
+    with tarfile.open(fileobj=io.BytesIO(archive)) as source:
+        source.extractall(folder / "release", filter="data")
+    return str(folder / "release" / "src")
 
 
 def best_seconds(jobs, rounds):

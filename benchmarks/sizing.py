@@ -5,20 +5,17 @@
 Every time is of a whole new process. The release is taken from this repository's history.
 """
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from predict import ENVIRONMENT, LOG, best_seconds, pilewright
+from predict import ENVIRONMENT, LOG, best_seconds, first_release, pilewright
 
-RELEASE = "7519a60826b7c8ce1990f2659c41da2e831649a5"
 PILE = "--installation bored --diameter 0.6 --working-load 700 --factor-of-safety 2.5"
 PILES = 100_000
 
@@ -54,12 +51,9 @@ def schedule(folder):
     ranges = {"diameter_m": (0.45, 0.9), "length_m": (8, 19), "working_load_kn": (300, 900)}
     piles |= {name: rng.uniform(*ends, PILES).round(3) for name, ends in ranges.items()}
     pd.DataFrame(piles).assign(material="concrete").to_csv(folder / "piles.csv", index=False)
-    archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=LOG.parents[1])
-    with tarfile.open(fileobj=io.BytesIO(archive)) as source:
-        source.extractall(folder, filter="data")
     (now, gb), (then, then_gb) = (
         seconds_and_gb(folder),
-        seconds_and_gb(folder, PYTHONPATH=str(folder / "src")),
+        seconds_and_gb(folder, PYTHONPATH=first_release(folder)),
     )
     print(
         f"{PILES:,} piles in a log, with their curves, CSV to CSV: {now:.1f} s, "

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, check_X_y, validate_data
 
 from pilewright.errors import InputError
-from pilewright.learning.boosting_folds import PackedFolds, Splits
+from pilewright.learning.boosting_folds import Splits, pack, pack_whole
 from pilewright.learning.boosting_kernel import Growth
 
 
@@ -21,7 +21,8 @@ class BoostedTreesRegressor(RegressorMixin, BaseEstimator):
 
     The trees are scikit-learn's, but for equally good splits: the first feature wins, in the order
     of the columns or of the draw, and then its lowest threshold. So with all features the seed
-    changes nothing. Growth stops early once nothing is left to fit.
+    changes nothing. Growth stops early once nothing is left to fit. Past 50,000 rows, a split is
+    chosen among 255 places in each feature, as in LightGBM.
 
     After `fit`, `ensemble_` holds the trees, and `feature_importances_` each feature's share of
     the fall in squared error.
@@ -48,7 +49,7 @@ class BoostedTreesRegressor(RegressorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         x, target = validate_data(self, X, y, dtype=np.float32, y_numeric=True)
-        whole = PackedFolds(x, _finite(target), [(np.arange(len(x)), [])])
+        whole = pack_whole(x, _finite(target))
         self.ensemble_, self.feature_importances_ = whole.trees(_growth(self, x.shape[1]))
         return self
 
@@ -65,7 +66,7 @@ class BoostingFolds:
 
     def __init__(self, X: ArrayLike, y: ArrayLike, splits: Splits) -> None:
         x, target = check_X_y(X, y, dtype=np.float32, y_numeric=True)
-        self.packed = PackedFolds(x, _finite(target), splits)
+        self.packed = pack(x, _finite(target), splits)
 
     def predict(self, **settings: Any) -> np.ndarray:
         """The folds' test predictions, end to end.

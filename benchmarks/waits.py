@@ -1,0 +1,116 @@
+"""What a researcher waits for: python benchmarks/waits.py [study] [repro] [served]
+
+The anchor study runs beside release 0.1.0, `dvc repro` with nothing to do beside `dvc dag`, and one
+served prediction beside a model that returns its input.
+"""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import requests
+from predict import ENVIRONMENT, LOG, PROGRAM, best_seconds, first_release, pilewright, run
+from workloads import verdict
+
+ENVIRONMENT |= {"PATH": f"{PROGRAM.parent}:{ENVIRONMENT['PATH']}"}
+ENVIRONMENT |= {"MLFLOW_DISABLE_TELEMETRY": "true"}
+TABLE = LOG.with_name("nail_tests.csv")
+ADD = ["task add nails --target pullout --group site", TABLE]
+SAVE_IDENTITY = """
+import mlflow
+def identity(model_input):
+    return model_input
+mlflow.pyfunc.save_model("identity", python_model=identity, pip_requirements=[])
+"""
+CASES = {
+    "anchor": {"helix_count": 1, "embedment_ratio": 6, "relative_density_pct": 90},
+    "pile": {"installation": "bored", "diameter_m": 0.6, "length_m": 15, "settlement_mm": 10}
+    | {"n_shaft": 20, "n_base": 30},
+    "nails": {"Hole diameter (mm)": 150, "Bond length (m)": 6, "Soil": "sand", "SPT N": 20}
+    | {"Water above the nail (m)": -1},
+}
+
+
+def study(folder):
+    """Each run is a whole `train anchor` in a project of its own, after one that compiles."""
+    places = {"release": ["env", f"PYTHONPATH={first_release(folder)}"], "now": []}
+    seconds = {name: [] for name in places}
+    for turn, words in enumerate(["experiment=smoke", "", ""]):
+        for name, prefix in places.items():
+            run([*prefix, *pilewright(f"init {name}-{turn}")], folder)
+            job = [*prefix, *pilewright(f"train anchor {words}")], folder / f"{name}-{turn}"
+            seconds[name].append(best_seconds({name: job}, rounds=1)[name])
+    then, now = (min(each[1:]) for each in seconds.values())
+    print(
+        f"The anchor study: {now:.0f} s beside the release's {then:.0f} s, {then / now:.2f} times "
+        f"as fast {verdict(then / now >= 1.5, '1.5x')}"
+    )
+
+
+def repro(folder):
+    run(pilewright("init repro"), folder)
+    config = folder / "repro" / "conf" / "config.yaml"
+    config.write_text(config.read_text().replace("experiment: default", "experiment: smoke"))
+    jobs = {name: (["dvc", name], folder / "repro") for name in ("repro", "dag")}
+    idle, dag = best_seconds(jobs, rounds=6).values()
+    print(
+        f"`dvc repro` with nothing to do: {idle:.2f} s, {idle / dag:.1f} times `dvc dag` "
+        f"{verdict(idle / dag <= 5, '5x')}"
+    )
+
+
+@contextmanager
+def listening(command, folder):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "process_group": 0}
+    server = subprocess.Popen([*command, "--port", str(port)], cwd=folder, env=ENVIRONMENT, **quiet)
+    try:
+        while server.poll() is None:
+            with suppress(requests.ConnectionError):
+                requests.get(f"http://127.0.0.1:{port}/health", timeout=30)
+                break
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}/invocations"
+    finally:
+        os.killpg(server.pid, signal.SIGTERM)
+        server.wait()
+
+
+def milliseconds(url, case):
+    start = time.perf_counter()
+    requests.post(url, json={"dataframe_records": [case]}, timeout=30).raise_for_status()
+    return 1000 * (time.perf_counter() - start)
+
+
+def served(folder):
+    run(pilewright("init served"), folder)
+    project = folder / "served"
+    run(pilewright(*ADD), project)
+    run(pilewright("train nails nails.model=power_trees"), project)
+    run([sys.executable, "-c", SAVE_IDENTITY], project)
+    mlflow = ["mlflow", "models", "serve", "--model-uri", "identity", "--env-manager", "local"]
+    with ExitStack() as servers:
+        identity = servers.enter_context(listening(mlflow, project))
+        for task, case in CASES.items():
+            url = servers.enter_context(listening(pilewright(f"serve {task}"), project))
+            turns = [[milliseconds(each, case) for each in (url, identity)] for _ in range(300)]
+            ours, least = np.median(turns, axis=0)
+            print(
+                f"One served {task} prediction: {ours:.1f} ms, {ours / least:.2f} times MLflow's "
+                f"server with no work to do {verdict(ours / least <= 2, '2x')}"
+            )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (study, repro, served)}
+    with TemporaryDirectory() as name:
+        for wanted in sys.argv[1:] or parts:
+            parts[wanted](Path(name))
