@@ -32,7 +32,7 @@ mlflow.pyfunc.save_model("identity", python_model=identity, pip_requirements=[])
 CASES = {
     "anchor": {"helix_count": 1, "embedment_ratio": 6, "relative_density_pct": 90},
     "pile": {"installation": "bored", "diameter_m": 0.6, "length_m": 15, "settlement_mm": 10}
-    | {"n_shaft": 20, "n_base": 30},
+    | {"material": "concrete", "n_shaft": 20, "n_base": 30, "soil_class": "sand"},
     "nails": {"Hole diameter (mm)": 150, "Bond length (m)": 6, "Soil": "sand", "SPT N": 20}
     | {"Water above the nail (m)": -1},
 }

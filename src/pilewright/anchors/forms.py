@@ -29,7 +29,7 @@ def trend_terms(target: str, cases: pd.DataFrame, deepest: float) -> tuple[np.nd
     N, whatever the size. Mobilisation is a quadratic in ln(H/D), held level below the deepest
     test, with ln n and ln Dr.
     """
-    count, _, depth, density = cases[INPUTS].to_numpy(dtype=float).T
+    count, _, depth, density = (cases[name].to_numpy(dtype=float) for name in INPUTS)
     if target == CAPACITY:
         deep = np.interp(depth, [DEEP_RATIO, _FULLY_DEEP_RATIO], [0, 1])
         terms = [np.log(depth), deep * np.log(count)]

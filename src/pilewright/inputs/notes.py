@@ -59,16 +59,17 @@ def notes_by(rows: np.ndarray, note_of: Callable[..., Note], *keys: np.ndarray) 
     return notes
 
 
+def note_texts(rows: np.ndarray, units: str = "si") -> Any:
+    """Each row's notes, joined into text."""
+    keys = np.array([hash(tuple(map(id, row))) if row else 0 for row in rows.tolist()], int)
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    said = [" ".join(note.in_units(units).text for note in row) for row in rows[first]]
+    return pd.array(said, dtype="str").take(which)
+
+
 def worded(table: pd.DataFrame, *columns: str, units: str = "si") -> pd.DataFrame:
     """The table with the notes in these columns joined into text."""
-
-    def texts(rows: np.ndarray) -> Any:
-        keys = np.array([hash(tuple(map(id, row))) if row else 0 for row in rows.tolist()], int)
-        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-        said = [" ".join(note.in_units(units).text for note in row) for row in rows[first]]
-        return pd.array(said, dtype="str").take(which)
-
-    return table.assign(**{name: texts(table[name].to_numpy()) for name in columns})
+    return table.assign(**{name: note_texts(table[name].to_numpy(), units) for name in columns})
 
 
 def count_notes(marked: Mapping[Note, pd.Series]) -> list[Note]:

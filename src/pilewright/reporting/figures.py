@@ -142,7 +142,10 @@ def _plot(axes: Axes, panel: Panel, series: Series, colour: str | None) -> Any:
     if series.style == "bars":
         bars = [other.label for other in panel.series if other.style == "bars"]
         width, places = 0.8 / len(bars), np.arange(len(series.x))
-        axes.set_xticks(places, [str(name) for name in series.x])
+        names = [str(name) for name in series.x]
+        axes.set_xticks(places, names)
+        if max(map(len, names)) > 5:
+            axes.tick_params("x", labelsize=6)
         shift = (bars.index(series.label) + 0.5) * width - 0.4
         return axes.bar(places + shift, series.y, width, color=colour)
     return axes.plot(series.x, series.y, **{"color": colour, **_MARKS[series.style]})[0]

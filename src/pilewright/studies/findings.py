@@ -21,6 +21,7 @@ def score_section(results: Results, level: float) -> Section:
     schemes = {scheme.name: scheme.label for scheme in plan.schemes}
     for (scheme, target), rows in predictions.groupby(["scheme", "target"], sort=False):
         scores = score_predictions(rows, ["method"]).reindex(columns=plan.metrics)
+        scores = scores.loc[[name for name in labels if name in scores.index]]
         frame = scores.rename(index=labels, columns=LABELS).reset_index(names="Method")
         tables.append(Table.of(f"{schemes[scheme]}: {plan.targets[target]}", frame))
     text = (
@@ -51,7 +52,8 @@ def _error_charts(predictions: pd.DataFrame, plan: Plan) -> list[Chart]:
                 ends = [y.min(), y.max()]
                 points = [Series.of(method.label, y[::every], p[::every], "points")]
                 points.append(Series.of("Predicted = measured", ends, ends, "guide"))
-                scatter.append(Panel(title, "Measured", "Predicted", points, log=True))
+                heading = title if len(plan.targets) > 1 else method.label
+                scatter.append(Panel(heading, "Measured", "Predicted", points, log=True))
         spread.append(Panel(title, "Error, % of measured", "Cumulative share", curves))
     return [
         Chart("measured_predicted", "Measured against predicted, held out", scatter),

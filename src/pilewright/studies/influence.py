@@ -1,6 +1,7 @@
 """How fitted models respond to their inputs: partial dependence and importance."""
 
 from collections.abc import Callable, Mapping, Sequence
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -45,7 +46,10 @@ def dependence_panel(
         grid = np.unique(grid.round()) if (values % 1 == 0).all() else grid
     else:
         grid = values.value_counts().index[:6].to_numpy()
-    x, tests = grid if numeric else [each[:10] or "blank" for each in grid], table.head(SAMPLE)
+    x, tests = (
+        grid if numeric else [fill(each[:21] or "blank", 7) for each in grid],
+        table.head(SAMPLE),
+    )
     series = [
         Series.of(
             label, x, partial_dependence(predict, tests, name, grid), "line" if numeric else "bars"

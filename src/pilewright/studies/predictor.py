@@ -45,7 +45,7 @@ class Answers:
         """One row for each case, with its notes still as data."""
         columns = self.numbers | vars(self)
         del columns["numbers"]
-        return pd.DataFrame(columns, index).astype({"range_status": "str"})
+        return pd.DataFrame(columns | {"range_status": pd.array(self.range_status, "str")}, index)
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def check_range(
     severity, notes = np.zeros(count, dtype=int), row_notes(count)
     for span in spans:
         values = quantities[span.name]
-        rounding = 1e-9 * np.nan_to_num([abs(span.low), abs(span.high)], posinf=0).max()
+        rounding = 1e-9 * max(abs(end) if abs(end) < np.inf else 0 for end in (span.low, span.high))
         under, over = span.low - values - rounding, values - span.high - rounding
         past = ((under > 0) | (over > 0)).astype(int) + ((under > span.below) | (over > span.above))
         severity = np.maximum(severity, past)

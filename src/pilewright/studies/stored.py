@@ -11,7 +11,7 @@ import pandas as pd
 
 from pilewright import __version__
 from pilewright.errors import InputError, Note, require_format
-from pilewright.inputs.notes import row_notes, worded
+from pilewright.inputs.notes import note_texts, row_notes
 from pilewright.inputs.tables import unknown_headers
 from pilewright.studies.kinds import task_package
 from pilewright.studies.predictor import LEVEL, Answers, Predictor
@@ -53,7 +53,8 @@ class StoredModel:
         if unused := self.unused_columns(cases):
             note = Note("unused_columns", f"Not used in the prediction: {', '.join(unused)}.")
             answers = replace(answers, notes=answers.notes + row_notes(len(cases), {note: True}))
-        return worded(self.marked(answers).table(cases.index), "range_note", "notes")
+        range_note, notes = map(note_texts, (answers.range_note, self.marked(answers).notes))
+        return replace(answers, range_note=range_note, notes=notes).table(cases.index)
 
     def unused_columns(self, cases: pd.DataFrame) -> list[str]:
         """The headers that are not inputs, other columns of a test, or remarks."""

@@ -70,7 +70,9 @@ def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
         *(Method(name, label, "learned", None, targets) for name, label in LABELS.items()),
         Method(MEDIAN, "The median, with no inputs", "classical", None, targets),
     ]
-    notes = [] if layout.group else [_UNGROUPED]
+    unused = f" Not used: {', '.join(layout.others)}." if layout.others else ""
+    notes = [Note("columns", f"Inputs: {', '.join(layout.inputs)}.{unused}")]
+    notes += [] if layout.group else [_UNGROUPED]
     notes += [
         Note("giveaway", f"WARNING: the input {name} {why}. If so, the scores mean nothing.", name)
         for name, why in giveaways(table[layout.inputs], table[layout.target]).items()

@@ -57,6 +57,8 @@ def _as_table(cases: Any) -> pd.DataFrame:
     if os.environ.get(_SERVING) and table.index.tolist() != list(range(len(table))):
         # MLflow's server takes the first fields of CSV rows that are too long for their index.
         raise ValueError("Send no index, and no row with more fields than the header has.")
+    if "O" not in {dtype.char for dtype in table.dtypes if isinstance(dtype, np.dtype)}:
+        return table
     return table.apply(lambda c: c.map(_as_cell) if c.dtype == object else c)
 
 

@@ -64,8 +64,8 @@ def _answer(model: PyfuncModel, kind: str, body: bytes) -> JSONResponse:
         raise HTTPException(400, f"{_TOO_DEEP}.") from None
     except (ValueError, TypeError, OverflowError, csv.Error, MlflowException) as error:
         raise HTTPException(400, str(error)) from None
-    rows = answers.astype(object).where(answers.notna(), None).to_dict("records")
-    return JSONResponse({"predictions": rows})
+    names, rows = list(answers), answers.to_numpy(dtype=object, na_value=None).tolist()
+    return JSONResponse({"predictions": [dict(zip(names, row, strict=True)) for row in rows]})
 
 
 def _from_csv(text: str) -> tuple[pd.DataFrame, None]:

@@ -46,12 +46,16 @@ class Piles(Batch):
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Piles":
         """The piles of a table that has passed its checks. Nothing is checked again."""
-        names = table.reindex(columns=["pile_id", "site_id"]).astype("str").fillna("")
-        table = table.assign(**names, flange_width_m=table.get("flange_width_m", np.nan))
-        soil = SoilMeans(*(table[each.name].to_numpy() for each in fields(SoilMeans)))
-        codes, texts = pd.factorize(table.get("profile", pd.Series("", table.index)))
+        wanted = {each.name for each in (*fields(cls), *fields(SoilMeans))} - {"profile"}
+        given = {name: table[name].to_numpy() for name in table.columns if name in wanted}
+        for name in ("pile_id", "site_id"):
+            texts = table[name].astype("str").fillna("") if name in given else [""] * len(table)
+            given[name] = np.asarray(texts, dtype=object)
+        given.setdefault("flange_width_m", np.full(len(table), np.nan))
+        soil = SoilMeans(*(given[each.name] for each in fields(SoilMeans)))
+        codes, texts = pd.factorize(table.get("profile", np.full(len(table), "")))
         strata = np.array([*(read_strata(text) if text else None for text in texts), None])
-        own = {f.name: table[f.name].to_numpy() for f in fields(cls)[:-3]}
+        own = {f.name: given[f.name] for f in fields(cls)[:-3]}
         return cls(**own, profile=strata[codes], soil=soil)
 
     def below(self, cutoff_m: np.ndarray) -> "Piles":
