@@ -8,5 +8,7 @@ from pilewright.learning.trials import read_trials
 def assert_same_results(ours, theirs):
     assert_frame_equal(ours.predictions(), theirs.predictions(), check_exact=True)
     assert_frame_equal(read_trials(ours.trials), read_trials(theirs.trials), check_exact=True)
-    for name in ("model.json", "arrays.npz"):
-        assert (ours.model() / name).read_bytes() == (theirs.model() / name).read_bytes()
+    files = [path.relative_to(theirs.path) for path in theirs.path.glob("models/*/*")]
+    assert len(files) >= 4
+    for name in files:
+        assert (ours.path / name).read_bytes() == (theirs.path / name).read_bytes(), name

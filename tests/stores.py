@@ -80,12 +80,12 @@ def free_port():
 
 
 @contextmanager
-def listening(*words, port, cwd, env=None):
-    """Run a `pilewright` command that serves, and give its process. Its output is in serve.log."""
+def listening(*words, port, cwd, env=None, program="pilewright"):
+    """Run a command that serves, and give its process. Its output is in serve.log."""
     log = cwd / "serve.log"
     with log.open("w") as file:
         process = subprocess.Popen(
-            ["pilewright", *map(str, words), "--port", str(port)],
+            [program, *map(str, words), "--port", str(port)],
             cwd=cwd,
             env=environment(env),
             stdin=subprocess.DEVNULL,

@@ -246,3 +246,10 @@ def test_values_that_are_not_finite_are_refused(X, y):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_it_is_a_scikit_learn_estimator():
     check_estimator(BoostedTreesRegressor())
+
+
+@pytest.mark.parametrize(("levels", "leaf"), [(None, 1), (None, 40), (7, 1)])
+def test_large_nodes_skip_no_cut_that_could_win(levels, leaf):
+    X, y = table(1, 3000, levels=levels)
+    settings = {"max_depth": 4, "min_samples_leaf": leaf, "n_estimators": 25, "learning_rate": 0.5}
+    assert_allclose(fitted(X, y, **settings).predict(X), oracle(X, y, **settings).predict(X))

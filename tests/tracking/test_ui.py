@@ -27,19 +27,22 @@ def take_pictures(root, folder):
         children = store.runs(trials, f"tags.training = '{first.run_name}' AND {search}")[:60]
     url = f"http://127.0.0.1:{(port := free_port())}"
     with listening("ui", port=port, cwd=root), chromium() as browser:
-        page = browser.new_page(viewport={"width": 1600, "height": 1000})
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
         page.set_default_timeout(90_000)
         page.add_init_script(NO_ASSISTANT)
 
         def picture(name, height, *shown):
-            page.set_viewport_size({"width": 1600, "height": height})
+            page.set_viewport_size({"width": 1400, "height": height})
             for words in shown:
                 page.get_by_text(words).locator("visible=true").first.wait_for()
             page.wait_for_timeout(1500)
             page.screenshot(path=folder / f"ui-{name}.png")
 
         page.goto(url + scores_page(main))
-        picture("runs", 520, first.run_name, "uplift_capacity_kn/mean_error_pct")
+        picture("runs", 520, first.run_name, "log_error", "coverage")
+        for column in ("log_error", "coverage"):
+            box = page.get_by_role("columnheader").filter(has_text=column).first.bounding_box()
+            assert box["x"] + box["width"] <= 1400
 
         page.goto(url + "/#/models/pilewright-anchor?workflowType=machine_learning")
         picture("champion", 960, "@ champion", "@ challenger")

@@ -19,6 +19,7 @@ from pilewright.learning.trees import LEAF
 
 # Differences below this share of the range of y are rounding, and never choose or cause a split.
 _TIE = 1e-11
+_LARGE, _RUN = 200, 16  # A large node's cuts are bounded in runs, and few runs need scoring.
 
 NODE = np.dtype(
     [
@@ -114,6 +115,31 @@ def _score(work: _Work, x: np.ndarray, rows: np.ndarray, cut: int, excess: float
 
 
 @_inlined
+def _scan(
+    work: _Work, x: np.ndarray, rows: np.ndarray, mean: float, start: int, end: int, excess: float
+) -> float:
+    """The best score of the cuts from `start` up to `end`, given the excess before them."""
+    score = -1.0
+    for cut in range(start, end):
+        excess += work.residual[rows[uintp(cut - 1)]] - mean
+        score = max(score, _score(work, x, rows, cut, excess))
+    return score
+
+
+@_inlined
+def _bound(
+    work: _Work, rows: np.ndarray, mean: float, start: int, excess: float
+) -> tuple[float, float]:
+    """The excess after a run of cuts, and a score that none passes. It costs half of a scan."""
+    most = 0.0
+    for i in range(_RUN):
+        excess += work.residual[rows[uintp(start + i - 1)]] - mean
+        most = max(most, abs(excess))
+    fewest_right = len(rows) - start - _RUN + 1
+    return excess, most * (work.weight[uintp(start)] * work.weight[uintp(fewest_right)])
+
+
+@_inlined
 def _best_feature(work: _Work, node: _Node, growth: Growth) -> tuple[int, float]:
     """The feature with the best cut, the first of equals, and that cut's score.
 
@@ -133,9 +159,13 @@ def _best_feature(work: _Work, node: _Node, growth: Growth) -> tuple[int, float]
         varied, excess, score = True, 0.0, -1.0
         for i in range(leaf - 1):
             excess += work.residual[rows[i]] - mean
-        for cut in range(leaf, len(rows) - leaf + 1):
-            excess += work.residual[rows[uintp(cut - 1)]] - mean
-            score = max(score, _score(work, x, rows, cut, excess))
+        start, end = leaf, len(rows) - leaf + 1
+        while len(rows) > _LARGE and start + _RUN <= end:
+            after, bound = _bound(work, rows, mean, start, excess)
+            if bound > max(score, best):
+                score = max(score, _scan(work, x, rows, mean, start, start + _RUN, excess))
+            start, excess = start + _RUN, after
+        score = max(score, _scan(work, x, rows, mean, start, end, excess))
         if score > best + _TIE:
             chosen, best = feature, score
     return chosen, best
