@@ -45,6 +45,20 @@ def test_a_label_or_a_giveaway_is_left_out_with_the_reason(tmp_path, name, value
     assert (roles[-1].role, reason in roles[-1].detail) == ("not used", True), roles[-1]
 
 
+def test_where_either_factor_may_be_worked_out_neither_is_used_in_any_order(tmp_path):
+    stress = np.random.default_rng(1).uniform(20, 90, 60).round(1)
+    table = TESTS.assign(**{"Nq": (load / width**2 / stress).round(4), "Overburden (kPa)": stress})
+    for columns in (list(table), list(table)[::-1]):
+        assert set(inferred(tmp_path, table[columns])[0].others) == {"Nq", "Overburden (kPa)"}
+
+
+def test_a_typeset_minus_is_a_minus(tmp_path):
+    table = TESTS.assign(**{"Slope (deg)": TESTS["Slope (deg)"].astype(str).str.replace("-", "−")})
+    layout, _, sheets = inferred(tmp_path, table)
+    found = read_tests(layout, sheets, "").rows["Slope (deg)"]
+    assert found.tolist() == TESTS["Slope (deg)"].tolist()
+
+
 def test_the_parts_of_the_target_are_left_out(tmp_path):
     base = (load * np.random.default_rng(1).uniform(0.2, 0.8, 60)).round(1)
     table = TESTS.assign(**{"Base (kN)": base, "Side (kN)": load - base})

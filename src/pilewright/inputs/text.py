@@ -47,7 +47,9 @@ def read_bytes(path: Path) -> bytes:
 def decode(data: bytes, path: Path) -> str:
     """Unicode or Windows Western text. Among all code pages, short tables are often mistaken."""
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-    match = from_bytes(data, cp_isolation=encodings, threshold=10).best()
+    matches = from_bytes(data, cp_isolation=encodings, threshold=10)
+    # Bytes are seldom valid UTF-8 by chance, though a rare sign makes the library rank it low.
+    match = min(matches, key=lambda m: m.encoding != "utf_8", default=None)
     if match is None or "\0" in str(match):
         raise unreadable(path, "is not a text file; save it as CSV (UTF-8) or as .xlsx")
     return str(match)

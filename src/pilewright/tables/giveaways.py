@@ -11,7 +11,11 @@ _ALL_BUT, _NEARLY = 0.998, 0.97
 """The R² at which a column is taken for the target: any column, or one that is named like it."""
 _ROUNDING, _LEAST_TESTS, _MOST_TESTS = 0.01, 10, 5000
 _ESTIMATES = re.compile("pred|calc|estim|theor|model|method|formula")
-_DERIVED = re.compile("ratio|factor|norm|unit|per|error|resid|bias|specific|over|dimensionless")
+_DERIVED = re.compile(
+    "ratio|factor|norm|unit(?!.weight)|(?<![a-z])(per|over)(?![a-z])|error|resid|bias|specific"
+    "|dimensionless"
+)
+_SIZES = {"diameter", "length", "width", "depth", "height", "area", "perimeter", "b", "d", "h", "l"}
 
 
 def giveaways(inputs: pd.DataFrame, target: pd.Series) -> dict[str, str]:
@@ -29,14 +33,25 @@ def giveaways(inputs: pd.DataFrame, target: pd.Series) -> dict[str, str]:
         found |= dict.fromkeys(parts, f"is one of the parts that add up to {target.name}")
     numbers = numbers.loc[:, (numbers.min() > 0) & ~numbers.columns.isin(found)]
     while factors := _exact_terms(numbers, target, logs=True):
-        # Any may be the one that was worked out. Its name may tell, and it tends to be last.
-        name = max(
-            reversed(factors), key=lambda f: bool(_DERIVED.search(f.lower()) or _shared(f, target))
-        )
-        others = " and ".join(each for each in factors if each != name)
-        found[name] = f"with {others} gives {target.name} exactly, so one was worked out from it"
-        numbers = numbers.drop(columns=name)
+        suspects = _worked_out(factors, target)
+        for name in suspects:
+            others = " and ".join(each for each in factors if each != name)
+            so = "it" if len(suspects) == 1 else "one of them"
+            found[name] = f"gives {target.name} exactly with {others}, so {so} was worked out"
+        numbers = numbers.drop(columns=suspects)
     return found
+
+
+def _worked_out(factors: list[str], target: pd.Series) -> list[str]:
+    """Those factors of the target that may have come from it. Numbers alone cannot tell which."""
+    suspects = [name for name in factors if not _is_size(name)] or factors
+    named = [name for name in suspects if _DERIVED.search(name.lower()) or _shared(name, target)]
+    return named or suspects
+
+
+def _is_size(name: str) -> bool:
+    plain, unit = split_unit(name)
+    return UNITS[unit].measures in ("length", "area") or (not unit and {*words(plain)} <= _SIZES)
 
 
 def _copy(values: pd.Series, target: pd.Series) -> str:

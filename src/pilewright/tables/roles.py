@@ -20,8 +20,7 @@ from pilewright.tables.layout import ID, Layout, number_column, text_column
 
 _MOST_LEVELS, _MOST_INPUTS = 30, 90
 _LOOKS_NUMERIC = re.compile(
-    r"[<>~≈]?\s*[-+−]?[\d.,' ]*\d[\d.,' "
-    r"]*([eE][-+]?\d+)?\s*(?P<unit>[^\d\s/:-].*)?"
+    r"[<>~≈(]?\s*[-+−–]?[\d.,' ]*\d[\d.,' ]*([eE][-+]?\d+)?[-)]?\s*(?P<unit>[^\d\s/:-].*)?"
 )
 _LABELS = {
     "id",
@@ -170,7 +169,7 @@ def _headed(sheet: Sheet) -> Sheet:
         del rows[min(rows)]
         units = [*first, *[""] * len(header)]
         header = [
-            f"{name} ({unit})" if squash(unit) else name
+            f"{name} ({unit})" if squash(unit) and not name.endswith(f"({unit})") else name
             for name, unit in zip(header, units, strict=False)
         ]
     filled = {
@@ -219,7 +218,7 @@ def _find(name: str, texts: pd.DataFrame, file: Path) -> str:
     for spelt in (
         str,
         squash,
-        lambda header: squash(re.sub(r"[(\[].*", "", split_unit(header)[0])),
+        lambda header: squash(re.sub(r"[(\uff08\[].*", "", split_unit(header)[0])),
     ):
         found = [
             header
