@@ -11,11 +11,13 @@ Each format's folder has a `project` (its `conf/`, `dvc.yaml` and `data.dvc`), a
 
 Format 2 has no project. Its registered models are the smoke runs': the anchor's with its trees at
 half weight, so that they count, and the layered pile model. Its pile tests include a capacity and
-a profile.
+a profile. `own-task/` has a task that was made from a table: its config and tables, each
+candidate's model, and what those answered.
 """
 
 import json
 import shutil
+from contextlib import chdir
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -36,6 +38,7 @@ from pilewright.studies.stored import StoredModel
 from tests import commands
 from tests.commands import ROOT
 from tests.predictions import invoke
+from tests.stores import command
 
 EXAMPLES = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/run"))
 PROJECTS = sorted(Path(__file__).parent.glob("format-*/project"))
@@ -120,6 +123,24 @@ def test_a_projects_settings_keep_their_values_and_its_stages_run(stored, tmp_pa
     commands.run("git", "init", "--quiet", cwd=project.root)
     commands.run("dvc", "repro", "prepare@anchor", cwd=project.root)
     assert len(pd.read_parquet(project.outputs("anchor") / "tests" / "table.parquet")) == 33
+
+
+OWN_TASKS = sorted(Path(__file__).parent.glob("format-*/own-task"))
+
+
+@pytest.mark.parametrize("stored", OWN_TASKS, ids=lambda path: path.parent.name)
+def test_a_task_from_a_table_opens_and_its_models_answer_as_they_did(stored, project):
+    command(
+        project, "task", "add", "nails", ROOT / "examples/nail_tests.csv", "--target", "pullout"
+    )
+    shutil.copy(stored / "default.yaml", project.root / "conf" / "nails")
+    assert compose(project).section("nails")["nails"]["columns"]["group"] == "Site"
+    with chdir(project.root):
+        assert len(prepare("nails", stored / "tables").dataset.table) == 48
+    cases = pd.read_csv(stored / "cases.csv")
+    for name, then in pd.read_csv(stored / "answers.csv").groupby("method"):
+        now = StoredModel.load(stored / "models" / name).predict(cases, extrapolate=True)
+        assert_same_numbers(now, then.reset_index(drop=True))
 
 
 def test_a_newer_format_is_refused_by_name(example):

@@ -56,13 +56,26 @@ def test_a_table_goes_through_dvc_to_a_served_model_and_takes_more_tests(project
 
 def test_with_no_group_the_report_says_that_scores_may_flatter(project, tmp_path_factory):
     with new_store(project, tmp_path_factory):
-        assert "near-repeats" in add(project)
+        assert "Near-repeats" in add(project)
     command(project, "train", "footings", "seed=1,2")
     reports = list(project.root.glob("outputs/reports/*.html"))
     assert ["Near-repeats" in report.read_text() for report in reports] == [True, True]
     with open_store(local_address(project)) as store:
         names = [version.run_name for version in registry.versions(store, "footings")]
     assert [name.partition(",")[0] for name in names] == ["seed=1", "seed=2"]
+
+
+def test_no_column_is_lost_by_adding_or_correcting_tests(project):
+    add(project, footings().assign(Remarks="wet"), "footings", "--group", "site")
+    more = footings(3, seed=1).assign(Test=["A", "B", "C"], **{"Torque (kNm)": [4, 5, 6]})
+    more.to_csv(project.root / "more.csv", index=False)
+    command(project, "data", "add", "more.csv")
+    for table, tests in {"tests": footings(), "more": more.iloc[:, :-1]}.items():
+        tests.head(1).assign(**{"Depth (m)": 1.11}).to_csv(project.root / "fix.csv", index=False)
+        command(project, "data", "replace", f"footings/{table}.csv", "fix.csv")
+    first, second = (pd.read_csv(project.data("footings") / f"{n}.csv") for n in ("tests", "more"))
+    assert (first["Depth (m)"][0], set(first["Remarks"])) == (1.11, {"wet"})
+    assert (second["Depth (m)"][0], second["Torque (kNm)"].tolist()) == (1.11, [4, 5, 6])
 
 
 def test_removing_a_task_leaves_the_project_as_it_was_and_keeps_its_tests(project):

@@ -89,6 +89,12 @@ def test_a_case_unlike_the_tests_has_no_number_unless_it_is_asked_for(model, cha
     assert (anyway["range_status"], anyway[LOAD] > 0) == ("extrapolated", True)
 
 
+def test_a_case_that_differs_from_a_constant_is_outside():
+    model = fitted(footings().assign(**{"Depth (m)": 1.44}))
+    found = [answer(model, **{"Depth (m)": depth})["range_status"] for depth in (1.44, 1.5)]
+    assert found == ["inside", "outside"]
+
+
 def test_a_category_is_known_in_any_case(model):
     assert answer(model, Soil=" GRAVEL ")[LOAD] == answer(model)[LOAD]
 

@@ -36,13 +36,54 @@ def test_each_plain_column_gets_its_role(tmp_path):
         ("Year", 1990 + np.arange(60) % 9, "where or when"),
         ("Reference", np.arange(60) % 7, "where a test is from"),
         ("Remarks", ["ok", "wet"] * 30, "a remark"),
-        ("Rig", "A", "the same in every test"),
+        ("Bias", (load / load.mean()).round(), "against the measurement"),
+        ("q (kPa)", (load / width**2 / np.where(TESTS["Soil"] == "sand", 0.785, 1)), "exactly"),
+        ("q (kPa)", (load / width**2).where(TESTS.index % 3 == 0), "exactly"),
     ],
 )
 def test_a_label_or_a_giveaway_is_left_out_with_the_reason(tmp_path, name, values, reason):
     layout, roles, _ = inferred(tmp_path, TESTS.assign(**{name: values}))
     assert layout.inputs == [*NUMBERS, "Soil"]
     assert (roles[-1].role, reason in roles[-1].detail) == ("not used", True), roles[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Plasticity index", np.random.default_rng(0).permutation(90)[:60]),
+        ("ID", np.random.default_rng(0).uniform(0.3, 0.9, 60).round(2)),
+        ("Time", [1, 7, 28] * 20),
+        ("Rig", "A"),
+    ],
+)
+def test_an_honest_input_is_kept_and_so_is_a_constant(tmp_path, name, values):
+    assert name in inferred(tmp_path, TESTS.assign(**{name: values}))[0].inputs
+
+
+@pytest.mark.parametrize(("scatter", "depth"), [(0, "Depth (m)"), (0.01, "N")])
+def test_a_clean_law_is_no_giveaway(tmp_path, scatter, depth):
+    table = footings(scatter=scatter)
+    table[LOAD] /= np.exp(0.02 * table.pop("Slope (deg)"))
+    table[["Width (m)", "Depth (m)"]] *= 1.001
+    assert inferred(tmp_path, table.rename(columns={"Depth (m)": depth}))[0].others == []
+
+
+def test_a_stress_that_nearly_gives_the_target_is_warned_of(tmp_path):
+    table = TESTS.assign(**{"q (kPa)": load / width / (width + 0.5 * TESTS["Depth (m)"])})
+    assert "WARNING: it cuts the misfit" in inferred(tmp_path, table)[1][-1].detail
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"Slope (deg)": [1, -999, *range(58)]}, "row 3: Slope .* a missing value"),
+        ({"Site": [f"S{k}" if k % 6 == 0 else "" for k in range(60)]}, "row 3: Site .* fill it"),
+    ],
+)
+def test_shorthand_is_not_taken_at_its_word(tmp_path, change, message):
+    layout, _, sheets = inferred(tmp_path, TESTS.assign(**change))
+    with pytest.raises(InputError, match=message):
+        read_tests(layout, sheets, "")
 
 
 def test_where_either_factor_may_be_worked_out_neither_is_used_in_any_order(tmp_path):

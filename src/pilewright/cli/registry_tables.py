@@ -10,6 +10,7 @@ from pilewright.learning.metrics import LABELS
 from pilewright.pipeline.registry.comparison import ComparedRun, Comparison
 from pilewright.pipeline.registry.promotion import Promotion
 from pilewright.pipeline.registry.reproduction import Reproduction
+from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.predictor import Check
 from pilewright.tracking.ledger import History
 from pilewright.tracking.names import Version
@@ -109,7 +110,8 @@ def print_history(task: str, history: History, versions: Sequence[Version]) -> N
         for gate in event.gates:
             typer.echo(f"  {gate}")
     if history.champion is None:
-        typer.echo("There is no champion, so predictions use the reference model.")
+        meanwhile = "use the reference model" if task in BUILT_IN else "need --model"
+        typer.echo(f"There is no champion, so predictions {meanwhile}.")
     elif history.recorded != history.champion:
         typer.echo(f"Version {history.champion} was made champion outside Pilewright, unchecked.")
 

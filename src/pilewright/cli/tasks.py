@@ -53,8 +53,6 @@ def add(
         project, name, file, Wishes(as_typed(target), group and as_typed(group), *named)
     )
     said = list(map(str, notes))
-    if not group:
-        said.append("With no --group, near-repeats may flatter the scores.")
     if as_json:
         print_json({"task": name, "columns": list(map(asdict, roles)), "notes": said})
     else:

@@ -44,7 +44,7 @@ def train(
     if cfg:
         from pilewright.pipeline.project.config import as_yaml
 
-        typer.echo(as_yaml(project, overrides or []), nl=False)
+        typer.echo(as_yaml(project, task, overrides or []), nl=False)
         return
     if len(run_note) > _LONGEST_NOTE:
         raise InputError(

@@ -10,6 +10,8 @@ from pilewright.studies.stored import StoredModel
 from pilewright.tables.layout import ID, Layout
 from pilewright.tables.predictor import TablePredictor
 
+_OUTPUTS = ("verdict", "model", "data_hash")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TableDesign(Design):
@@ -23,8 +25,8 @@ def design_cases(model: StoredModel, cases: Source, extrapolate: bool = False) -
     table = read_table(cases, (*labels, *layout.input_columns))
     answers = predictor.answers(table).guarded(extrapolate).table(table.rows)
     inputs = table.frame(list(table.headers), others=True)
-    inputs = inputs.rename(columns={name: f"given_{name}" for name in (*NOTE_COLUMNS, "verdict")})
-    known = {column.name for column in layout.test_columns}
+    inputs = inputs.rename(columns={name: f"given_{name}" for name in (*NOTE_COLUMNS, *_OUTPUTS)})
+    known = {layout.target, layout.group}
     unused = [name for name in table.ignored if name not in known and not is_remark(name)]
     notes = unused_columns(unused, table.file)
     return TableDesign(

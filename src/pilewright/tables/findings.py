@@ -37,8 +37,9 @@ def choice_section(results: Results, model: TableRegressor) -> Section:
         "so the first line of the scores is that of the whole procedure. It is the one to quote: "
         "the best of the other lines owes part of its lead to luck."
     )
+    cautions = [str(note) for note in results.plan.notes if note.code != "columns"]
     tables = [Table.of("The candidates", pd.DataFrame(table))]
-    return Section("The choice of a model", [said, how], tables, summary=[said])
+    return Section("The choice of a model", [said, how], tables, summary=[said, *cautions])
 
 
 def influence_section(results: Results, model: TableRegressor, rng: np.random.Generator) -> Section:
@@ -53,7 +54,9 @@ def influence_section(results: Results, model: TableRegressor, rng: np.random.Ge
     ranked = pd.DataFrame(shares, layout.inputs).sort_values(LABELS[model.choice_], ascending=False)
     top = ranked.head(_MOST_DRAWN)
     dependence = [
-        dependence_panel(models, table, name, (name[:30], layout.target[:30])) for name in top.index
+        dependence_panel(models, table, name, (name[:30], layout.target[:30]))
+        for name in top.index
+        if table[name].nunique() > 1
     ]
     places = [str(place + 1) for place in range(len(top))]
     bars = [Series.of(label, places, top[label], "bars") for label in top]

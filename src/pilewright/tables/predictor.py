@@ -57,8 +57,10 @@ class TablePredictor:
         for category in encoding.categories:
             if (unseen := category.places(table[category.name]) < 0).any():
                 seen = ", ".join(each or "blank" for each in category.levels)
-                text = f"{category.name} is none of those tested: {seen}."
-                marked[Note(OUTSIDE, text, category.name)] = unseen
+                blank = np.asarray(table[category.name] == "")
+                for said, rows in {"blank, and so ": blank, "": ~blank}.items():
+                    text = f"{category.name} is {said}none of those tested: {seen}."
+                    marked[Note(OUTSIDE, text, category.name)] = unseen & rows
         text = f"The fit leaves the reach of the measured {self.layout.target}."
         marked[Note(OUTSIDE, text)] = (value == self.fit.least) | (value == self.fit.most)
         for note, rows in marked.items():

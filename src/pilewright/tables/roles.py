@@ -8,72 +8,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import InputError
+from pilewright.errors import Faults, InputError, Note
 from pilewright.inputs.cells import BLANKS, as_text
 from pilewright.inputs.columns import is_remark
 from pilewright.inputs.error_cells import is_error
 from pilewright.inputs.sheets import Sheet, read_sheets
 from pilewright.inputs.tables import parse_sheet, sheets_with
 from pilewright.inputs.units import is_unit, split_unit, squash, words
-from pilewright.tables.giveaways import giveaways
+from pilewright.tables.giveaways import giveaways, suspects
 from pilewright.tables.layout import ID, Layout, number_column, text_column
 
 _MOST_LEVELS, _MOST_INPUTS = 30, 90
 _LOOKS_NUMERIC = re.compile(
     r"[<>~≈(]?\s*[-+−–]?[\d.,' ]*\d[\d.,' ]*([eE][-+]?\d+)?[-)]?\s*(?P<unit>[^\d\s/:-].*)?"
 )
-_LABELS = {
-    "id",
-    "no",
-    "nr",
-    "num",
-    "number",
-    "name",
-    "label",
-    "code",
-    "index",
-    "row",
-    "serial",
-    "unnamed",
-    "key",
-}
-_THINGS = {
-    "test",
-    "case",
-    "specimen",
-    "sample",
-    "pile",
-    "anchor",
-    "footing",
-    "nail",
-    "run",
-    "record",
-}
-_ORIGINS = {
-    "site",
-    "source",
-    "reference",
-    "ref",
-    "project",
-    "location",
-    "study",
-    "author",
-    "authors",
-    "paper",
-    "lab",
-}
-_PLACES = {
-    "easting",
-    "northing",
-    "latitude",
-    "longitude",
-    "lat",
-    "lon",
-    "date",
-    "year",
-    "time",
-    "timestamp",
-}
+_LABEL = re.compile("id|no|nr|num|number|name|label|code|index|row|serial|unnamed|key")
+_THING = re.compile("test|case|specimen|sample|pile|anchor|footing|nail|run|record|of|[0-9]+")
+_ORIGIN = re.compile("site|source|ref(erence)?|project|location|study|authors?|paper|lab")
+_DATE = re.compile("date|year|timestamp|lat|lon")
+_COORDINATE = re.compile("easting|northing|latitude|longitude")
+_COMPARISON = re.compile("bias|error|residual")
 
 
 @dataclass(frozen=True)
@@ -125,11 +79,17 @@ def infer(file: Path, wishes: Wishes) -> tuple[Layout, list[Role], list[Sheet]]:
     columns = tuple(
         (number_column if n in (*numeric, target) else text_column)(n) for n in (*wanted, target)
     )
-    values = pd.concat([parse_sheet(sheet, columns).frame() for sheet in sheets], ignore_index=True)
+    tables = [parse_sheet(sheet, columns) for sheet in sheets]
+    faults = Faults(fault for table in tables for fault in table.faults)
+    if odd := next((fault.field for fault in faults if fault.field in wanted), None):
+        faults.append(Note("categories", f"If {odd} holds classes, name it with --categories."))
+    faults.check()
+    values = pd.concat([table.frame() for table in tables], ignore_index=True)
     values = values[values[target] > 0]
     leaks = giveaways(values[wanted], values[target])
     doubts |= {name: f"it {why}" for name, why in leaks.items()}
     used = [name for name in wanted if asked or name not in leaks]
+    doubts |= {name: f"it {why}" for name, why in suspects(values[used], values[target]).items()}
     others = [name for name in free if name not in (*used, label)]
 
     roles = {target: ("target", _holds(values[target]))}
@@ -143,8 +103,8 @@ def infer(file: Path, wishes: Wishes) -> tuple[Layout, list[Role], list[Sheet]]:
     for name in used:
         warning = f"; WARNING: {doubts[name]}" if doubts[name] and name not in classes else ""
         roles[name] = "number" if name in numeric else "category", _holds(values[name]) + warning
-    if not used:
-        reasons = "; ".join(f"{name}: {doubts[name]}" for name in free)
+    if not any(texts[name].nunique() > 1 for name in used):
+        reasons = "; ".join(f"{name}: {doubts[name] or 'constant'}" for name in free)
         raise InputError(
             f"No column of {file} looks like an input ({reasons}); name some with --inputs."
         )
@@ -250,39 +210,41 @@ def _is_numeric(texts: pd.Series) -> bool:
 
 
 def _doubt(name: str, texts: pd.DataFrame, numeric: bool, group: str | None) -> str:
-    """Why a column is no input unless it is asked for, if there is a reason."""
-    given, said = _given(texts[name]) if numeric else texts[name].str.casefold(), set(words(name))
-    kinds, plain = given.nunique(), not split_unit(name)[1]
-    if kinds < 2:
-        return (
-            "it is the same in every test"
-            if len(given) > 0.5 * len(texts)
-            else "it is mostly blank"
-        )
+    """Why a column is no input unless it is asked for, if there is a reason.
+
+    A constant is an input, so that a case which differs from it is outside the tested range.
+    """
+    given = _given(texts[name]) if numeric else texts[name].str.casefold()
+    kinds, said = given.nunique(), words(name)
+
+    def says(word: re.Pattern) -> bool:
+        return any(map(word.fullmatch, said))
+
+    def says_only(*allowed: re.Pattern) -> bool:
+        return all(any(each.fullmatch(word) for each in allowed) for word in said)
+
     if is_remark(name):
         return "a remark"
-    if plain and said <= _ORIGINS | _LABELS | _THINGS and said & _ORIGINS:
+    if says(_ORIGIN) and says_only(_ORIGIN, _LABEL, _THING):
         return "it says where a test is from" + ("" if group else ", so it may be the --group")
-    if (plain and said & _PLACES and said <= _PLACES | _THINGS | {"of"}) or said & {
-        "easting",
-        "northing",
-        "latitude",
-        "longitude",
-    }:
+    if says(_COORDINATE) or (says(_DATE) and says_only(_DATE, _THING)):
         return "it says where or when a test was made"
-    counted = pd.to_numeric(given, errors="coerce").sort_values().to_numpy()
-    serial = kinds == len(texts) and (np.diff(counted) == 1).all()
-    named = (
-        said <= _LABELS | _THINGS
-        or "id" in said
-        or bool(said & _LABELS and kinds > 0.8 * len(texts))
-    )
-    if (plain and (serial or (named and (kinds > 5 or said & _LABELS)))) or (
-        not numeric and kinds > 0.5 * len(texts)
-    ):
+    if kinds < 2 and (given != "").sum() <= 0.5 * len(texts):
+        return "it is mostly blank"
+    if numeric and says(_COMPARISON) and says_only(_COMPARISON, re.compile("model|pred.*|pct|.")):
+        return "it sets a prediction against the measurement"
+    if numeric:  # "Plasticity index" is no label, and nor is an ID of 0.65.
+        values = pd.to_numeric(given, errors="coerce").sort_values().to_numpy()
+        whole, distinct = bool((values % 1 == 0).all()), kinds == len(texts)
+        counts = distinct and (np.diff(values) == 1).all()
+        named = says_only(_LABEL, _THING) and (whole or says(_THING))
+        named = named or (whole and ("id" in said or (distinct and says(re.compile("n[or]|code")))))
+    else:
+        counts, named = kinds > 0.5 * len(texts), says_only(_LABEL, _THING) or "id" in said
+    if not split_unit(name)[1] and (counts or (named and (kinds > 5 or says(_LABEL)))):
         return "a label"
-    if not numeric and kinds > _MOST_LEVELS:
-        return f"it has {kinds:,} different texts, and a category may have {_MOST_LEVELS}"
+    if not numeric and kinds > min(_MOST_LEVELS, 0.5 * len(texts)):
+        return f"it has {kinds:,} different texts, which is too many for a category"
     if group and not numeric and texts[group].groupby(given).nunique().max() == 1:
         return f"each of its values is in one {group} alone"
     return ""

@@ -1,6 +1,7 @@
 """The study of a project's own table: what is compared, and on which held-out tests."""
 
 import numpy as np
+import pandas as pd
 
 from pilewright.errors import InputError, Note
 from pilewright.learning.splits import group_folds
@@ -12,7 +13,7 @@ from pilewright.studies.settings import Recipe
 from pilewright.tables import findings
 from pilewright.tables.candidates import LABELS, MEDIAN
 from pilewright.tables.choice import TableRegressor
-from pilewright.tables.giveaways import giveaways
+from pilewright.tables.giveaways import giveaways, suspects
 from pilewright.tables.layout import ID, Layout
 from pilewright.tables.settings import TableSettings
 from pilewright.tables.tests import test_names
@@ -49,9 +50,31 @@ def require_enough(layout: Layout, groups: np.ndarray) -> None:
         )
 
 
+def cautions(layout: Layout, table: pd.DataFrame) -> list[Note]:
+    """What may flatter a table's scores, or spoil them."""
+    inputs, target = table[layout.inputs], table[layout.target]
+    notes = [
+        Note("giveaway", f"WARNING: the input {name} {why}. If so, the scores mean nothing.", name)
+        for name, why in (suspects(inputs, target) | giveaways(inputs, target)).items()
+    ]
+    if not layout.group:
+        return [*notes, _UNGROUPED]
+    if (share := pd.Series(layout.groups(table)).value_counts(normalize=True).max()) > 0.5:
+        text = (
+            f"One {layout.group} has {share:.0%} of the tests. It is scored by a model of the few "
+            "others, so the scores and the choice of a model are unsure."
+        )
+        notes.append(Note("large_group", text))
+    return notes
+
+
 def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
     table, layout, holdout = dataset.table, recipe.task.layout, recipe.task.holdout
-    if {*recipe.task.columns.inputs, layout.target, layout.group or ID, ID} != set(table):
+    numbers, texts = (set(table.select_dtypes(kind)) for kind in ("number", "str"))
+    if {*layout.numbers, layout.target} - numbers or {
+        *layout.categories,
+        layout.group or ID,
+    } - texts:
         raise InputError(
             "The tests were read with other columns than these settings have. Change `columns` in "
             "the task's file in conf/; to leave an input out of one run, use `without`."
@@ -72,11 +95,7 @@ def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
     ]
     unused = f" Not used: {', '.join(layout.others)}." if layout.others else ""
     notes = [Note("columns", f"Inputs: {', '.join(layout.inputs)}.{unused}")]
-    notes += [] if layout.group else [_UNGROUPED]
-    notes += [
-        Note("giveaway", f"WARNING: the input {name} {why}. If so, the scores mean nothing.", name)
-        for name, why in giveaways(table[layout.inputs], table[layout.target]).items()
-    ]
+    notes += cautions(layout, table)
     summary = f"{len(table):,} tests" + (
         f" in {len(set(groups)):,} groups of {layout.group}" if layout.group else ", with no groups"
     )

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import Note
+from pilewright.errors import InputError, Note, place_name
+from pilewright.inputs.cells import as_text
+from pilewright.inputs.checking import InputTable
 from pilewright.inputs.sheets import Sheet
 from pilewright.inputs.tables import parse_sheet, sheets_with
 from pilewright.studies.datasets import CheckedTests, Dataset
 from pilewright.tables.layout import ID, Layout
+
+_MISSING_CODES = [-999.25, *(sign * (10**digits - 1) for sign in (-1, 1) for digits in range(3, 7))]
 
 
 def read_tests(layout: Layout, sheets: Sequence[Sheet], source: str, **_: object) -> CheckedTests:
@@ -18,8 +22,9 @@ def read_tests(layout: Layout, sheets: Sequence[Sheet], source: str, **_: object
         parse_sheet(sheet, layout.test_columns)
         for sheet in sheets_with(sheets, layout.test_columns)
     ]
-    rows = pd.concat([table.frame().set_axis(table.places) for table in tables])
+    rows = pd.concat([_all_columns(table) for table in tables])
     rows = rows.astype(dict.fromkeys(rows.select_dtypes(object, exclude="str"), "str"))
+    _refuse_shorthand(layout, rows)
     # As they are stored, so that a file and its copy in data/ give the same tests.
     numbers = [*layout.numbers, layout.target]
     rows[numbers] = rows[numbers].map("{:.10g}".format).astype(float)
@@ -34,6 +39,42 @@ def read_tests(layout: Layout, sheets: Sequence[Sheet], source: str, **_: object
     }
     ignored = [header for table in tables for header in table.ignored]
     return CheckedTests(rows, pd.DataFrame(fingerprints, rows.index), ignored)
+
+
+def _all_columns(table: InputTable) -> pd.DataFrame:
+    """A table's rows, with the columns that the task does not know as text, so none is lost."""
+    rows = table.frame().set_axis(table.places)
+    for name, cells in table.others.items():
+        if str(name) and name not in rows:
+            rows[str(name)] = pd.array(list(map(as_text, cells)), dtype="str")
+    return rows
+
+
+def _refuse_shorthand(layout: Layout, rows: pd.DataFrame) -> None:
+    """Refuse what a person would understand, and a model would take at its word."""
+
+    def refuse(wrong: pd.Series, text: str) -> None:
+        file, sheet, row = wrong.index[wrong.to_numpy()][0]
+        raise InputError(f"{place_name(file, sheet, [row])}: {text}.")
+
+    for name in [*layout.numbers, layout.target]:
+        coded = rows[name].isin(_MISSING_CODES)
+        size, rest = rows[name].abs()[coded].min(), rows[name][~coded].abs()
+        sure = (rows[name][coded] < 0).any() or (coded.sum() > 1 and rest.count() >= 10)
+        if sure and not (5 * rest > size).any():
+            refuse(
+                coded,
+                f"{name} is {rows[name][coded].iloc[0]:g}, which looks like a code for "
+                "a missing value; leave such cells blank",
+            )
+    if layout.group:
+        blank, groups = rows[layout.group] == "", rows[layout.group]
+        if blank.mean() >= 0.5 and not blank.iloc[0] and groups[~blank].is_unique:
+            refuse(
+                blank,
+                f"{layout.group} seems to be given only where it changes; fill it "
+                "down to every row",
+            )
 
 
 def describe(layout: Layout, rows: pd.DataFrame) -> list[Note]:
@@ -65,6 +106,9 @@ def _labels(layout: Layout, rows: pd.DataFrame) -> pd.Series:
 
 
 def combine(layout: Layout, parts: Sequence[pd.DataFrame], _: Sequence[str]) -> Dataset:
-    rows = pd.concat(parts, ignore_index=True).drop(columns=layout.others)
+    rows = pd.concat(parts, ignore_index=True)
+    used = [column.name for column in layout.test_columns if column.name not in layout.others]
+    marks = [name for name in rows if name.startswith("_") and name not in used]  # a caller's own
+    rows = rows[[*used, *marks]]
     measured = rows.dropna(subset=layout.target).reset_index(drop=True)
     return Dataset(measured, notes=describe(layout, rows))

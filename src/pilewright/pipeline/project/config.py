@@ -167,9 +167,11 @@ def sweep(overrides: Sequence[str]) -> list[list[str]]:
         raise InputError(f"The overrides cannot be swept: {error}") from None
 
 
-def as_yaml(project: Project, overrides: Sequence[str]) -> str:
+def as_yaml(project: Project, task: str, overrides: Sequence[str]) -> str:
     """The checked settings, as for Hydra's `--cfg job`: a document for each run of a sweep."""
+    get_task(task)
     composed = [compose_values(project, chosen) for chosen in sweep(overrides)]
     for values in composed:
         check(values)
-    return yaml.safe_dump_all(composed, sort_keys=False, allow_unicode=True)
+    own = [{k: v for k, v in each.items() if k == task or k not in tasks()} for each in composed]
+    return yaml.safe_dump_all(own, sort_keys=False, allow_unicode=True)

@@ -163,11 +163,24 @@ def _with_sources(file: CheckedFile, before: Tests) -> CheckedTests:
     """A correction that names no source keeps the old test's, not the name of its own file."""
     rows = file.tests.rows
     if file.task not in BUILT_IN:
-        return file.tests
+        return _with_kept_columns(file, before)
     old = {test.id: test.checked.rows["source"].iloc[0] for test in before.values()}
     kept = file.tests.ids.map(old).fillna(next(iter(old.values()))).to_numpy()
     sources = rows["source"].mask(rows["source"] == file.file.stem, kept)
     return replace(file.tests, rows=rows.assign(source=sources))
+
+
+def _with_kept_columns(file: CheckedFile, before: Tests) -> CheckedTests:
+    """A correction to a table of one's own keeps the remarks and such that it does not give."""
+    rows, ids = file.tests.rows.copy(), file.tests.ids
+    old = pd.concat(test.checked.rows for test in before.values())
+    old = old.set_axis([test.id for test in before.values()])
+    old = old[~old.index.duplicated(keep=False)]
+    needed = {column.name for column in get_task(file.task).test_columns if column.required}
+    for name in old.columns.difference([*needed, ids.name], sort=False):
+        if name not in rows or (rows[name] == "").all():
+            rows[name] = ids.map(old[name]).fillna("").astype("str").array
+    return replace(file.tests, rows=rows)
 
 
 def _check(
@@ -213,7 +226,7 @@ def _save(
         if path != name and before:  # so that the new table's history has the tests that go
             folder.change(others | keep_tests(folder.contents, path, before.values(), old.about))
         files = keep_tests(folder.contents, path, after.values(), old.about)
-        if path != name or old.checked.ignored:
+        if task_of(name) in BUILT_IN and (path != name or old.checked.ignored):
             text = f"The table is now data/{path}, in SI units and with only the columns in use."
             edit.notes.append(Note("rewritten", text, file=path))
     folder.change(others | (files or {}))

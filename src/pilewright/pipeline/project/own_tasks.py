@@ -22,7 +22,7 @@ from pilewright.studies.reading import find_repeats
 from pilewright.tables.encoding import gross_errors_of
 from pilewright.tables.layout import Layout
 from pilewright.tables.roles import Role, Wishes, infer
-from pilewright.tables.study import require_enough
+from pilewright.tables.study import cautions, require_enough
 from pilewright.tables.tests import combine, read_tests, test_names
 
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}(?<!-trials)")
@@ -89,7 +89,10 @@ def add_task(
                 path.write_bytes(content)
             raise
 
-    notes = list(dataset.notes)
+    notes = [*dataset.notes, *(n for n in cautions(layout, dataset.table) if n.code != "giveaway")]
+    if (project.root / "removed" / name).exists():
+        text = f"Any champion of the earlier task {name} answers until you promote a new model."
+        notes.append(Note("earlier_task", text))
     if repeats:
         notes.append(
             Note("repeats", f"Rows that repeat an earlier one, and count once: {len(repeats):,}.")
