@@ -134,8 +134,8 @@ def test_a_task_from_a_table_opens_and_its_models_answer_as_they_did(stored, pro
         project, "task", "add", "nails", ROOT / "examples/nail_tests.csv", "--target", "pullout"
     )
     shutil.copy(stored / "default.yaml", project.root / "conf" / "nails")
-    assert compose(project).section("nails")["nails"]["columns"]["group"] == "Site"
     with chdir(project.root):
+        assert compose(project).section("nails")["nails"]["columns"]["group"] == "Site"
         assert len(prepare("nails", stored / "tables").dataset.table) == 48
     cases = pd.read_csv(stored / "cases.csv")
     for name, then in pd.read_csv(stored / "answers.csv").groupby("method"):
