@@ -46,6 +46,7 @@ def clone(tmp_path):
 def test_a_fresh_clone_trains_then_redoes_only_what_new_tests_change(clone):
     first = run("dvc", "repro", cwd=clone)
     assert len(ran(first)) == 6
+    assert "tests/stored" not in run("dvc", "stage", "list", "--all", cwd=clone).stdout
     assert changes(clone) == ["dvc.lock"]
     assert "SIMULATED" in first.stdout
     assert "outputs/anchor/run/report/report.html" in first.stdout
@@ -76,8 +77,8 @@ def test_edits_to_conf_and_experiments_take_effect(clone):
 
     run("dvc", "repro", cwd=clone)
     assert ran(run("dvc", "repro", cwd=clone)) == set()
-    run("dvc", "plots", "show", cwd=clone)
-    assert "Held-out anchor loads" in (clone / "dvc_plots" / "index.html").read_text()
+    assert "failed to load" not in run("dvc", "plots", "show", cwd=clone).stderr
+    assert "Held-out anchor tests" in (clone / "dvc_plots" / "index.html").read_text()
 
     settings = clone / "conf" / "anchor" / "default.yaml"
     settings.write_text(settings.read_text().replace("model: mechanics", "model: paper"))

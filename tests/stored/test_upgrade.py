@@ -29,7 +29,7 @@ print(model.predict(model.input_example).to_csv())
 
 
 def numbers(csv):
-    return pd.read_csv(io.StringIO(csv)).select_dtypes("number")
+    return pd.read_csv(io.StringIO(csv)).select_dtypes("number").astype(float)
 
 
 def answers(project, task, env=None):
@@ -73,8 +73,8 @@ def test_a_released_project_answers_reproduces_and_trains(released):
         *tables, history = answers(project, task)
         for now, before in zip(tables, then[task], strict=False):
             # Published methods for piles are no part of a stored model, and now go by layer.
-            # Factored loads rest on them.
-            kept = before.filter(regex="^(?!classical_(10pct|load)|factored_)").columns
+            # Factored loads rest on them. A refused pile's row now repeats its working load.
+            kept = before.filter(regex="^(?!classical_(10pct|load)|factored_|working_load)").columns
             pd.testing.assert_frame_equal(now[kept], before[kept], rtol=1e-8)
         assert history == then[task][2]
         done = run("pilewright", "reproduce", task, "champion", cwd=project)
