@@ -18,6 +18,8 @@ import pandas as pd
 PROGRAM = Path(sys.executable).with_name("pilewright")
 LOG = Path(__file__).parents[1] / "examples" / "site.ags"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("MLFLOW_")}
+ENVIRONMENT |= {"PATH": f"{PROGRAM.parent}:{ENVIRONMENT['PATH']}"}
+ENVIRONMENT |= {"MLFLOW_DISABLE_TELEMETRY": "true"}
 ANCHOR = "predict anchor --helix-count 1 --embedment-ratio 6 --relative-density 90"
 PILE = "predict pile --installation bored --diameter 0.6 --length 15 --working-load 900"
 RELEASE = "7519a60826b7c8ce1990f2659c41da2e831649a5"

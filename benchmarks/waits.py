@@ -16,11 +16,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import requests
-from predict import ENVIRONMENT, LOG, PROGRAM, best_seconds, first_release, pilewright, run
+from predict import ENVIRONMENT, LOG, best_seconds, first_release, pilewright, run
 from workloads import verdict
 
-ENVIRONMENT |= {"PATH": f"{PROGRAM.parent}:{ENVIRONMENT['PATH']}"}
-ENVIRONMENT |= {"MLFLOW_DISABLE_TELEMETRY": "true"}
 TABLE = LOG.with_name("nail_tests.csv")
 ADD = ["task add nails --target pullout --group site", TABLE]
 SAVE_IDENTITY = """
