@@ -74,6 +74,23 @@ def test_a_local_cluster_ignores_ctrl_c_and_reports_a_job_that_kills_its_workers
         executor.submit(os._exit, 1).result()
 
 
+@pytest.mark.release
+def test_a_local_cluster_closes_quietly_in_the_middle_of_a_heartbeat(capfd):
+    def beat_without_pause():
+        worker = distributed.get_worker()
+
+        async def beat():
+            while worker.status.name != "closed" and worker.rpc.status.name != "closed":
+                await worker.heartbeat()
+
+        worker.loop.add_callback(beat)
+
+    with executor_for(ComputeSettings(backend="dask", workers=2)) as executor:
+        for job in [executor.submit(beat_without_pause) for _ in range(6)]:
+            job.result()
+    assert "Traceback" not in capfd.readouterr().err
+
+
 def test_a_scheduler_with_no_workers_is_refused_before_any_work(monkeypatch):
     monkeypatch.setattr(compute, "_WAIT_SECONDS", 1)
     with (

@@ -1,5 +1,6 @@
 """Who runs a study's jobs: this process, local worker processes, or a Dask cluster."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -60,6 +61,12 @@ def _follow_the_driver() -> None:
     Thread(target=end_with_parent, daemon=True).start()
 
 
+def _prepare_local_dask_worker() -> None:
+    """Closing a cluster can cut off a heartbeat, which Dask would log with a traceback."""
+    _leave_ctrl_c_to_the_driver()
+    logging.getLogger("distributed.worker").addFilter(lambda record: record.funcName != "heartbeat")
+
+
 @contextmanager
 def _dask_cluster(workers: int, address: str | None) -> Iterator[Executor]:
     try:
@@ -70,7 +77,7 @@ def _dask_cluster(workers: int, address: str | None) -> Iterator[Executor]:
         client = _join(address)
     else:
         client = Client(n_workers=workers, threads_per_worker=1, dashboard_address="127.0.0.1:0")
-        client.run(_leave_ctrl_c_to_the_driver)
+        client.run(_prepare_local_dask_worker)
     with client:
         ours = code_hashes()
         theirs = client.run(code_hashes, on_error="return")
