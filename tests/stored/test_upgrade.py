@@ -71,10 +71,12 @@ def test_a_released_project_answers_reproduces_and_trains(released):
     project, then = released
     for task in TASKS:
         *tables, history = answers(project, task)
+        if task == "pile":  # The release left out the working load of P4, which it refuses.
+            then[task][0]["working_load_kn"] = then[task][0]["working_load_kn"].fillna(1200)
         for now, before in zip(tables, then[task], strict=False):
             # Published methods for piles are no part of a stored model, and now go by layer.
-            # Factored loads rest on them. A refused pile's row now repeats its working load.
-            kept = before.filter(regex="^(?!classical_(10pct|load)|factored_|working_load)").columns
+            # Factored loads rest on them.
+            kept = before.filter(regex="^(?!classical_(10pct|load)|factored_)").columns
             pd.testing.assert_frame_equal(now[kept], before[kept], rtol=1e-8)
         assert history == then[task][2]
         done = run("pilewright", "reproduce", task, "champion", cwd=project)
