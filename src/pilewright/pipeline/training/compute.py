@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 _WAIT_SECONDS = 10
+_LOST_HEARTBEAT = "Failed to communicate with scheduler during heartbeat."
 _DIED = "A worker process died, perhaps for lack of memory; the same command resumes."
 
 
@@ -64,7 +65,7 @@ def _follow_the_driver() -> None:
 def _prepare_local_dask_worker() -> None:
     """Closing a cluster can cut off a heartbeat, which Dask would log with a traceback."""
     _leave_ctrl_c_to_the_driver()
-    logging.getLogger("distributed.worker").addFilter(lambda record: record.funcName != "heartbeat")
+    logging.getLogger("distributed.worker").addFilter(lambda record: record.msg != _LOST_HEARTBEAT)
 
 
 @contextmanager
