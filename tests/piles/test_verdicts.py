@@ -280,3 +280,8 @@ def test_high_counts_in_a_log_are_capped_and_marked(tmp_path):
     )
     assert dense["capacity_10pct_kn"] == pytest.approx(capped["capacity_10pct_kn"])
     assert dense["range_status"] == "margin"
+
+
+def test_a_spreadsheet_error_in_a_schedule_gets_no_default():
+    with pytest.raises(InputError, match=r"row 2: Friction length \(m\) is '#REF!'"):
+        pilewright.design_piles(CASES / "schedules" / "error_cell.xlsx")

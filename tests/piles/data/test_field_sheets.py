@@ -8,6 +8,7 @@ from pilewright.errors import InputError
 from pilewright.piles.design.interpretation import interpret
 from pilewright.pipeline.training.preparation import prepare
 from tests.commands import CASES
+from tests.predictions import invoke
 from tests.stores import command
 
 SHEETS = CASES / "load-tests"
@@ -38,6 +39,16 @@ def written(folder, header, *columns):
 )
 def test_the_made_up_sheets(name):
     assert davisson_kn(SHEETS / name) == pytest.approx(DAVISSON_KN)
+
+
+def test_a_row_of_spreadsheet_errors_is_named():
+    with pytest.raises(InputError, match=r"row 8: Load \(kN\) is '#REF!'"):
+        davisson_kn(SHEETS / "error_cells.xlsx")
+
+
+def test_mt_is_tonnes():
+    shown = invoke("loadtest", SHEETS / "load_in_mt.csv").stdout
+    assert "loaded to 1,471 kN" in shown  # 150 t at 9.80665 kN each
 
 
 @pytest.mark.parametrize(
