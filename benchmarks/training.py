@@ -1,4 +1,6 @@
-"""Whole trainings by default settings: python benchmarks/training.py
+"""Whole trainings by default settings: python benchmarks/training.py [FOLDER]
+
+FOLDER is a copy of the public pile tests, which adds the study of the measured piles.
 
 Memory is the peak of the proportional set size over a command and its workers, which needs Linux.
 """
@@ -50,6 +52,9 @@ if __name__ == "__main__":
         project = Path(name) / "project"
         run(pilewright("init project"), name)
         report("`dvc repro` in a new project", ["dvc", "repro"], project)
+        if copy := sys.argv[1:]:
+            run(pilewright("data fetch --from", Path(*copy).resolve()), project)
+            report("The measured piles", pilewright("train pile"), project)
         for rows in ROWS:
             task, table = f"footings_{rows}", Path(name) / f"{rows}.csv"
             footings(rows).to_csv(table, index=False)
