@@ -15,7 +15,7 @@ def open_queries(
     new: Sequence[CheckedFile], held: Sequence[CheckedFile], accepted: Collection[str]
 ) -> list[Note]:
     """A fault for each doubtful test that is not among the `accepted`, and then the remedy."""
-    queries = []
+    queries = [query for file in new for query in file.tests.query_readings()]
     for task in sorted({file.task for file in new}):
         models = [model_in_use(task, "reference")] * 2 if task in BUILT_IN else []
         with suppress(PilewrightError):  # A store that is down need not stop the work on data.

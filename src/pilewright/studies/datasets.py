@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import Note, require_format
+from pilewright.errors import Fault, Note, require_format
 from pilewright.studies.kinds import ABOUT
 
 FORMAT = 2
@@ -43,6 +43,8 @@ class CheckedTests:
     ignored: list[str]
     notes: Sequence[Note] = ()
     """On how its columns were read."""
+    query_readings: Callable[[], list[tuple[str, Fault]]] = list
+    """Finds cells that look mistyped, each with its test's id. Only new tests are asked."""
 
     @property
     def ids(self) -> pd.Series:
