@@ -9,14 +9,17 @@ Each format's folder has a `project` (its `conf/`, `dvc.yaml` and `data.dvc`), a
     cases.csv     made-up cases that reach each constant which a model uses but does not store
     designs/      what `predict` wrote for those cases, by model
 
-Format 2 has no project. Its registered models are the smoke runs': the anchor's with its trees at
-half weight, so that they count, and the layered pile model. Its pile tests include a capacity and
-a profile. `own-task/` has a task that was made from a table: its config and tables, each
-candidate's model, and what those answered.
+Format 2's registered models are the smoke runs': the anchor's with its trees at half weight, so
+that they count, and the layered pile model. Its pile tests include a capacity and a profile.
+`own-task/` has a task that was made from a table: its config and tables, each candidate's model,
+and what those answered. Its project has such a task too, from which a test was removed.
+`state.tar.xz` holds that project's `data/`, their history, and its store with two champions in
+turn, less their reports. `example.job.json` is a job that the page saved.
 """
 
 import json
 import shutil
+import tarfile
 from contextlib import chdir
 from pathlib import Path
 
@@ -38,7 +41,7 @@ from pilewright.studies.stored import StoredModel
 from tests import commands
 from tests.commands import ROOT
 from tests.predictions import invoke
-from tests.stores import command
+from tests.stores import as_json, command
 
 EXAMPLES = sorted(path.parent for path in Path(__file__).parent.glob("format-*/*/run"))
 PROJECTS = sorted(Path(__file__).parent.glob("format-*/project"))
@@ -108,21 +111,50 @@ def test_a_registered_model_answers_a_plain_client_through_the_installed_package
     assert_same_numbers(model.predict(model.input_example), then)
 
 
+def unpacked(stored, tmp_path):
+    project = Project(shutil.copytree(stored, tmp_path / "project"))
+    for path in stored.glob("state.tar.xz"):
+        with tarfile.open(path) as archive:
+            archive.extractall(project.root, filter="data")
+    (project.root / ".dvc").mkdir()
+    shutil.copy(ROOT / ".dvc" / "config", project.root / ".dvc")
+    commands.run("git", "init", "--quiet", cwd=project.root)
+    return project
+
+
 @pytest.mark.parametrize("stored", PROJECTS, ids=lambda path: path.parent.name)
 def test_a_projects_settings_keep_their_values_and_its_stages_run(stored, tmp_path):
     def flat(settings):
         return pd.json_normalize(settings).iloc[0].to_dict()
 
-    project = Project(shutil.copytree(stored, tmp_path / "project"))
+    project = unpacked(stored, tmp_path)
     then = flat(yaml.safe_load(project.params.read_bytes()))
-    assert then.items() <= flat(compose(project).model_dump(mode="json")).items()
-    for name in ("paper", "smoke"):
-        assert compose(project, [f"experiment={name}"]).experiment_name == name
-    (project.root / ".dvc").mkdir()
-    shutil.copy(ROOT / ".dvc" / "config", project.root / ".dvc")
-    commands.run("git", "init", "--quiet", cwd=project.root)
+    with chdir(project.root):
+        assert then.items() <= flat(compose(project).model_dump(mode="json")).items()
+        for name in ("paper", "smoke"):
+            assert compose(project, [f"experiment={name}"]).experiment_name == name
     commands.run("dvc", "repro", "prepare@anchor", cwd=project.root)
     assert len(pd.read_parquet(project.outputs("anchor") / "tests" / "table.parquet")) == 33
+
+
+def test_an_own_tasks_champions_history_and_removed_test_open(tmp_path):
+    project = unpacked(Path(__file__).parent / "format-2" / "project", tmp_path)
+    then = pd.read_csv(project.root / "answers.csv")
+    then.filter(regex="^(?!Pullout)").to_csv(project.root / "cases.csv", index=False)
+    command(project, "predict", "nails", "cases.csv", "--out", "now.csv")
+    answered = ["Pullout (kN)_low", "Pullout (kN)_high", "range_status"]
+    assert_same_numbers(pd.read_csv(project.root / "now.csv"), then[answered])
+
+    history = json.loads((project.root / "history.json").read_bytes())
+    now = as_json(project, "history", "nails")
+    assert (now["champion"], now["versions"]) == (2, history["versions"])
+    for event, before in zip(now["events"], history["events"], strict=True):
+        assert before.items() <= event.items()
+    assert "The numbers match" in command(project, "reproduce", "nails", "champion")
+    differences = as_json(project, "compare", "nails", 1, 2)["runs"][1]["differences"]
+    assert [(each["on"], each["tests"]) for each in differences] == [("shared", 36), ("new", 11)]
+    assert "brought in N37" in command(project, "data", "restore", "more", "N37")
+    assert "version 1 again" in command(project, "rollback", "nails")
 
 
 OWN_TASKS = sorted(Path(__file__).parent.glob("format-*/own-task"))

@@ -1,0 +1,3 @@
+backend: local
+workers: null # processes; null is one per core
+address: null
