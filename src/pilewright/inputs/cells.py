@@ -32,7 +32,7 @@ def read_words(table: InputTable, column: Column) -> None:
     """Read a column of text, of choices or of flags."""
     codes, distinct = pd.factorize(table.cells[column.name])
     texts = [*map(as_text, distinct), ""]
-    errors = np.array([error_cells.is_error(text) for text in texts])
+    errors = np.array([error_cells.is_error(text) and not column.unused for text in texts])
     table.reject(errors[codes], column.name, error_cells.REASON)
     if column.kind == "flag":
         values = np.array([_FLAGS.get(text.casefold(), np.nan) for text in texts])

@@ -25,7 +25,8 @@ class Column:
     spellings. `remedy` is added to the message for a value out of bounds. A `minor` column only
     supports others, so it is passed over where headers leave a doubt. The unit of a `level`
     may name its datum, as "mOD" does. A `listed` text holds numbers, so its header may have a
-    unit. A `verbatim` name is a user's own header, with any unit that it had.
+    unit. A `verbatim` name is a user's own header, with any unit that it had. An `unused` text is
+    only kept, so nothing in it is a fault.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Column:
     level: bool = False
     listed: bool = False
     verbatim: bool = False
+    unused: bool = False
 
     @classmethod
     def measure(

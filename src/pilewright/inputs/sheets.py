@@ -71,6 +71,18 @@ def read_sheets(path: Path, columns: tuple[Column, ...]) -> list[Sheet]:
     return sheets
 
 
+def sheets_named(sheets: Sequence[Sheet], names: Sequence[str]) -> list[Sheet]:
+    """The sheets of one file that have these names, in any letter case; with no names, all."""
+    known = {sheet.name.strip().casefold(): sheet for sheet in sheets}
+    wanted = {name.strip().casefold(): name for name in names}
+    for name in (wanted[key] for key in wanted if key not in known):
+        choices = ", ".join(repr(sheet.name) for sheet in sheets if sheet.name)
+        remedy = f"choose from {choices}" if choices else "it is no workbook"
+        text = f"{sheets[0].file} has no sheet {name!r}; {remedy}."
+        raise InputError(text, code="unreadable", file=sheets[0].file)
+    return [sheet for key, sheet in known.items() if key in wanted or not wanted]
+
+
 def _headings(row: Row, columns: tuple[Column, ...]) -> list[Heading]:
     texts = [cell for cell in row[:MAX_COLUMNS] if isinstance(cell, str)]
     names = {column.name for column in columns}

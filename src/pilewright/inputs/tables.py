@@ -82,7 +82,8 @@ def parse_sheet(sheet: Sheet, columns: tuple[Column, ...]) -> InputTable:
         needed = ", ".join(column.name for column in columns if column.required)
         text = f"{sheet.place} has no header row that names its columns: {needed}."
         raise InputError(text, code="missing_column", file=sheet.file)
-    if broken := next(filter(error_cells.is_error, sheet.header), None):
+    broken = next(filter(error_cells.is_error, sheet.header), None)
+    if broken and {column.name for column in columns if not column.minor} - sheet.names(columns):
         text = f"a column's name is {broken!r}: {error_cells.REASON}"
         raise InputError(Fault("unreadable", text, "", sheet.file, sheet.header_row, sheet.name))
     rows, width = _rows_in_use(sheet, columns), len(sheet.header)
@@ -139,6 +140,8 @@ def written_units(sheet: Sheet, columns: tuple[Column, ...]) -> dict[int, tuple[
 def _rows_in_use(sheet: Sheet, columns: tuple[Column, ...]) -> dict[int, Row]:
     """The rows, but for those that hold only errors of formulas in columns that are not read."""
     read = _match_headers(InputTable(pd.Index([])), sheet.header, columns)
+
+    read = {at: heading for at, heading in read.items() if not heading.column.unused}
 
     def in_use(row: Row) -> bool:
         filled = (at for at, cell in enumerate(row) if str(cell).strip())
