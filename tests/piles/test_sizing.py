@@ -46,7 +46,7 @@ def test_a_sized_pile_passes_and_one_a_step_shorter_does_not(
 
 def test_it_says_where_a_longer_pile_would_fail():
     logs = CASES / "ground" / "sand_over_soft.csv"
-    design = size(PILE | {"working_load_kn": 660}, logs)
+    design = size(PILE | {"working_load_kn": 500}, logs)
     [pile], scan = design, design.by_size.set_index("length_m")["verdict"]
     start, end = map(float, re.search(r"FAIL from (\S+) to (\S+) m", pile["sizing_note"]).groups())
     assert pile["length_m"] < start

@@ -34,7 +34,7 @@ def test_overloaded_piles_fail():
     found = design(CASES / "schedules" / "overloaded.csv", factor_of_safety=2.5).results
     assert found["verdict"].tolist() == ["fail", "fail"]
     assert found["utilisation"].tolist() == pytest.approx(
-        2.5 * np.array([600, 1000]) / found["capacity_10pct_kn"]
+        2.5 * np.array([600, 1000]) / found["design_10pct_kn"]
     )
 
 
@@ -129,7 +129,7 @@ def test_tension_is_the_shafts_friction_times_the_published_factor(tmp_path):
     sand = log(tmp_path, LAYERS, "0,30,15,SAND")
     pushed, pulled = one(logs=sand), one({"tension_load_kn": 400}, sand, factor_of_safety=3)
     learned_kn = 0.8 * pushed["capacity_10pct_kn"] * pushed["capacity_10pct_shaft_share"]
-    published_kn = 0.8 * 0.5 * 10 * (15 / 3 + 1) * np.pi * 0.6 * 15  # Décourt's, all but taken up
+    published_kn = 0.8 * 682.1 * np.pi * 0.6  # β σ′v under water adds up to 682.1 kN/m
     assert pulled["capacity_tension_kn"] == pytest.approx(min(learned_kn, published_kn), rel=0.03)
     assert pulled["capacity_10pct_kn"] == pulled["capacity_tension_kn"]
     assert (pulled["verdict"], "NOT LEARNED" in pulled["notes"]) == ("fail", True)

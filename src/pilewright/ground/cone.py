@@ -16,15 +16,36 @@ def behaviour_index(
     Robertson (2009), Canadian Geotechnical Journal 46(11). Stresses are vertical. It is NaN
     unless the cone resistance passes the total stress and the sleeve friction is above zero.
     """
-    net = np.where((cone_kpa > total_kpa) & (sleeve_kpa > 0), cone_kpa - total_kpa, np.nan)
-    friction_ratio = 100 * sleeve_kpa / net
-    exponent = np.ones_like(net)
-    for _ in range(30):
-        overburden = np.minimum(1.7, (_ATMOSPHERE_KPA / effective_kpa) ** exponent)
-        resistance = net / _ATMOSPHERE_KPA * overburden
-        index = np.hypot(3.47 - np.log10(resistance), np.log10(friction_ratio) + 1.22)
-        exponent = np.minimum(1, 0.381 * index + 0.05 * effective_kpa / _ATMOSPHERE_KPA - 0.15)
+    net_kpa = np.where((cone_kpa > total_kpa) & (sleeve_kpa > 0), cone_kpa - total_kpa, np.nan)
+    friction_term = np.log10(100 * sleeve_kpa / net_kpa) + 1.22
+    index = np.full_like(net_kpa, _MOST_INDEX)
+    for _ in range(60):
+        resistance = _normalised_resistance(net_kpa, effective_kpa, index)
+        # Half steps, since whole ones swing to and fro near the surface.
+        index = (index + np.hypot(3.47 - np.log10(resistance), friction_term)) / 2
     return index
+
+
+def _normalised_resistance(
+    net_kpa: np.ndarray, effective_kpa: np.ndarray, index: np.ndarray
+) -> np.ndarray:
+    """Qtn = (qt - σv) / pa × (pa / σ′v)^n, with n = 0.381 Ic + 0.05 σ′v / pa - 0.15 up to 1."""
+    stress = effective_kpa / _ATMOSPHERE_KPA
+    exponent = np.minimum(1, 0.381 * index + 0.05 * stress - 0.15)
+    return net_kpa / _ATMOSPHERE_KPA / stress**exponent
+
+
+def is_sensitive(
+    depth_m: np.ndarray, cone_kpa: np.ndarray, index: np.ndarray, water_m: float
+) -> np.ndarray:
+    """Whether soil is in zone 1 of Robertson's chart, where Qtn < 12 exp(-1.4 Fr).
+
+    A profile keeps qt and Ic, so Fr is found from the equation of Ic.
+    """
+    total_kpa, effective_kpa = stresses_kpa(depth_m, water_m)
+    resistance = _normalised_resistance(np.maximum(cone_kpa - total_kpa, 1), effective_kpa, index)
+    friction_term = np.sqrt(np.maximum(index**2 - (3.47 - np.log10(resistance)) ** 2, 0))
+    return resistance < 12 * np.exp(-1.4 * 10 ** (friction_term - 1.22))
 
 
 def n60(cone_kpa: np.ndarray, index: np.ndarray) -> np.ndarray:

@@ -120,6 +120,8 @@ class Hole:
     """The elevation of its top, if its file states one."""
     shift_m: float = 0.0
     """How far its top lies below the ground that it stands for. Only its profile is shifted."""
+    deeper: "Hole | None" = None
+    """The hole whose ground continues this one's profile, for a pile that goes below it."""
 
     @property
     def described(self) -> bool:

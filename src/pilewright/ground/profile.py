@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 
@@ -21,19 +21,13 @@ KPA_PER_BLOW = 6.0
 """Undrained strength over N, to give a strength a blow count: the top of Stroud's (1974) range."""
 
 
-@dataclass(frozen=True, eq=False)
-class ContinuedHole(Hole):
-    """A hole that is too short for a pile, with a `deeper` one's ground where it has none.
+@lru_cache(maxsize=4096)
+def continued(hole: Hole, deeper: Hole) -> Hole:
+    """A hole that is too short for a pile, with a deeper one's ground where it has none.
 
     Its own last soil first goes on for 3 m, so that no pile gains by just outrunning it.
     """
-
-    deeper: Hole = field(kw_only=True)
-
-
-@lru_cache(maxsize=4096)
-def continued(hole: Hole, deeper: Hole) -> ContinuedHole:
-    return ContinuedHole(*(getattr(hole, each.name) for each in fields(Hole)), deeper=deeper)
+    return replace(hole, deeper=deeper)
 
 
 @lru_cache(maxsize=4096)
@@ -46,7 +40,7 @@ def profile(hole: Hole) -> Profile:
         cone = sounding_profile(hole.sounding, hole.water_depth_m or 0)
         ground = ground.overlaid(cone, lambda a, b: b if _is_soil(a) and b.n60 is not None else a)
     ground = _shifted(_with_rock(ground, hole), hole.shift_m)
-    if not isinstance(hole, ContinuedHole):
+    if hole.deeper is None:
         return ground
     last = ground.where(lambda each: each.bears or not _is_soil(each))[-1]
     if last.bears:

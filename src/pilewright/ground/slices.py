@@ -1,8 +1,9 @@
-"""The ground by depth, as slices that each have one soil and one strength."""
+"""A profile: the ground by depth, as slices that each have one soil and one strength."""
 
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from pilewright.ground.descriptions import ROCK, UNKNOWN, described_blows
 from pilewright.ground.logs import Layer
 from pilewright.ground.soil import USCS, Fines
-from pilewright.inputs.checking import Batch
 
 HAIR_M = 1e-6
 
@@ -64,7 +64,40 @@ class Slice:
 
 
 class Profile(tuple[Slice, ...]):
-    """The ground by depth: slices from the top down, each traceable to its layer of the log."""
+    """The ground by depth: slices from the top down, each traceable to its layer of the log.
+
+    Its arrays have a value for each slice. The methods from `total` on take arrays of depths, so
+    they measure many piles at once. They need a profile that starts at the surface.
+    """
+
+    @cached_property
+    def edges_m(self) -> np.ndarray:
+        """The surface, and then the base of each slice."""
+        return np.array([0.0, *(each.base_m for each in self)])
+
+    @property
+    def end_m(self) -> float:
+        return float(self.edges_m[-1])
+
+    @cached_property
+    def bears(self) -> np.ndarray:
+        return self.each(lambda each: each.bears)
+
+    @cached_property
+    def soil(self) -> np.ndarray:
+        return np.array([each.layer.soil for each in self], dtype=object)
+
+    @cached_property
+    def n60(self) -> np.ndarray:
+        return self.each(lambda each: each.likely_n60)
+
+    def each(self, value: Callable[[Slice], float | None]) -> np.ndarray:
+        """A value of each slice, with NaN for None."""
+        return np.array([value(each) for each in self], dtype=float)
+
+    def of(self, *soils: str) -> np.ndarray:
+        """1 for each slice of one of these soils, and 0 for the others."""
+        return np.isin(self.soil, soils).astype(float)
 
     def between(self, top_m: float, base_m: float) -> "Profile":
         return Profile(
@@ -107,19 +140,30 @@ class Profile(tuple[Slice, ...]):
         runs = ((kind, [*run]) for kind, run in groupby(self, lambda s: "" if s.bears else s.kind))
         return [(kind, run[0].top_m, run[-1].base_m) for kind, run in runs if kind]
 
+    def total(self, values: np.ndarray, top_m: np.ndarray, base_m: np.ndarray) -> np.ndarray:
+        """The integral of the values over depth: for a mask, the thickness."""
+        sums = np.append(0, np.cumsum(np.nan_to_num(values) * np.diff(self.edges_m)))
+        found = np.interp(base_m, self.edges_m, sums) - np.interp(top_m, self.edges_m, sums)
+        return np.where(found > HAIR_M, found, 0)
 
-@dataclass(frozen=True, eq=False)
-class SoilMeans(Batch):
-    """The ground at each of some piles, averaged into one layer along the shaft and a base.
+    def mean(
+        self, values: np.ndarray, among: np.ndarray, top_m: np.ndarray, base_m: np.ndarray
+    ) -> np.ndarray:
+        """The mean of the values of some slices, or NaN where there are none of those."""
+        thickness_m = self.total(among, top_m, base_m)
+        found = self.total(values * among, top_m, base_m) / np.where(
+            thickness_m, thickness_m, np.nan
+        )
+        return found.round(10)
 
-    The shaft's values are means over `friction_length_m`. `n_origin` says where the blow counts
-    came from: "spt", "cone" or "strength".
-    """
+    def at(self, depth_m: np.ndarray) -> np.ndarray:
+        """The place of the slice just above each depth, or of the last one."""
+        return np.searchsorted(self.edges_m[1:-1], depth_m - HAIR_M)
 
-    friction_length_m: np.ndarray
-    n_shaft: np.ndarray
-    n_base: np.ndarray
-    silt_fraction: np.ndarray
-    clay_fraction: np.ndarray
-    high_plasticity: np.ndarray
-    n_origin: np.ndarray
+    def first(self, among: np.ndarray, below_m: np.ndarray) -> np.ndarray:
+        """The first depth, from each of some on, in one of these slices: infinite if none."""
+        places = np.flatnonzero(among)
+        tops_m = np.append(self.edges_m[places], np.inf)
+        return np.maximum(
+            tops_m[np.searchsorted(self.edges_m[places + 1], below_m + HAIR_M)], below_m
+        )

@@ -8,16 +8,22 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from pilewright.errors import InputError
-from pilewright.ground.descriptions import WEAK
+from pilewright.ground import cone
+from pilewright.ground.descriptions import CHALK, PEAT, VOID, WEAK
 from pilewright.ground.logs import Hole
 from pilewright.ground.profile import profile
 from pilewright.ground.slices import Slice
-from pilewright.ground.soil import USCS
+from pilewright.ground.soil import USCS, Fines
 
 COLUMNS = ("base_m", "bearing", "silt_fraction", "clay_fraction", "n60", "su_kpa", "qt_kpa", "ic")
 """`bearing` is 1 for soil that carries friction. What was not measured is NaN, and so is the N60
 of ground that tells nothing, such as untested soil."""
 _MOST = np.array([2000, 1, 1, 1, 1000, 10_000, 200_000, 6])
+_OF_PEAT, _OF_NO_SOIL = Fines(0, 1), Fines(0, 0.9)
+"""The fines of peat, and of chalk or a void. Both act as clay, and no class of soil has them."""
+_SOFT_KPA, _SOFT_N60, _THICK_M = 25, 4, 1.0
+_CAUTIOUS_CONE_FACTOR = 20
+"""(qt - σv) / su at the top of its usual range, so that no soft clay is missed."""
 _FORM = f'give it as {{"water_m": 2, "strata": [[{", ".join(COLUMNS)}], …]}}, from the top down'
 
 
@@ -38,10 +44,57 @@ class Strata:
         surface = f'"surface_m":{self.surface_m:.5g},' if self.surface_m else ""
         return f'{{"water_m":{self.water_m:.5g},{surface}"strata":{strata}}}'
 
+    @cached_property
+    def tops_m(self) -> np.ndarray:
+        return np.append(0, self.rows[:-1, 0])
+
+    @cached_property
+    def _tested_depth_m(self) -> np.ndarray:
+        """How deep the middle of each stratum lay when the ground was tested."""
+        return np.maximum((self.tops_m + self.rows[:, 0]) / 2 - self.surface_m, 0.01)
+
+    @cached_property
+    def sensitive(self) -> np.ndarray:
+        """A mask of the strata that a cone shows to be sensitive clay."""
+        *_, qt_kpa, index = self.rows.T
+        water_m = max(self.water_m - self.surface_m, 0)
+        return cone.is_sensitive(self._tested_depth_m, qt_kpa, index, water_m)
+
+    @cached_property
+    def is_sounding(self) -> bool:
+        """Whether a cone measured most of the soil that bears."""
+        base_m, bearing, *_, qt_kpa, _ = self.rows.T
+        bearing_m = bearing * (base_m - self.tops_m)
+        return bool(bearing_m[qt_kpa > 0].sum() > bearing_m.sum() / 2)
+
+    @cached_property
+    def soft_layers_m(self) -> np.ndarray:
+        """The top and the base of each layer of peat, or of a metre of soft clay: (layers, 2)."""
+        base_m, bearing, silt, clay, n60, su_kpa, qt_kpa, _ = self.rows.T
+        net_kpa = qt_kpa - cone.SOIL_KN_M3 * self._tested_depth_m
+        su_kpa = np.where(np.isnan(qt_kpa), su_kpa, net_kpa / _CAUTIOUS_CONE_FACTOR)
+        peat = (bearing == 0) & (clay == _OF_PEAT.clay_fraction)
+        no_soil = (bearing == 0) & (clay == _OF_NO_SOIL.clay_fraction)
+        soft_clay = is_soft_clay(silt + clay, n60, su_kpa) & ~no_soil
+        runs = np.flatnonzero(np.diff(peat | soft_clay, prepend=False, append=False)).reshape(-1, 2)
+        layers_m = [
+            (self.tops_m[first], base_m[end - 1])
+            for first, end in runs
+            if peat[first:end].any() or base_m[end - 1] - self.tops_m[first] > _THICK_M - 1e-6
+        ]
+        return np.reshape(layers_m, (-1, 2))
+
     def down_to(self, depth_m: float) -> "Strata":
         return Strata(
             self.rows[: np.searchsorted(self.rows[:, 0], depth_m) + 1], self.water_m, self.surface_m
         )
+
+
+def is_soft_clay(
+    fines: np.ndarray, n60: np.ndarray, su_kpa: np.ndarray | float = np.nan
+) -> np.ndarray:
+    """Whether soil is a clay or silt with su under 25 kPa, or N60 of 4 or less."""
+    return (fines >= 0.5) & ((n60 <= _SOFT_N60) | (su_kpa < _SOFT_KPA))
 
 
 @lru_cache(maxsize=4096)
@@ -67,7 +120,12 @@ def read_strata(text: str) -> Strata:
 @lru_cache(maxsize=4096)
 def strata_of(hole: Hole) -> Strata:
     """A hole's strata, with like neighbours joined."""
-    rows = np.array([_row(each) for each in profile(hole)], dtype=float)
+    listed: list[tuple] = []
+    n60_above = None
+    for each in profile(hole):
+        listed.append(_row(each, n60_above))
+        n60_above = each.n60 if each.bears else n60_above
+    rows = np.array(listed, dtype=float)
     alike = (np.nan_to_num(rows[1:, 1:], nan=-1) == np.nan_to_num(rows[:-1, 1:], nan=-1)).all(
         axis=1
     )
@@ -76,12 +134,22 @@ def strata_of(hole: Hole) -> Strata:
     return Strata(rows[np.append(~alike, True) & thick], water_m, hole.shift_m)
 
 
-def _row(each: Slice) -> tuple:
-    if each.layer.soil not in USCS and not each.bears:
-        return each.base_m, 0, 0, 0, 0 if each.layer.soil in WEAK else None, None, None, None
-    fines = each.fines
-    strengths = each.likely_n60, each.su_kpa, each.qt_kpa, each.ic
-    return each.base_m, each.bears, fines.silt_fraction, fines.clay_fraction, *strengths
+def _row(each: Slice, n60_above: float | None) -> tuple:
+    """A slice's `COLUMNS`. Ground that carries no friction may still lie under a tip.
+
+    There peat and a void count as clay with no strength. Chalk counts as clay with its own blow
+    count, or that of the soil above if that is less.
+    """
+    soil, fines, n60 = each.layer.soil, each.fines, each.likely_n60
+    if each.bears or soil in USCS:
+        measured = each.su_kpa, each.qt_kpa, each.ic
+        return each.base_m, each.bears, fines.silt_fraction, fines.clay_fraction, n60, *measured
+    if soil == CHALK:
+        n60 = min((count for count in (n60, n60_above) if count is not None), default=0)
+    else:
+        n60 = 0 if soil in WEAK else None
+    fines = {PEAT: _OF_PEAT, VOID: _OF_NO_SOIL, CHALK: _OF_NO_SOIL}.get(soil, fines)
+    return each.base_m, 0, fines.silt_fraction, fines.clay_fraction, n60, None, None, None
 
 
 def mean_strata(some: Sequence[Strata]) -> Strata:

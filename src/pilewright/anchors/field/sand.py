@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pilewright.ground.logs import Hole
-from pilewright.ground.profile import LONGEST_GAP_M
-from pilewright.ground.stretches import stretches
+from pilewright.ground.profile import LONGEST_GAP_M, profile
 
 _SEEN_SHARE = 0.75
 _PULLED_DIAMETERS = 3
@@ -43,7 +42,7 @@ def sounded_sand(
     A helix that lies below the sounding takes its last readings. `water_m` is the depth of the
     water that each anchor states, if any.
     """
-    ground = stretches(hole)
+    ground = profile(hole)
     qt_kpa, index = ground.each(lambda each: each.qt_kpa), ground.each(lambda each: each.ic)
     read = ~np.isnan(qt_kpa)
 

@@ -7,10 +7,9 @@ import numpy as np
 
 from pilewright.ground.descriptions import CHALK, ROCK, UNKNOWN, VOID, WEAK
 from pilewright.ground.logs import Hole
-from pilewright.ground.profile import LONGEST_GAP_M, ContinuedHole
+from pilewright.ground.profile import LONGEST_GAP_M, profile
 from pilewright.ground.slices import HAIR_M
 from pilewright.ground.soil import FINES, USCS
-from pilewright.ground.stretches import stretches
 from pilewright.inputs.checking import Batch
 from pilewright.inputs.notes import Wording
 from pilewright.piles.data.columns import SOIL_MEANS
@@ -53,7 +52,7 @@ def refusals(hole: Hole, shafts: Shafts) -> np.ndarray:
     """A `Refusal` for each pile."""
     if not is_tested(hole):
         return np.full(len(shafts), Refusal.NO_TESTS)
-    ground, span = stretches(hole), (shafts.top_m, shafts.tip_m)
+    ground, span = profile(hole), (shafts.top_m, shafts.tip_m)
     if (ground.soil == UNKNOWN).all():
         return np.full(
             len(shafts), Refusal.NO_SOIL if ground.end_m or not hole.shift_m else Refusal.ENDS
@@ -78,7 +77,7 @@ def reason(hole: Hole, refusal: Refusal, shaft: Shafts, q: Wording) -> str:
         return "has no SPT blow counts"
     if refusal == Refusal.NO_SOIL:
         return "does not say what the soil is: describe it there, or give the pile a soil class"
-    ground = stretches(hole)
+    ground = profile(hole)
     if refusal == Refusal.ENDS:
         return f"ends at {q(ground.end_m, 'm')}"
     if soil := {Refusal.CHALK: CHALK, Refusal.VOID: VOID, Refusal.ROCK: ROCK}.get(refusal):
@@ -86,7 +85,7 @@ def reason(hole: Hole, refusal: Refusal, shaft: Shafts, q: Wording) -> str:
         why = "where a driven pile stops" if stops else "which the model does not cover"
         at = q(ground.first(ground.of(soil), shaft.top_m)[0], "m")
         return f"meets {'a void' if soil == VOID else soil} at {at}, {why}"
-    tip = ground.slices[ground.at(shaft.tip_m)[0]]
+    tip = ground[ground.at(shaft.tip_m)[0]]
     if refusal == Refusal.WEAK_TIP:
         return f"has {tip.kind} at the tip, which cannot carry a pile"
     apart = (
@@ -100,14 +99,12 @@ def reason(hole: Hole, refusal: Refusal, shaft: Shafts, q: Wording) -> str:
 
 def hole_means(hole: Hole, shafts: Shafts) -> dict[str, np.ndarray]:
     """The values of `LOGGED` that one hole gives piles which it can answer."""
-    ground, span = stretches(hole), (shafts.top_m, shafts.tip_m)
+    ground, span = profile(hole), (shafts.top_m, shafts.tip_m)
     friction_m = np.minimum(
         ground.total(ground.bears, *span).round(10), shafts.tip_m - shafts.top_m
     )
     silt, clay, plastic = (
-        ground.mean(
-            np.array([getattr(each.fines, name) for each in ground.slices]), ground.bears, *span
-        )
+        ground.mean(np.array([getattr(each.fines, name) for each in ground]), ground.bears, *span)
         for name in FINES
     )
     values = friction_m, ground.mean(ground.n60, ground.bears, *span), _n_base(hole, shafts)
@@ -121,7 +118,7 @@ def base_zone(shafts: Shafts) -> tuple[np.ndarray, np.ndarray]:
 
 def _n_base(hole: Hole, shafts: Shafts) -> np.ndarray:
     """Peat and fill count as 0. Untested soil, and rock below the tip, can only lower the count."""
-    ground = stretches(hole)
+    ground = profile(hole)
     weak, rock = ground.of(*WEAK), ground.of(ROCK)
     n60 = np.where(weak, 0, ground.n60)
     of_all = ground.mean(n60, ~np.isnan(n60), *base_zone(shafts))
@@ -131,13 +128,13 @@ def _n_base(hole: Hole, shafts: Shafts) -> np.ndarray:
 
 def origins(hole: Hole, shafts: Shafts) -> np.ndarray:
     """What measured most of each pile's soil: "spt", "strength", or a "cone" down to its tip."""
-    ground, span = stretches(hole), (shafts.top_m, shafts.tip_m)
+    ground, span = profile(hole), (shafts.top_m, shafts.tip_m)
     soil = ground.bears * (1 - ground.of(ROCK))
     cone = ground.each(lambda each: bool(each.qt_kpa)) * soil
     strength = ground.each(lambda each: bool(each.su_kpa)) * (soil - cone)
     lengths = [ground.total(each, *span) for each in (soil - cone - strength, cone, strength)]
     lengths[1] *= cone[ground.at(shafts.tip_m)]
     found = np.array(["spt", "cone", "strength"], dtype=object)[np.argmax(lengths, axis=0)]
-    if isinstance(hole, ContinuedHole):
+    if hole.deeper:
         return np.where(found == origins(hole.deeper, shafts), found, "spt")
     return found

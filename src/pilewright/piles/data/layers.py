@@ -1,7 +1,7 @@
 """The ground that each pile meets, as flat arrays: pieces along its shaft, and around its tip."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,7 @@ class Pieces(Batch):
 
     A piece of a shaft lies in one `segment` of it, whose middle lay at `depth_m` when the ground
     was tested. Other depths are from the top of the pile's embedded length. The fields from
-    `bearing` on are as in `Strata`.
+    `bearing` on are as in `Strata`, but nothing bears above a pile's `support_depth_m`.
     """
 
     pile: np.ndarray
@@ -38,6 +38,7 @@ class Pieces(Batch):
     su_kpa: np.ndarray
     qt_kpa: np.ndarray
     ic: np.ndarray
+    sensitive: np.ndarray
     water_m: np.ndarray
 
     @property
@@ -68,7 +69,13 @@ class Pieces(Batch):
 def shaft_pieces(piles: Piles, segments: int) -> Pieces:
     """The pieces of each pile's embedded length, which is cut into equal segments."""
     cuts_m = piles.length_m[:, None] * np.linspace(0, 1, segments + 1)
-    return _pieces(piles, cuts_m, piles.length_m - piles.soil.friction_length_m, piles.soil.n_shaft)
+    idle_m = piles.length_m - piles.soil.friction_length_m
+    shaft = _pieces(piles, cuts_m, idle_m, piles.soil.n_shaft)
+    unsupported_m = piles.support_depth_m - piles.head_depth_m
+    if not (unsupported_m > 0).any():
+        return shaft
+    below = ((shaft.base_m - unsupported_m[shaft.pile]) / shaft.thickness_m).clip(0, 1)
+    return replace(shaft, bearing=shaft.bearing * below)
 
 
 def tip_pieces(piles: Piles) -> Pieces:
@@ -89,18 +96,17 @@ def _pieces(piles: Piles, cuts_m: np.ndarray, idle_m: np.ndarray, n60: np.ndarra
             head_m = piles.head_depth_m[rows]
             pile, stratum, *place = _cut(cuts_m[rows], strata.rows[:, 0] - head_m[:, None])
             place[1] = place[1] + head_m[pile] - strata.surface_m
-            soil, water_m = (
-                tuple(strata.rows.T[1:].take(stratum, axis=1)),
-                (strata.water_m - head_m[pile]).clip(0),
-            )
+            soil = *strata.rows.T[1:].take(stratum, axis=1), strata.sensitive[stratum]
+            water_m = (strata.water_m - head_m[pile]).clip(0)
         else:
             pile, stratum, *place = _cut(cuts_m[rows], idle_m[rows, None] + [0, np.inf])
             means, blank = piles.soil[rows[pile]], np.full(len(pile), np.nan)
             soil = stratum, means.silt_fraction, means.clay_fraction, n60[rows[pile]], *[blank] * 3
+            soil += (np.zeros(len(pile), dtype=bool),)
             water_m = np.zeros(len(pile))
         parts.append([rows[pile], *place, *soil, water_m])
     columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
-    pieces = Pieces(*columns or [np.zeros(0, dtype=int)] * (len(COLUMNS) + 5))
+    pieces = Pieces(*columns or [np.zeros(0, dtype=int)] * (len(COLUMNS) + 6))
     return pieces[np.argsort(pieces.pile, kind="stable")] if parts[1:] else pieces
 
 
@@ -121,7 +127,8 @@ def distinct(piles: Piles) -> tuple[Piles, np.ndarray]:
     kinds = (
         pd.factorize(each)[0] for each in (piles.profile, piles.soil.n_origin, piles.installation)
     )
-    described = np.array([*piles.numbers().values(), piles.head_depth_m, *kinds])
+    others = piles.flange_width_m, piles.head_depth_m, piles.support_depth_m
+    described = np.array([*piles.numbers().values(), *others, *kinds])
     # A DataFrame's hash costs milliseconds however few the piles, and a design takes dozens.
     cells = pd.util.hash_array(described.ravel()).reshape(described.shape)
     weights = pd.util.hash_array(np.arange(1, len(cells) + 1)) | np.uint64(1)

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from pilewright.ground.slices import SoilMeans
 from pilewright.ground.strata import read_strata
 from pilewright.inputs.checking import Batch
 from pilewright.piles.data.columns import MEASURES
@@ -16,6 +15,23 @@ KINDS = ("driven", "bored")
 """The two classes of installation. Wet, dry and flight-auger boring all count as bored."""
 NO_SOIL = "none"
 """The `n_origin` of a pile whose soil is a stand-in, because load tests answer for it."""
+
+
+@dataclass(frozen=True, eq=False)
+class SoilMeans(Batch):
+    """The ground at each of some piles, averaged into one layer along the shaft and a base.
+
+    The shaft's values are means over `friction_length_m`. `n_origin` says where the blow counts
+    came from: "spt", "cone" or "strength".
+    """
+
+    friction_length_m: np.ndarray
+    n_shaft: np.ndarray
+    n_base: np.ndarray
+    silt_fraction: np.ndarray
+    clay_fraction: np.ndarray
+    high_plasticity: np.ndarray
+    n_origin: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +54,12 @@ class Piles(Batch):
     soil: SoilMeans
     head_depth_m: np.ndarray = field(default_factory=lambda: np.array(0.0), kw_only=True)
     """The depth in its profile at which its embedded length starts."""
+    support_depth_m: np.ndarray = field(default_factory=lambda: np.array(0.0), kw_only=True)
+    """The depth in its profile above which the ground stays in place, but gives no friction."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "head_depth_m", np.broadcast_to(self.head_depth_m, len(self)))
+        for name in ("head_depth_m", "support_depth_m"):
+            object.__setattr__(self, name, np.broadcast_to(getattr(self, name), len(self)))
         super().__post_init__()
 
     @classmethod
@@ -55,12 +74,24 @@ class Piles(Batch):
         soil = SoilMeans(*(given[each.name] for each in fields(SoilMeans)))
         codes, texts = pd.factorize(table.get("profile", np.full(len(table), "")))
         strata = np.array([*(read_strata(text) if text else None for text in texts), None])
-        own = {f.name: given[f.name] for f in fields(cls)[:-3]}
+        derived = ("profile", "soil", "head_depth_m", "support_depth_m")
+        own = {each.name: given[each.name] for each in fields(cls) if each.name not in derived}
         return cls(**own, profile=strata[codes], soil=soil)
 
     def below(self, cutoff_m: np.ndarray) -> "Piles":
         """The parts of these piles that lie below some depths."""
         return replace(self, length_m=self.length_m - cutoff_m, head_depth_m=cutoff_m)
+
+    def supported_below(self, depth_m: np.ndarray) -> "Piles":
+        """The same piles, with no friction from the ground above some depths."""
+        friction_m = np.minimum(self.soil.friction_length_m, (self.tip_m - depth_m).clip(0))
+        soil = replace(self.soil, friction_length_m=friction_m)
+        return replace(self, soil=soil, support_depth_m=depth_m)
+
+    @property
+    def tip_m(self) -> np.ndarray:
+        """The depth of each tip below the ground."""
+        return self.head_depth_m + self.length_m
 
     @cached_property
     def kind(self) -> np.ndarray:

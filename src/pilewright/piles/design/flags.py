@@ -9,10 +9,9 @@ import pandas as pd
 from pilewright.errors import Note
 from pilewright.ground.descriptions import CHALK, MADE_GROUND, PEAT, ROCK, VOID, WEAK
 from pilewright.ground.logs import Hole, list_names
-from pilewright.ground.profile import HARD_CLAY_N60, LONGEST_GAP_M, ContinuedHole
+from pilewright.ground.profile import HARD_CLAY_N60, LONGEST_GAP_M, profile
 from pilewright.ground.slices import Profile, Slice
 from pilewright.ground.soil import is_fine
-from pilewright.ground.stretches import stretches
 from pilewright.inputs.notes import Wording, measured, notes_by, row_notes
 from pilewright.piles.data.ground import Ground, Grounds
 from pilewright.piles.data.hole_checks import Shafts, base_zone, hole_means
@@ -47,17 +46,17 @@ def _choice(ground: Ground) -> list[Note]:
     if len(compared := (*ground.usable, *ground.short)) > 1:
         choice = "The soil is the mean" if ground.pooled else f"{ground.hole} is the weakest"
         notes.append(Note("hole_chosen", f"{choice} of {list_names(compared)}.", "hole"))
-    notes += [_continued(hole) for hole in ground.holes if isinstance(hole, ContinuedHole)]
+    notes += [_continued(hole, hole.deeper) for hole in ground.holes if hole.deeper]
     return notes + [_levels(hole) for hole in ground.holes if hole.shift_m]
 
 
-def _continued(hole: ContinuedHole) -> Note:
+def _continued(hole: Hole, deeper: Hole) -> Note:
     return measured(
         "hole_continued",
         lambda q: (
             f"{hole.name} lacks the depth or the tests for this pile. Any soil in which it ends is "
             f"taken to go on for {q(LONGEST_GAP_M, 'm', '.2g')}, and the rest is from "
-            f"{hole.deeper.name}."
+            f"{deeper.name}."
         ),
         "hole",
     )
@@ -79,7 +78,7 @@ class _Warnings:
     """The warnings that one hole gives some piles. Each method gives the notes of every pile."""
 
     def __init__(self, hole: Hole, shafts: Shafts, name: str) -> None:
-        self.hole, self.ground, self.shafts, self.name = hole, stretches(hole), shafts, name
+        self.hole, self.ground, self.shafts, self.name = hole, profile(hole), shafts, name
         self.shaft = shafts.top_m, shafts.tip_m
         self.below = shafts.tip_m, shafts.tip_m + _BELOW * shafts.diameter_m
 
@@ -110,7 +109,7 @@ class _Warnings:
         edges_m, tip = self.ground.edges_m, self.ground.at(self.shafts.tip_m)
 
         def words(q: Wording, top_m: float, tip_m: float) -> str:
-            parts = self.ground.slices.between(top_m, tip_m).frictionless()
+            parts = self.ground.between(top_m, tip_m).frictionless()
             said = [
                 f"{kind} from {q.bare(top, 'm')} to {q(base, 'm')}" for kind, top, base in parts
             ]
@@ -135,7 +134,7 @@ class _Warnings:
 
     def _layering(self) -> np.ndarray:
         which, spans = pd.MultiIndex.from_arrays(self.shaft).factorize()
-        texts = np.array([_layering(self.ground.slices.between(*s).bearing) for s in spans])[which]
+        texts = np.array([_layering(self.ground.between(*s).bearing) for s in spans])[which]
         return self._notes("strong_layering", texts != "", lambda _, text: text, texts)
 
     def _under_the_tip(self) -> np.ndarray:
@@ -151,7 +150,7 @@ class _Warnings:
 
         def words(q: Wording, place: int, at_m: float) -> str:
             each, where = (
-                ground.slices[place],
+                ground[place],
                 f"at {q(at_m, 'm')}, within 5 diameters below the tip",
             )
             if weak[place]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pilewright.errors import InputError, Note
-from pilewright.ground.stretches import stretches
+from pilewright.ground.profile import profile
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.tables import Source
 from pilewright.piles.data.piles import LoadTests
@@ -138,7 +138,7 @@ class PileJob:
                 for h in self.site.holes
             )
             ends = (
-                stretches(h).end_m + by_m for h, by_m in zip(self.site.holes, raised, strict=True)
+                profile(h).end_m + by_m for h, by_m in zip(self.site.holes, raised, strict=True)
             )
             longest_m = min(longest_m + cutoff_m.max(), max(ends) + step_m)
         least_m = cutoff_m + _LEAST_DIAMETERS * np.fmax(table["diameter_m"], 0.3)

@@ -15,7 +15,7 @@ from pilewright.piles.mechanics.load_transfer import LoadTransfer
 from pilewright.piles.models.failure import load_at_points
 from pilewright.piles.models.resistances import (
     ByLayer,
-    Resistance,
+    LimitLoads,
     alpha_beta_resistance,
     cone_resistance,
     decourt_resistance,
@@ -29,7 +29,7 @@ SHAFT_FLEXIBILITY = 0.002
 """Fleming's Ms."""
 
 
-def paper_resistance(piles: Piles, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA) -> Resistance:
+def paper_resistance(piles: Piles, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA) -> LimitLoads:
     """The paper's resistance: Meyerhof (1976) in sand and silt, and Skempton (1959) in clay.
 
     Meyerhof, driven: fs = 2 N up to 100 kPa (N for an H-pile), and qb = 40 N L / D up to 400 N
@@ -56,7 +56,7 @@ def soil_modulus_kpa(
 
 
 def fleming_curve(
-    piles: Piles, resistance: Resistance, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA
+    piles: Piles, resistance: LimitLoads, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA
 ) -> Fleming:
     modulus_kpa = soil_modulus_kpa(piles.soil.n_base, piles, su_per_blow_kpa)
     diameter_m, rigidity_mn = piles.diameter_m, piles.axial_rigidity_mn
@@ -71,7 +71,7 @@ def fleming_curve(
 
 
 def load_transfer(
-    piles: Piles, resistance: Resistance, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA
+    piles: Piles, resistance: LimitLoads, su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA
 ) -> LoadTransfer:
     """The t-z curve, with G = E / (2 (1 + nu)) and nu at 0.5 in clay and 0.3 in other soil."""
     poisson_ratio = mix(piles.soil, 0.5, 0.3, 0.3)
@@ -98,11 +98,11 @@ class ClassicalMethod:
     """A published method: a `rule` for the resistance (by default the paper's), and a curve."""
 
     label: str
-    curve: Callable[[Piles, Resistance, float], Fleming | LoadTransfer]
+    curve: Callable[[Piles, LimitLoads, float], Fleming | LoadTransfer]
     su_per_blow_kpa: float = USUAL_SU_PER_BLOW_KPA
     rule: ByLayer | None = None
 
-    def resistance(self, piles: Piles) -> Resistance:
+    def resistance(self, piles: Piles) -> LimitLoads:
         return self.rule(piles) if self.rule else paper_resistance(piles, self.su_per_blow_kpa)
 
     def load_kn(self, points: Points) -> np.ndarray:
@@ -110,7 +110,7 @@ class ClassicalMethod:
         return load_at_points(points, curve.load_kn)
 
 
-def _reaching_curve(piles: Piles, resistance: Resistance, su_per_blow_kpa: float) -> Fleming:
+def _reaching_curve(piles: Piles, resistance: LimitLoads, su_per_blow_kpa: float) -> Fleming:
     """Fleming's curve, for a method whose base load is that at 10% of the diameter."""
     curve = fleming_curve(piles, resistance, su_per_blow_kpa)
     half_mm = np.minimum(curve.base_half_mm, 50 * piles.diameter_m)
@@ -129,23 +129,21 @@ CLASSICAL = {
 }
 """The methods that are scored in every study."""
 
-_MOSTLY_CLAY = 0.6
-"""The mean fines from which a logged shaft goes by the α method, as Décourt's runs high there."""
 BY_LAYER = ("decourt", "alpha_beta", "cone")
-"""Those that go layer by layer, and stand beside a prediction."""
+"""Those that go layer by layer. A design may rest on any of them."""
 
 
 def method_for(piles: Piles) -> np.ndarray:
-    """The key of the method that is made for the tests that each pile's ground is known from."""
-    origin = np.where(pd.isna(piles.profile), "", piles.soil.n_origin)
-    fine = (origin != "") & (piles.soil.silt_fraction + piles.soil.clay_fraction >= _MOSTLY_CLAY)
-    by_strength = (origin == "strength") | fine
-    return np.select([origin == "cone", by_strength], ["cone", "alpha_beta"], "decourt")
+    """The key of the method that is made for each pile's kind of ground data, at any length."""
+    codes, profiles = pd.factorize(piles.profile)
+    keys = ["cone" if strata.is_sounding else "alpha_beta" for strata in profiles]
+    return np.array([*keys, "decourt"], dtype=object)[codes]
 
 
-def published_curves(piles: Piles) -> Fleming:
-    """Each pile's curve by the method for its ground."""
-    keys, values = method_for(piles), np.empty((len(fields(Fleming)), len(piles)))
+def published_curves(piles: Piles, keys: np.ndarray | None = None) -> Fleming:
+    """Each pile's curve by the method with its key, or else by the one for its ground."""
+    keys = method_for(piles) if keys is None else keys
+    values = np.empty((len(fields(Fleming)), len(piles)))
     for key in np.unique(keys):
         method, some = CLASSICAL[key], piles[keys == key]
         curve = method.curve(some, method.resistance(some), method.su_per_blow_kpa)
@@ -164,8 +162,8 @@ AS_IN_PAPER = {
 """The paper's baselines. Its su = 12 N doubles the usual capacity in clay: not for design."""
 
 
-def _resistance(piles: Piles, shaft_kpa: np.ndarray, base_kpa: np.ndarray) -> Resistance:
-    return Resistance(shaft_kpa * _shaft_area_m2(piles), base_kpa * piles.base_area_m2)
+def _resistance(piles: Piles, shaft_kpa: np.ndarray, base_kpa: np.ndarray) -> LimitLoads:
+    return LimitLoads(shaft_kpa * _shaft_area_m2(piles), base_kpa * piles.base_area_m2)
 
 
 def _shaft_area_m2(piles: Piles) -> np.ndarray:

@@ -30,7 +30,8 @@ def published_formula(key: str, installation: str) -> Note:
             return (
                 "α and β: friction = α su in clay, with α = 0.5 (su / σ′v)^−0.5 (or ^−0.25 past a "
                 f"ratio of 1), and N × {q(2, 'kpa')} in sand (half for an H-pile); base pressure = "
-                f"9 su, or N × {q(40, 'kpa')} × L / D with L / D up to 10."
+                f"9 su, or N × {q(400, 'kpa')} with N up to 50, over 2 D below the tip. "
+                "In sand it is held to its mean over the 10 D above the tip."
             )
         return (
             f"α and β: friction = 0.5 su up to {q(110, 'kpa')} in clay, and β σ′v in "
@@ -46,7 +47,7 @@ def published_formula(key: str, installation: str) -> Note:
                 "Unified: friction = [qc Are^0.3 (h / D)^−0.4 / 44 + (qc / 10) (qc / "
                 "σ′v)^−0.33 dc / D] "
                 "tan 29° in sand, and 0.07 qt (h / D*)^−0.25 in clay, at a height h above "
-                "the tip; base "
+                "the tip, or half of that in sensitive clay; base "
                 "pressure = (0.12 + 0.38 Are) qc, or (0.2 + 0.6 Are) qt. Are is 1 for a closed end."
             )
         return (

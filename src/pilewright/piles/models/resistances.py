@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pilewright.ground import cone
-from pilewright.ground.slices import SoilMeans
 from pilewright.ground.soil import USCS
 from pilewright.piles.data.layers import Pieces, for_each_pile, shaft_pieces, tip_pieces
-from pilewright.piles.data.piles import Piles
-from pilewright.piles.models.layered.form import Constants, soil_quantities
+from pilewright.piles.data.piles import Piles, SoilMeans
+from pilewright.piles.models.layered.form import Constants, Quantities, soil_quantities
 
 _SEGMENTS = 20
 _AS_MEASURED = replace(
@@ -24,7 +23,7 @@ _CONE_DIAMETER_M = 0.0357
 
 
 @dataclass(frozen=True)
-class Resistance:
+class LimitLoads:
     """The limiting loads on the shaft and on the base."""
 
     shaft_kn: np.ndarray
@@ -43,12 +42,12 @@ class ByLayer:
         area_m2 = piles.perimeter_m[shaft.pile] * shaft.bearing * shaft.thickness_m
         return shaft, area_m2 * np.nan_to_num(friction_kpa), base_kn
 
-    def __call__(self, piles: Piles) -> Resistance:
+    def __call__(self, piles: Piles) -> LimitLoads:
         def of(some: Piles) -> tuple[np.ndarray, np.ndarray]:
             shaft, pieces_kn, base_kn = self.limits(some)
             return shaft.totals(pieces_kn), base_kn
 
-        return Resistance(*for_each_pile(piles, of))
+        return LimitLoads(*for_each_pile(piles, of))
 
 
 def tension_factors(piles: Piles, pieces: Pieces) -> np.ndarray:
@@ -113,19 +112,41 @@ def _alpha_beta(piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray]:
     )
     friction_kpa = x["clay_share"] * clay_kpa + (1 - x["clay_share"]) * sand_kpa
 
-    x, n = soil_quantities(tip, piles, _AS_MEASURED), np.minimum(tip.n60, 50)
-    per_blow = np.minimum(40 * piles.soil.friction_length_m / piles.diameter_m, 400)
-    sand_kpa = n * np.where(piles.kind == "driven", per_blow, 57.5)[tip.pile]
-    bearing_kpa = x["clay_share"] * 9 * x["su_kpa"] + (1 - x["clay_share"]) * sand_kpa
-    base_kpa = tip.mean_between(bearing_kpa, piles.length_m, piles.length_m + 2 * piles.diameter_m)
+    below = piles.length_m, piles.length_m + 2 * piles.diameter_m
+    of_clay, of_sand = _bearing_kpa(tip, soil_quantities(tip, piles, _AS_MEASURED), piles)
+    base_kpa = tip.mean_between(of_clay + of_sand, *below)
+    entering_kpa = _by_penetration(piles, shaft, np.add(*_bearing_kpa(shaft, x, piles)), base_kpa)
+    driven_kpa = np.maximum(entering_kpa, tip.mean_between(of_clay, *below))
+    base_kpa = np.where(piles.kind == "driven", driven_kpa, base_kpa)
     return shaft, friction_kpa, base_kpa * piles.base_area_m2
+
+
+def _bearing_kpa(pieces: Pieces, x: Quantities, piles: Piles) -> tuple[np.ndarray, np.ndarray]:
+    """The limiting pressure under a base deep in each piece: its clay's share, and its sand's."""
+    per_blow = np.where(piles.kind == "driven", 400, 57.5)[pieces.pile]
+    sand_kpa = per_blow * np.minimum(np.nan_to_num(pieces.n60), 50)
+    return x["clay_share"] * 9 * x["su_kpa"], (1 - x["clay_share"]) * sand_kpa
+
+
+def _by_penetration(
+    piles: Piles, shaft: Pieces, above_kpa: np.ndarray, limit_kpa: np.ndarray
+) -> np.ndarray:
+    """Meyerhof's q = q0 + (ql - q0) Lb / (10 D), for a tip that is Lb into its bearing layer.
+
+    ql is that layer's limit, and q0 that of the weaker ground above. So q is the mean limit over
+    the 10 D above the tip, with none above ql. With nothing above the layer it is 40 N Lb / D.
+    """
+    zone_m = 10 * piles.diameter_m
+    from_m = np.maximum(shaft.top_m, (piles.length_m - zone_m)[shaft.pile])
+    inside_m = np.maximum(shaft.base_m - from_m, 0)
+    return shaft.totals(inside_m * np.minimum(above_kpa, limit_kpa[shaft.pile])) / zone_m
 
 
 def _cone(piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray]:
     """The Unified method for driven piles, and Doan and Lehane's (2021) for bored ones.
 
-    The first is Lehane et al. (2020) in sand and (2022) in clay and silt, in clay that is not
-    sensitive. The base's load is that at a settlement of 10% of the diameter.
+    The first is Lehane et al. (2020) in sand and (2022) in clay and silt, with half the
+    friction in sensitive clay. The base's load is that at a settlement of 10% of the diameter.
     """
     shaft, tip = shaft_pieces(piles, _SEGMENTS), tip_pieces(piles)
     length_m, diameter_m, driven = piles.length_m, piles.diameter_m, piles.kind == "driven"
@@ -141,7 +162,8 @@ def _cone(piles: Piles) -> tuple[Pieces, np.ndarray, np.ndarray]:
     clay_kpa = (
         0.07 * qt * _fatigue(heights_m / (diameter_m * np.sqrt(1 - hollow))[shaft.pile], 0.25)
     )
-    unified = np.where(index < 2.5, (pressed + dilated) * np.tan(np.radians(29)), clay_kpa)
+    sand_kpa = (pressed + dilated) * np.tan(np.radians(29))
+    unified = np.select([shaft.sensitive, index < 2.5], [0.5 * clay_kpa, sand_kpa], clay_kpa)
     doan_lehane = 0.008 * index**1.6 * (qt / 101) ** 0.8 * 101
     friction_kpa = np.where(driven[shaft.pile], unified, doan_lehane)
 
@@ -168,8 +190,8 @@ def _cone_values(pieces: Pieces, piles: Piles) -> tuple[np.ndarray, np.ndarray, 
     converted = clay * _AS_MEASURED.cone_factor * x["su_kpa"] + (1 - clay) * x["cone_kpa"]
     qt = np.where(np.isnan(pieces.qt_kpa), converted, x["cone_kpa"])
     index = np.where(np.isnan(pieces.ic), 1.8 + 1.2 * clay, pieces.ic)
-    silty = np.minimum(index, 2.5)
-    return qt, index, qt * np.where(index > 2.05, 3.93 * silty**2 - 14.78 * silty + 14.78, 1)
+    silt = (index > 2.05) & (index < 2.5) & ~pieces.sensitive
+    return qt, index, qt * np.where(silt, 3.93 * index**2 - 14.78 * index + 14.78, 1)
 
 
 def _fatigue(heights: np.ndarray, power: float) -> np.ndarray:

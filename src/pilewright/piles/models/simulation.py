@@ -16,7 +16,7 @@ from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.hole_checks import Shafts
 from pilewright.piles.data.piles import Piles
 from pilewright.piles.models.published import load_transfer
-from pilewright.piles.models.resistances import Resistance, alpha_beta_resistance
+from pilewright.piles.models.resistances import LimitLoads, alpha_beta_resistance
 from pilewright.studies.datasets import Dataset
 
 _SOILS = ("SP", "SM", "SC", "ML", "CL", "CH")
@@ -64,7 +64,7 @@ def simulate_piles(
     table = table.iloc[row].reset_index(drop=True)
     checked = Piles.of(table)
     usual, shaft, base = alpha_beta_resistance(checked), shaft[row], base[row]
-    springs = load_transfer(checked, Resistance(usual.shaft_kn * shaft, usual.base_kn * base))
+    springs = load_transfer(checked, LimitLoads(usual.shaft_kn * shaft, usual.base_kn * base))
     moduli = ("shaft_modulus_kpa", "base_modulus_kpa")
     springs = replace(springs, **{name: getattr(springs, name) * stiffness[row] for name in moduli})
     settlement_mm = np.outer(last_mm, _SHARES_OF_TEST).ravel().round(2)

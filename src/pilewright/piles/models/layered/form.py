@@ -96,7 +96,7 @@ class PilesInGround:
         own = {name: x[name] for name in ("diameter_m", "bored")} | {
             "steel": x["h_steel"] + x["steel_pipe"],
             "solid_share": piles.base_area_m2 / piles.outline_m2,
-            "driven_slenderness": np.where(bored, 30, piles.length_m / piles.diameter_m) / 30,
+            "driven_slenderness": np.where(bored, 30, piles.tip_m / piles.diameter_m) / 30,
         }
         self.quantities = {SHAFT: self._of(self.shaft, own), TIP: self._of(self.tip, own)}
         clay_base = self.tip.totals(self.tip_shares * self.quantities[TIP]["clay_share"])

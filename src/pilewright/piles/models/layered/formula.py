@@ -21,7 +21,7 @@ _INPUTS = {
     "bored": ("B", "1 for a bored pile, else 0"),
     "steel": ("M", "1 for a steel pile, else 0"),
     "solid_share": ("r", "base area over the area inside its outline"),
-    "driven_slenderness": ("S", "L / (30 D) for a driven pile, else 1"),
+    "driven_slenderness": ("S", "depth of the tip / (30 D) for a driven pile, else 1"),
 }
 _OF_THE_CURVE = {
     "diameter_m": ("D", "diameter or width, m"),
