@@ -6,7 +6,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ _TOO_LONG = f"has more than the limit of {MAX_ROWS:,} rows; split it"
 _HEADER_WITHIN = 100
 _SEPARATORS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_QUANTITY = re.compile(r"\d[\d.,]*\s*[^\d\s]{0,8}\d?")
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 Row = Sequence[Any]
@@ -40,6 +41,8 @@ class Sheet:
     separator: str
     preamble: dict[int, Row] = field(default_factory=dict)
     """The titles and comments above the header."""
+    hidden: tuple[str, ...] = ()
+    """The names of its workbook's hidden sheets, which are not read."""
 
     @property
     def place(self) -> str:
@@ -59,8 +62,10 @@ class Sheet:
 def read_sheets(path: Path, columns: tuple[Column, ...]) -> list[Sheet]:
     """Every visible sheet that is not empty. Its header is the row that names the `columns`."""
     data = read_bytes(path)
+    hidden: tuple[str, ...] = ()
     if data.startswith(_WORKBOOKS):
-        grids, separator = _workbook(data, path), ""
+        grids, hidden = _workbook(data, path)
+        separator = ""
     else:
         text = decode(data, path)
         separator = _separator(text[:30_000], columns)
@@ -68,7 +73,7 @@ def read_sheets(path: Path, columns: tuple[Column, ...]) -> list[Sheet]:
     sheets = [s for name in grids if (s := _cut(path, name, grids[name], columns, separator))]
     if not sheets:
         raise unreadable(path, "is empty; it needs a header row and rows of values")
-    return sheets
+    return [replace(sheet, hidden=hidden) for sheet in sheets]
 
 
 def sheets_named(sheets: Sequence[Sheet], names: Sequence[str]) -> list[Sheet]:
@@ -104,11 +109,42 @@ def _cut(
     if max(map(len, rows.values())) > MAX_COLUMNS:
         raise too_large(path, f"has more than {MAX_COLUMNS} columns; remove those not needed")
     scores = {number: _score(rows[number], columns) for number in islice(rows, _HEADER_WITHIN)}
+    for number in _titles({number: rows[number] for number in scores}, columns):
+        del scores[number]
     top = next(number for number in scores if scores[number] >= 0.75 * max(scores.values()))
     below = {number: row for number, row in rows.items() if number > top and row != rows[top]}
     header = [str(cell).strip() for cell in rows[top]]
     above = {number: row for number, row in enumerate(grid[: top - 1], 1) if any(row)}
     return Sheet(str(path), name, header, top, below, separator, above)
+
+
+def _titles(rows: dict[int, Row], columns: tuple[Column, ...]) -> list[int]:
+    """The rows that name some columns and are yet titles, as "Pile, TP1, Diameter, 600 mm" is.
+
+    They stand above a row of names alone, of which one is required. Each gives a quantity after
+    its name, or else stands clear of that row and has no required name.
+    """
+
+    def has_required(row: Row) -> bool:
+        return any(heading.column.required for heading in _headings(row, columns))
+
+    def gives_quantity(cells: list[str]) -> bool:
+        names = [name for name, value in pairwise(cells) if _QUANTITY.fullmatch(value)]
+        return any(heading.column.numeric for heading in _headings(names, columns))
+
+    filled = {n: [text for cell in row if (text := str(cell).strip())] for n, row in rows.items()}
+    for header, cells in filled.items():
+        numbers = sum(text[0].isdigit() for text in cells)
+        if 2 * numbers > len(cells) and not _headings(cells, columns):
+            break  # The values have begun.
+        if cells[1:] and not numbers and has_required(cells):
+            return [
+                number
+                for number, above in filled.items()
+                if number < header
+                and (gives_quantity(above) or (number < header - 1 and not has_required(above)))
+            ]
+    return []
 
 
 def _has_values(row: Row) -> bool:
@@ -152,18 +188,18 @@ def _records(text: str, separator: str, strict: bool = False) -> Iterator[list[s
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _workbook(data: bytes, path: Path) -> dict[str, list[Row]]:
+def _workbook(data: bytes, path: Path) -> tuple[dict[str, list[Row]], tuple[str, ...]]:
+    """The cells of each visible sheet, and the names of the hidden ones."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
         if data.startswith(b"PK"):
             _refuse_huge(zipfile.ZipFile(io.BytesIO(data)), path)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return {
-            about.name: _cells(book, about.name, path)
-            for about in book.sheets_metadata
-            if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
-        }
+        sheets = [about for about in book.sheets_metadata if about.typ == SheetTypeEnum.WorkSheet]
+        visible = [about.name for about in sheets if about.visible == SheetVisibleEnum.Visible]
+        hidden = tuple(about.name for about in sheets if about.name not in visible)
+        return {name: _cells(book, name, path) for name in visible}, hidden
     except (CalamineError, zipfile.BadZipFile) as error:
         remedy = "save it again as .xlsx, without a password"
         raise unreadable(path, f"cannot be opened as a workbook ({error}); {remedy}") from None
