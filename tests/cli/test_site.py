@@ -78,3 +78,29 @@ def test_aashtos_line_for_a_wide_pile():
     assert loads == pytest.approx((8253, 11029), abs=1)
     # At 30 in, half-way from 0.15 + 24 / 120 in to 36 / 30 in.
     assert aashto_line_mm(0, 30 * 0.0254, 20, 1e4) == pytest.approx(0.775 * 25.4)
+
+
+@pytest.mark.parametrize("name", ["one_fails_late.csv", "letter_case.csv"])
+def test_neither_a_late_failure_nor_letter_case_hides_a_pile(name):
+    [group] = as_json(CASES / "load-tests" / name)["site"]
+    assert (len(group["piles"]), group["apart"]) == (5, ["P5"])
+
+
+@pytest.mark.parametrize(
+    ("last_mm", "sizes", "apart"),
+    # Under 1,800 kN Davisson's line is at 12.0 mm, and the others settle about 7.7 mm.
+    [(11, SIZE, []), (14, SIZE, ["P5"]), (14, (), []), (25, (), ["P5"])],
+)
+def test_a_pile_that_alone_fails_in_the_last_step_stands_apart(tmp_path, last_mm, sizes, apart):
+    table = pd.read_csv(CASES / "load-tests" / "one_fails_late.csv").iloc[:, [0, 3, 4]]
+    table.iloc[-2:, -1] = 6.9, last_mm
+    table["Site"] = np.where(table["Pile"] == "P5", "QUAY", "Quay")
+    table.to_csv(tmp_path / "a.csv", index=False)
+    [group] = as_json(tmp_path / "a.csv", *sizes)["site"]
+    assert (len(group["piles"]), group["apart"]) == (5, apart)
+
+
+def test_piles_that_all_fail_alike_do_not_stand_apart(tmp_path):
+    found = as_json(site(tmp_path / "a.csv", A=1, B=1.04, C=0.95, D=1.08), *SIZE)
+    assert {test["capacity_davisson_status"] for test in found["tests"]} == {"reached"}
+    assert found["site"][0]["apart"] == []

@@ -6,14 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from pilewright.errors import Note
+from pilewright.inputs.units import squash
+from pilewright.piles.data.columns import INSTALLATION
 from pilewright.piles.design.interpretation import Interpretation
 from pilewright.piles.fitted.update.tested import Readings, last_points
+from pilewright.piles.mechanics.criteria import HELD, UltimateLoad
 
 _SAME = {"diameter_m": 1.05, "flange_width_m": 1.05, "length_m": 1.25}
 """Piles are compared if these differ by no more than such a ratio."""
 _APART, _DEVIATIONS, _MAD_TO_DEVIATION = 1.35, 3, 1.4826
 _ALWAYS_APART = 1.8
 _FAILED_EARLY = 0.85
+_FAR_SOFTER = 3
+"""A pile that settles this many times as far as the others under one load stands apart."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +59,17 @@ def _alike(one: Interpretation, other: Interpretation) -> bool:
         abs(np.log(one.pile.get(n, 1e-9) / other.pile.get(n, 1e-9))) <= np.log(most)
         for n, most in _SAME.items()
     )
-    return all(sizes) and all(
-        one.pile.get(n) == other.pile.get(n) for n in ("site_id", "material", "installation")
+    return all(sizes) and _kind(one) == _kind(other)
+
+
+def _kind(test: Interpretation) -> tuple[str, str, str]:
+    """A pile's site, material and installation, however they were spelt."""
+    site = test.pile.get("site_id", "").casefold()
+    installation = squash(test.pile.get("installation", ""))
+    return (
+        site,
+        test.pile.get("material", ""),
+        INSTALLATION.spellings.get(installation, installation),
     )
 
 
@@ -65,20 +79,71 @@ def _compared(tests: list[Interpretation]) -> PileGroup:
     early = (last_mm < np.median(last_mm) / 2) & (last_kn < _FAILED_EARLY * np.median(last_kn))
     at_mm = last_mm[~early].min()
     loads_kn = np.where(last_mm < at_mm, np.nan, [curve.at(at_mm) for curve in curves])
+    failures_kn = np.array([_failure_kn(*each) for each in zip(tests, curves, strict=True)])
     apart = {}
-    for place, (test, curve) in enumerate(zip(tests, curves, strict=True)):
-        name, others = test.curve.pile_id, np.log(np.delete(loads_kn, place))
-        others, carried_kn = others[~np.isnan(others)], np.delete(last_kn, place)
-        if len(others) and curve.plunged and last_kn[place] < _FAILED_EARLY * np.median(carried_kn):
-            share = last_kn[place] / np.median(carried_kn)
-            text = f"it plunged at {share:.0%} of the load that the others carried"
-        elif len(others) > 1 and _is_far(np.log(loads_kn[place]), others):
-            share = loads_kn[place] / np.exp(np.median(others))
-            text = f"at equal settlement it carries {share:.0%} of the others' load"
-        else:
-            continue
-        apart[name] = Note("stands_apart", f"{name} stands APART: {text}.", "pile_id")
+    for place, test in enumerate(tests):
+        reason = (
+            _plunged_early(place, curves, last_kn)
+            or _far_in_load(place, loads_kn)
+            or _failed_alone(place, failures_kn, last_kn)
+            or _settled_alone(place, curves, last_kn)
+        )
+        if reason:
+            name = test.curve.pile_id
+            apart[name] = Note("stands_apart", f"{name} stands APART: {reason}.", "pile_id")
     return PileGroup(tests, float(at_mm), loads_kn, apart)
+
+
+def _failure_kn(test: Interpretation, curve: Readings) -> float:
+    """The least load at which a pile plunged or met its criterion; infinite if it did not."""
+    offset = "aashto" if "aashto" in test.capacities else "davisson"
+    capacities = (test.capacities.get(name) for name in (offset, "10pct"))
+    met_kn = [each.load_kn for each in capacities if isinstance(each, UltimateLoad)]
+    return min([*met_kn, curve.load_kn[-1] if curve.plunged else np.inf])
+
+
+def _plunged_early(place: int, curves: list[Readings], last_kn: np.ndarray) -> str:
+    if not curves[1:] or not curves[place].plunged:
+        return ""
+    share = last_kn[place] / np.median(np.delete(last_kn, place))
+    if share >= _FAILED_EARLY:
+        return ""
+    return f"it plunged at {share:.0%} of the load that the others carried"
+
+
+def _far_in_load(place: int, loads_kn: np.ndarray) -> str:
+    others = np.log(np.delete(loads_kn, place))
+    others = others[~np.isnan(others)]
+    if len(others) < 2 or not _is_far(np.log(loads_kn[place]), others):
+        return ""
+    share = loads_kn[place] / np.exp(np.median(others))
+    return f"at equal settlement it carries {share:.0%} of the others' load"
+
+
+def _failed_alone(place: int, failures_kn: np.ndarray, last_kn: np.ndarray) -> str:
+    """Whether it failed, while at least half of the others that were loaded as far never did."""
+    loaded_as_far = np.delete(last_kn, place) >= HELD * failures_kn[place]
+    sound = int((loaded_as_far & np.isinf(np.delete(failures_kn, place))).sum())
+    if not sound or 2 * sound < loaded_as_far.sum():
+        return ""
+    others = f"{sound} other piles" if sound > 1 else "another pile"
+    return f"it failed under a load that {others} carried without failing"
+
+
+def _settled_alone(place: int, curves: list[Readings], last_kn: np.ndarray) -> str:
+    """Whether it settled far more than most others that were loaded as far, which needs no size."""
+    load_kn = last_kn[place]
+    others_mm = [
+        np.interp(load_kn, np.append(0, curve.load_kn), np.append(0, curve.settlement_mm))
+        for other, curve in enumerate(curves)
+        if other != place and last_kn[other] >= HELD * load_kn
+    ]
+    if not others_mm:
+        return ""
+    times = curves[place].settlement_mm[-1] / np.median(others_mm)
+    if times < _FAR_SOFTER:
+        return ""
+    return f"under its highest load it settled {times:.1f} times as far as the others"
 
 
 def _is_far(value: float, others: np.ndarray) -> bool:
