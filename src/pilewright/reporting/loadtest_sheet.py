@@ -8,6 +8,7 @@ import numpy as np
 from pilewright import __version__
 from pilewright.errors import InputError, Note
 from pilewright.inputs.units import shown
+from pilewright.piles.data.tested_piles import OVERRULED
 from pilewright.piles.design.interpretation import READ_FROM_A_TEST
 from pilewright.piles.design.site_scatter import PileGroup
 from pilewright.piles.mechanics.criteria import UltimateLoad, ends_of_holds
@@ -30,13 +31,20 @@ def sheet(groups: Sequence[PileGroup], notes: Sequence[Note], units: str, file: 
         title_block={},
         subject="Static load tests",
         kind=f"Interpretation · {file}",
-        warnings=[note for group in groups for note in group.apart.values()],
+        warnings=_warnings(groups, units),
         pictures=[picture(group, units) for group in groups],
         tables=loadtest_summary.tables(groups, units),
-        remarks=[*notes, *loadtest_summary.remarks(groups, units)],
+        remarks=[*(n.in_units(units) for n in notes), *loadtest_summary.remarks(groups, units)],
         today=date.today().isoformat(),
         version=__version__,
     )
+
+
+def _warnings(groups: Sequence[PileGroup], units: str) -> list[Note]:
+    """Each pile that stands apart, and each whose own size was overruled."""
+    apart = [note for group in groups for note in group.apart.values()]
+    notes = (note for group in groups for test in group.tests for note in test.notes)
+    return apart + [note.in_units(units) for note in notes if note.code == OVERRULED]
 
 
 def picture(group: PileGroup, units: str) -> Picture:

@@ -29,7 +29,7 @@ def points(curve):
 def test_unloading_and_reloading_are_set_aside(read):
     (curve,) = read([(0, 0), *LOADING[:2], *CYCLE, *LOADING[2:], *UNLOADING])
     assert points(curve) == LOADING
-    assert curve.set_aside == 7
+    assert (~curve.loading).sum() == 7
 
 
 def test_a_held_load_and_softening_are_loading(read):
@@ -83,7 +83,7 @@ def test_olsons_h_pile_from_kips_and_inches(shared_data):
     (curve,), _ = read_curves(shared_data / "piles" / "olson_ltn93_hpile.csv")
     found = davisson(*curve.envelope, 14.695 * 0.0254, 55 * 0.3048, 756.9 * 4.448222)
     assert found.load_kn / 4.448222 == pytest.approx(437.0, abs=0.05)
-    assert curve.set_aside == 8
+    assert (~curve.loading).sum() == 8
 
 
 def test_a_hold_whose_load_droops_is_still_loading(read):
@@ -93,7 +93,7 @@ def test_a_hold_whose_load_droops_is_still_loading(read):
 
 
 def test_a_load_typed_ten_times_too_high_does_not_hide_the_rest(read):
-    with pytest.raises(InputError, match="a lower load has more settlement"):
+    with pytest.raises(InputError, match="row 4: load_kn is 6000: it is out of line"):
         read([(200, 1), (400, 3), (6000, 7), (800, 20), (850, 45)])
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import pilewright
 from pilewright.errors import InputError
 from pilewright.piles.design.interpretation import interpret
 from pilewright.pipeline.training.preparation import prepare
@@ -169,3 +170,107 @@ def test_times_corrections_seating_resets_and_overshoots(tmp_path, header, colum
 def test_columns_that_are_not_gauges_are_not_averaged(tmp_path, header, cause):
     with pytest.raises(InputError, match=cause):
         interpret(written(tmp_path, header, P, S, 1.3 * S), PILE)
+
+
+def said(source, pile=PILE):
+    [test], notes = interpret(source, pile)
+    return test.capacities["davisson"].load_kn, {n.code: n.text for n in (*notes, *test.notes)}
+
+
+def test_a_stuck_dial_is_left_out_from_the_step_in_which_it_stuck():
+    load_kn, notes = said(SHEETS / "dial_stuck.csv")
+    assert load_kn == pytest.approx(DAVISSON_KN)
+    assert notes["gauge_stuck"].startswith("'Dial 1 (mm)' stands still")
+    assert notes["gauge_stuck"].endswith("rows 9 to 11.")
+
+
+def test_a_mean_that_counts_a_stuck_dial_is_not_used(tmp_path):
+    stuck_mm = S.clip(max=12)
+    header = "Load (kN),Dial 1 (mm),Dial 2 (mm),Mean (mm)"
+    load_kn, notes = said(written(tmp_path, header, P, stuck_mm, S, (stuck_mm + S) / 2))
+    assert load_kn == pytest.approx(DAVISSON_KN)
+    assert notes["unused_columns"] == "Columns not used: Mean (mm)."
+
+
+@pytest.mark.parametrize(
+    ("second_mm", "code", "rows"),
+    [
+        (1.3 * (S - np.where(P > 1200, 5.2, 0)), "gauge_reset", "row 7"),
+        (1.3 * (S - np.where(P > 600, 1.93, 0)), "gauge_reset", "row 5"),
+        (np.where(P == 1500, np.nan, 1.3 * S), "gauge_blank", "row 7"),
+        (np.where(P > 1000, np.nan, 1.3 * S), "gauge_blank", "rows 6 to 11"),
+    ],
+)
+def test_a_gauge_that_is_reset_or_not_read_is_stated_and_keeps_its_share(
+    tmp_path, second_mm, code, rows
+):
+    load_kn, notes = said(written(tmp_path, "Load (kN),G1 (mm),G2 (mm)", P, 0.7 * S, second_mm))
+    assert load_kn == pytest.approx(DAVISSON_KN)
+    assert notes[code].startswith("'G2 (mm)'")
+    assert notes[code].endswith(f"{rows}.")
+
+
+def test_unloading_is_stated_with_its_rows_in_a_design_too():
+    stated = "Taken as unloading or reloading, and set aside: rows 6 to 11, 18 to 19."
+    assert said(SHEETS / "full_rebound.csv")[1]["unloading"] == stated
+    pile = {"installation": "bored", "material": "concrete"} | PILE
+    design = pilewright.design_piles(pile, load_tests=SHEETS / "full_rebound.csv")
+    assert stated in [note.text for note in design.notes]
+
+
+def test_one_blank_load_beside_a_column_of_times_is_not_taken_for_a_hold(tmp_path):
+    columns = np.arange(10), np.where(P == 1800, np.nan, P), S
+    with pytest.raises(InputError, match=r"row 8: Load \(kN\) is blank"):
+        said(written(tmp_path, "Time (h),Load (kN),Settlement (mm)", *columns))
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        "Pile no.,TP1,,Dia.,600 mm\n",
+        "Pile,TP1\nDiameter (m),0.6\nLength (m),15",
+        "Pile no.,TP1,Site,Quay\nPile diameter:,60,cm",
+        "# Diameter = 600 mm",
+    ],
+)
+def test_titles_are_not_the_header_and_give_the_size(tmp_path, titles):
+    path = written(tmp_path, f"{titles}\nLoad (kN),Dial 1 (mm),Dial 2 (mm)", P, 10 + S, 12 + S)
+    load_kn, notes = said(path, {"length_m": 15})
+    assert load_kn == pytest.approx(DAVISSON_KN)
+    assert "titles_read" in notes
+
+
+def test_a_title_with_no_unit_is_named_and_not_read(tmp_path):
+    _, notes = said(written(tmp_path, "Diameter,600\nLoad (kN),Settlement (mm)", P, S))
+    assert notes["unused_titles"].endswith("'Diameter 600'.")
+
+
+def test_a_typed_size_never_overrules_the_files_own_in_silence():
+    path = SHEETS / "title_with_size.csv"
+    load_kn, notes = said(path)
+    assert load_kn == pytest.approx(DAVISSON_KN)
+    assert "overruled" not in notes
+    notes = said(path, PILE | {"diameter_m": 0.9})[1]
+    assert "0.9 m from what was typed, and NOT 0.6 m from the file" in notes["overruled"]
+
+    pile = {"installation": "bored", "material": "concrete"} | PILE
+    design = pilewright.design_piles(pile, load_tests=path, tested_diameter_m=0.9)
+    assert any("0.6 m from the file, and NOT 0.9 m" in note.text for note in design.notes)
+
+
+def test_every_sheet_and_column_of_a_workbook_is_read_or_named(tmp_path):
+    sheets = {
+        "Readings": {"Pile": "TP1", "Load (kN)": P, "Settlement (mm)": S, "": 1.1 * S},
+        "Piles": {"Pile": ["tp1", "TP2"], "D (m)": 0.6, "L (m)": 15, "Sleeved (m)": 4},
+        "Jack": {"Ram area": [0.1]},
+        "Retest": {"Load (kN)": P, "Settlement (mm)": 2 * S},
+    }
+    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="openpyxl") as book:
+        for name, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(book, sheet_name=name, index=False)
+        book.sheets["Retest"].sheet_state = "hidden"
+    [test], notes = interpret(tmp_path / "a.xlsx", {})
+    assert test.capacities["davisson"].load_kn == pytest.approx(DAVISSON_KN)
+    text = " ".join(note.text for note in notes)
+    for unread in ("column 4 (no header)", "Sleeved (m)", "TP2", "'Jack'", "'Retest'"):
+        assert unread in text

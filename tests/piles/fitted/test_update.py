@@ -60,7 +60,7 @@ def test_any_updated_curve_starts_at_zero_rises_and_levels_off(steps, name, leng
     test = pd.DataFrame({"load_kn": load_kn, "settlement_mm": settlement_mm})
     options = {"extrapolate": True, "confirm_load_tests": True}
     at_mm = [0, *np.geomspace(0.01, 2000, 30), 5000]
-    test = test.assign(**PILE | {"pile_id": name})
+    test = test.assign(**PILE | {"pile_id": name, "confirmed": "yes"})
     found = design(test, options=options, length_m=length_m, settlement_mm=at_mm).results
     middle, low, high = (found[f"load_kn{end}"].to_numpy() for end in ("", "_low", "_high"))
     assert middle[0] == 0

@@ -15,10 +15,15 @@ from pilewright.inputs.tables import Source, as_sheets, parse_sheet, sheets_with
 from pilewright.inputs.units import words
 from pilewright.piles.data.capacities import LOAD_COLUMNS, take_capacities
 from pilewright.piles.data.columns import CAPACITY, DRIFT_MM, PILE_ID, READING
-from pilewright.piles.data.field_sheets import field_sheet
+from pilewright.piles.data.field_sheets import FieldSheet, field_sheet
+from pilewright.piles.data.misfit import SOFTENED
+from pilewright.piles.data.reading_queries import explained
+from pilewright.piles.data.sheet_notes import hidden_note, rows_note, unloading_note, unread_note
+from pilewright.piles.data.tested_piles import describe_piles, merged, read_titles
 from pilewright.piles.mechanics.criteria import HELD
 
 _COLUMNS = (PILE_ID, *READING)
+_OF_A_CURVE = ("load_kn", "settlement_mm", "loading", "criterion")
 _NOISE = 0.15
 """How far a reading may stray from its curve: this share, plus as many millimetres."""
 _TIME = re.compile(r"\b(time|elapsed|duration|min|mins|minutes|hours?)\b")
@@ -43,127 +48,150 @@ class MeasuredCurve:
         kept = self.loading & (self.load_kn > 0) & (self.settlement_mm > 0)
         return self.load_kn[kept], self.settlement_mm[kept]
 
-    @property
-    def set_aside(self) -> int:
-        return int((~self.loading).sum())
-
 
 def read_curves(
     source: Source, described: tuple[Column, ...] = (), capacities: bool = False
 ) -> tuple[list[MeasuredCurve], list[Note]]:
-    """One curve for each `pile_id`, or else for each sheet, with notes on the columns.
+    """One curve for each `pile_id`, or else for each sheet, with notes on how they were read.
 
-    Each curve keeps what its rows say in the columns `described`, and so does a sheet of piles.
-    With `capacities`, a row may be one of those in place of a reading.
+    Each curve keeps what its rows say in the columns `described`, and so do a sheet of piles and
+    the titles above its header. With `capacities`, a row may be one of those in place of a reading.
+    A reading that is out of line with its neighbours is an error, until its row is confirmed.
     """
     columns = (*_COLUMNS, *described, *(CAPACITY if capacities else ()))
     fields = {each.sheet: each for each in map(field_sheet, as_sheets(source, columns))}
     stated = [sheet for sheet in fields if sheet.names(columns) & set(LOAD_COLUMNS)]
     sheets = [s for s in fields if s in stated or {"load_kn", "settlement_mm"} <= s.names(columns)]
-    sheets, curves = sheets or sheets_with(list(fields), columns), list[MeasuredCurve]()
+    sheets = sheets or sheets_with(list(fields), columns)
     listed, notes = _other_sheets([s for s in fields if s not in sheets], described)
+    notes += hidden_note(sheets)
+
+    curves = list[MeasuredCurve]()
     for sheet in sheets:
         lenient = tuple(replace(c, required=False) for c in columns)
         table = parse_sheet(sheet, lenient if sheet in stated else columns)
-        if table["pile_id"][0]:  # A name stands for the rows under it.
-            table["pile_id"] = (
-                pd.Series(table["pile_id"]).replace("", None).ffill().to_numpy(object)
-            )
-        elif not table.blank("pile_id").all():
-            table.reject(table.blank("pile_id"), "pile_id", "name the pile on its first row")
-        elif sheets[1:]:
-            table.fill("pile_id", np.array(sheet.name, object))
-        if sheet in stated:
-            capacity = take_capacities(table)
-            reason = "give each capacity a row of its own"
-            table.reject(table["second_kn"] > 0, "capacity_10pct_kn", reason)
-        else:
-            capacity, table["criterion"] = (
-                np.zeros(len(table), bool),
-                np.full(len(table), "", object),
-            )
-        tidy_readings(table, rezero=True)
-        table.reject(table.blank("load_kn"), "load_kn", "fill it in or remove the row")
-        tests = mark_loading(table, besides=capacity)
-        piles = _descriptions(table, described)
-        readings = {
-            name: table[name] for name in ("load_kn", "settlement_mm", "loading", "criterion")
-        }
-        curves += [
-            MeasuredCurve(
-                name,
-                **{k: v[rows] for k, v in readings.items()},
-                described=listed.get(name, {}) | piles[name],
-            )
-            for name, rows in tests.items()
-        ]
-        used = "The load is {load_kn!r}, and the settlement {settlement_mm!r}."
-        if sheet not in stated:
-            notes += fields[sheet].notes or [Note("columns_used", used.format_map(table.headers))]
+        _name_piles(table, default=sheet.name if sheets[1:] else "")
+        tests, assumed = _read_tests(table, fields[sheet], has_capacities=sheet in stated)
+        piles = describe_piles(table, described)
+        titles, title_notes = read_titles(sheet, described)
+        for name, rows in tests.items():
+            sources = {
+                "the titles": titles,
+                "the sheet of piles": listed.pop(name.casefold(), ("", {}))[1],
+                "its own rows": piles[name],
+            }
+            pile, clashes = merged(name, sources)
+            readings = {column: table[column][rows] for column in _OF_A_CURVE}
+            curves.append(MeasuredCurve(name, **readings, described=pile))
+            notes += clashes
+        if sheet not in stated and not fields[sheet].sources:
+            used = "The load is {load_kn!r}, and the settlement {settlement_mm!r}."
+            notes.append(Note("columns_used", used.format_map(table.headers)))
+        notes += [*fields[sheet].notes, *title_notes, *assumed]
         if unused := [*fields[sheet].unused, *table.ignored]:
             notes.append(Note("unused_columns", f"Columns not used: {', '.join(unused)}."))
+    if listed:
+        untested = ", ".join(name for name, _ in listed.values())
+        text = f"Piles that are listed and have no readings: {untested}."
+        notes.append(Note("unused_piles", text, "pile_id"))
+
     names = pd.Series([curve.pile_id for curve in curves])
-    if names.duplicated().any():
-        twice = names[names.duplicated()].iloc[0]
+    if (again := names.str.casefold().duplicated()).any():
+        twice = names[again].iloc[0]
         raise InputError(f"{sheets[0].file} has pile {twice!r} in two sheets; keep one.")
     return curves, list(dict.fromkeys(notes))
 
 
+def _name_piles(table: InputTable, default: str) -> None:
+    """Give every row its pile. A name stands for the rows under it."""
+    if table["pile_id"][0]:
+        table["pile_id"] = pd.Series(table["pile_id"]).replace("", None).ffill().to_numpy(object)
+    elif not table.blank("pile_id").all():
+        table.reject(table.blank("pile_id"), "pile_id", "name the pile on its first row")
+    elif default:
+        table.fill("pile_id", np.array(default, object))
+
+
+def _read_tests(
+    table: InputTable, field: FieldSheet, has_capacities: bool
+) -> tuple[dict[str, np.ndarray], list[Note]]:
+    """Check a sheet's readings, and give each pile's rows with notes on what was assumed."""
+    if has_capacities:
+        capacity = take_capacities(table)
+        reason = "give each capacity a row of its own"
+        table.reject(table["second_kn"] > 0, "capacity_10pct_kn", reason)
+    else:
+        capacity = np.zeros(len(table), bool)
+        table["criterion"] = np.full(len(table), "", object)
+    written = field.as_written(table)
+    notes = tidy_readings(table, rezero=True)
+    table.reject(table.blank("load_kn"), "load_kn", "fill it in or remove the row")
+    tests = mark_loading(table, besides=capacity)
+    explained(table.faults, written.queries()).check()
+    moved = [row for rows in tests.values() for row in table.rows[rows[rows != np.sort(rows)]]]
+    notes += rows_note(table, "sorted", "Not in the order of a test, and sorted by load", moved)
+    return tests, notes + unloading_note(table)
+
+
 def _other_sheets(
     sheets: list[Sheet], described: tuple[Column, ...]
-) -> tuple[dict[str, dict[str, Any]], list[Note]]:
-    """What sheets with no readings say of the piles, and a note on any that say nothing."""
-    piles, unread = dict[str, dict[str, Any]](), []
+) -> tuple[dict[str, tuple[str, dict[str, Any]]], list[Note]]:
+    """Each pile's name and what sheets with no readings say of it, by that name in lower case.
+
+    The notes name each sheet and column that says nothing.
+    """
+    piles = dict[str, tuple[str, dict[str, Any]]]()
+    notes, unread = list[Note](), []
     for sheet in sheets:
         names = sheet.names((*_COLUMNS, *described))
         if "pile_id" in names and names - {column.name for column in _COLUMNS}:
-            piles |= _descriptions(parse_sheet(sheet, (PILE_ID, *described)), described)
-        elif names & {"load_kn", "settlement_mm"} and "pile_id" not in names:
+            table = parse_sheet(sheet, (PILE_ID, *described))
+            for name, pile in describe_piles(table, described).items():
+                _, earlier = piles.get(name.casefold(), (name, {}))
+                sources = {"an earlier sheet": earlier, f"sheet {sheet.name!r}": pile}
+                both, clashes = merged(name, sources)
+                piles[name.casefold()] = name, both
+                notes += clashes
+            if table.ignored:
+                text = f"Columns of sheet {sheet.name!r} not used: {', '.join(table.ignored)}."
+                notes.append(Note("unused_columns", text))
+            continue
+        if names & {"load_kn", "settlement_mm"} and "pile_id" not in names:
             parse_sheet(sheet, _COLUMNS).faults.check()  # It is a test that lacks a column.
-        else:
-            unread.append(repr(sheet.name))
-    return piles, [
-        Note("unused_sheets", f"Sheets not read: {', '.join(unread)}.")
-    ] if unread else []
+        unread.append(sheet)
+    return piles, notes + unread_note(unread)
 
 
-def _descriptions(table: InputTable, described: tuple[Column, ...]) -> dict[str, dict[str, Any]]:
-    """What each pile's rows say of it. They may say it once, but may not disagree."""
-    rows = table.frame(["pile_id", *(column.name for column in described)])
-    rows = rows.set_index("pile_id", drop=False).rename_axis(None).replace("", None)
-    first = rows.groupby(level=0).transform("first")
-    for column in described:
-        differs = rows[column.name].notna() & (rows[column.name] != first[column.name])
-        reason = (
-            "an earlier row of this pile has something else; make them agree, or name each pile"
-        )
-        table.reject(differs.to_numpy(), column.name, reason)
-    table.faults.check()
-    first = first[~first.index.duplicated()].drop(columns="pile_id")
-    return {str(name): pile.dropna().to_dict() for name, pile in first.iterrows()}
-
-
-def tidy_readings(table: InputTable, rezero: bool, besides: np.ndarray | bool = False) -> None:
+def tidy_readings(
+    table: InputTable, rezero: bool, besides: np.ndarray | bool = False
+) -> list[Note]:
     """Carry a load that is written once for each hold down its rows, and take out drift at zero.
 
     One blank load may be a slip, so it is filled only beside a column of times.
     """
     pile, load = table["pile_id"], pd.Series(table["load_kn"])
     blank = table.blank("load_kn") & ~table.blank("settlement_mm") & ~np.asarray(besides)
+    notes = []
     holds = (blank[1:] & ~blank[:-1]).sum()
     if holds > 1 or any(_TIME.search(" ".join(words(name))) for name in table.ignored):
         table.fill("load_kn", load.groupby(pile).ffill().to_numpy(), blank)
+        text = "Blank loads are taken as the load above them"
+        notes += rows_note(table, "load_carried_down", text, table.rows[blank].tolist())
     table["load_kn"] = table["load_kn"].clip(0)
     settlement = pd.Series(table["settlement_mm"])
     if rezero:
         at_rest = pd.Series(table["load_kn"] > 0).groupby(pile).cumsum() == 0
         zero = settlement.where(at_rest).groupby(pile).transform("last")
+        drifted = table.rows[at_rest & (zero <= DRIFT_MM) & (zero != 0)].tolist()
+        text = "The settlement with no load is taken as drift, and subtracted"
+        notes += rows_note(table, "drift", text, drifted)
         settlement = (
             (settlement - zero.where(zero <= DRIFT_MM, 0))
             .round(9)
             .mask(at_rest & (zero <= DRIFT_MM), 0)
         )
     table["settlement_mm"] = settlement.clip(0).to_numpy()
+    return notes
 
 
 def _pile_rows(table: InputTable) -> dict[str, np.ndarray]:
@@ -254,7 +282,7 @@ def _first_loading(load: np.ndarray, settlement: np.ndarray) -> np.ndarray | Non
 
     at_peak_mm = np.maximum.accumulate(np.where(first, settlement, 0))
     deeper = (settlement == deepest_mm) & (settlement > 1.25 * at_peak_mm)
-    softening = deeper & (load > 0.7 * peak)
+    softening = deeper & (load > SOFTENED * peak)
     # A curve that goes on rising far below its peak shows that the peak is a slip of the pen.
     goes_on = deeper & ~softening & ~first & np.append(False, np.diff(load) > 0)
     return None if goes_on.any() else first | softening

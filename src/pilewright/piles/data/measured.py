@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import Faults, InputError, Note
+from pilewright.errors import Fault, Faults, InputError, Note
 from pilewright.ground.logs import HOLE, Hole
 from pilewright.ground.strata import read_strata
 from pilewright.inputs.checking import InputTable
@@ -21,6 +21,8 @@ from pilewright.piles.data.curves import mark_loading, tidy_readings
 from pilewright.piles.data.field_sheets import field_sheet
 from pilewright.piles.data.geometry import complete_geometry
 from pilewright.piles.data.ground import Ground
+from pilewright.piles.data.reading_queries import SheetReadings, explained
+from pilewright.piles.data.sheet_notes import hidden_note, unloading_note, unread_note
 from pilewright.piles.data.soil import attach_soil
 from pilewright.studies.datasets import CheckedTests
 
@@ -47,22 +49,40 @@ def read_tests(
     holes: Sequence[Hole] = (),
     adding: bool = False,
 ) -> CheckedTests:
-    """Every reading, with its `phase` and its pile. Sheets of other things are passed over."""
+    """Every reading, with its `phase` and its pile. Sheets of other things are only named.
+
+    Readings that are out of line are not faults here, so that a stored table always loads. They
+    are left for `query_readings`, unless the sheet is faulty, which one of them may explain.
+    """
     fields = [field_sheet(sheet) for sheet in sheets]
-    faults, parts, ignored = Faults(), [], [name for each in fields for name in each.unused]
+    unread = {(each.sheet.file, each.sheet.name): each for each in fields}
+    by_place = dict(unread)
+    ignored = [name for each in fields for name in each.unused]
+    notes = [note for each in fields for note in each.notes]
+    faults, parts, written = Faults(), [], list[SheetReadings]()
+
+    def query_readings() -> list[tuple[str, Fault]]:
+        return [query for each in written for query in each.queries()]
+
     for piles, readings in _pair([each.sheet for each in fields], faults):
+        written.append(by_place[readings.file, readings.sheet].as_written(readings))
         with faults.gather():
             _check_piles(piles, holes)
             piles.fill("source", source)
             stated = ~np.all([readings.blank(c.name) for c in columns.CAPACITY], axis=0)
-            tidy_readings(readings, rezero=adding, besides=stated)
+            notes += tidy_readings(readings, rezero=adding, besides=stated)
             parts.append(_join(piles, readings))
-        ignored += [name for table in (piles, readings) for name in table.ignored]
+            if adding:
+                notes += unloading_note(readings)
+        for table in (piles, readings):
+            ignored += table.ignored
+            unread.pop((table.file, table.sheet), None)
+    if any(fault.field in ("load_kn", "settlement_mm") for fault in faults):
+        faults = explained(faults, query_readings())
     faults.check()
+    notes += unread_note([each.sheet for each in unread.values()]) + hidden_note(sheets)
     rows = concatenate(tell_apart(parts, [f"{source} {k}" for k in range(1, len(parts) + 1)]))
-    return CheckedTests(
-        rows, _fingerprints(rows), ignored, [n for each in fields for n in each.notes]
-    )
+    return CheckedTests(rows, _fingerprints(rows), ignored, notes, query_readings)
 
 
 def concatenate(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:

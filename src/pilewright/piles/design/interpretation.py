@@ -10,6 +10,7 @@ from pilewright.inputs.tables import Source, read_table
 from pilewright.piles.data import columns
 from pilewright.piles.data.curves import MeasuredCurve, read_curves
 from pilewright.piles.data.geometry import derive_section
+from pilewright.piles.data.tested_piles import merged
 from pilewright.piles.mechanics import criteria
 from pilewright.piles.mechanics.criteria import UltimateLoad
 
@@ -48,14 +49,17 @@ class Interpretation:
 
 
 def interpret(source: Source, pile: dict[str, Any]) -> tuple[list[Interpretation], list[Note]]:
-    """Interpret each test in a file, with notes on its columns. `pile` overrides its own piles."""
+    """Interpret each test in a file, with notes on how it was read.
+
+    `pile` overrules what the file says of its piles, with a note wherever they differ.
+    """
     curves, notes = read_curves(source, (columns.SITE_ID, *_PILE))
     if len(curves) > _MOST_TESTS:
         raise InputError(f"The file has over {_MOST_TESTS:,} piles; split it.", code="too_large")
-    return [_interpret(curve, curve.described | pile) for curve in curves], notes
+    return [_interpret(curve, pile) for curve in curves], notes
 
 
-def _interpret(curve: MeasuredCurve, pile: dict[str, Any]) -> Interpretation:
+def _interpret(curve: MeasuredCurve, typed: dict[str, Any]) -> Interpretation:
     points, lines = curve.envelope, {}
     found: dict[str, UltimateLoad | str | None] = {
         "davisson": "needs the pile's diameter and length",
@@ -63,8 +67,7 @@ def _interpret(curve: MeasuredCurve, pile: dict[str, Any]) -> Interpretation:
         "chin": criteria.chin(*points),
         "brinch_hansen": criteria.brinch_hansen(*points),
     }
-    unloading = f"Unloading and reloading readings set aside: {curve.set_aside}."
-    notes = [Note("unloading", unloading)] if curve.set_aside else []
+    pile, notes = merged(curve.pile_id, {"the file": curve.described, "what was typed": typed})
     if len(criteria.ends_of_holds(*points)[0]) < len(points[0]):
         notes.append(Note("holds", "A load that was held is read at the end of its hold."))
     if _SIZES & pile.keys():

@@ -17,6 +17,7 @@ from pilewright.piles.data.capacities import capacity_settlement_mm
 from pilewright.piles.data.curves import MeasuredCurve, read_curves
 from pilewright.piles.data.measured import check_proportions
 from pilewright.piles.data.piles import NO_SOIL, LoadTests, Piles, Points
+from pilewright.piles.data.tested_piles import merged
 from pilewright.piles.design import levels
 from pilewright.piles.design.schedule import Site, read_piles, schedule_of
 from pilewright.piles.models.protocol import PileModel
@@ -49,13 +50,17 @@ def read_site_tests(
 ) -> tuple[LoadTests, list[Note]]:
     """The loading points of a site's tests, each on its pile, and notes on how they were read.
 
-    A tested pile has any `sizes` that are given, and is as its file describes it.
+    A tested pile is as its file describes it, with any `sizes` that the file does not give.
     For the rest it is as the `scheduled` pile of its name or, failing that, as those nearest in
     size, which must agree.
     """
     file = fspath(source) if isinstance(source, str | PathLike) else "The load tests"
     curves, notes = read_curves(source, _DESCRIBED, capacities=True)
-    curves = [replace(curve, described=curve.described | dict(sizes)) for curve in curves]
+    for place, curve in enumerate(curves):
+        sources = {"what was typed": sizes, "the file": curve.described}
+        described, clashes = merged(curve.pile_id, sources)
+        curves[place] = replace(curve, described=described)
+        notes += clashes
     kept = [
         (c.criterion != "") | (c.loading & (c.load_kn > 0) & (c.settlement_mm > 0)) for c in curves
     ]
