@@ -31,6 +31,7 @@ def test_borehole_gives_strengths_and_water_in_us_units(tmp_path):
     args = "borehole", tmp_path / "a.csv", "--units", "us"
     found = json.loads(invoke(*args, "--json").stdout)
     layer = {"hole": "a", "depth_ft": 0, "su_ksf": 1.5, "base_ft": 30}
+    layer |= {"used_su_ksf": 1.5, "test": "", "line": 2}
     assert found["strengths"] == [pytest.approx(layer)]
     assert found["holes"][0]["water_depth_ft"] is None
     assert "su (ksf)" in invoke(*args).stdout

@@ -89,10 +89,7 @@ def test_totals_that_leave_out_the_seating_drive(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"A 1","10"', '"A 1","ten"', r"log.ags, line 14: ISPT_TOP is 'ten'"),
-        ('"A 1","10"', '"A 1","-10"', "line 14: .* below ground"),
         ('"ft"', '"fathoms"', "line 13: .*'fathoms' is not a unit"),
-        ('"N=20",""', '"N=20","","x"', "line 14: the row has 7 cells"),
         (AGS4, "depth,n\n1,2", "has no AGS group"),
         (AGS4, '"GROUP","PROJ"', "has no holes"),
     ],

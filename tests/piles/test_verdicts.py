@@ -180,7 +180,6 @@ def test_a_tip_between_two_far_tests_takes_the_lower(tmp_path):
     tests = [f"{depth},{n},SAND" for depth, n in ((1, 20), (4, 20), (7, 20), (10, 30), (16, 12))]
     found = one({"length_m": 12.5}, log(tmp_path, "Depth (m),N60,Soil", *tests))
     assert found["n_base"] == 12
-    assert "The tip is in untested ground" in found["flags"]
 
 
 def test_a_column_that_is_not_understood_is_flagged_where_it_has_a_value():

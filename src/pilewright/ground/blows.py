@@ -66,20 +66,63 @@ class Count:
     refusal: bool = False
     reading: str = ""
     written: str = ""
+    contradiction: str = ""
+    """How the log's own figures for the test disagree, if they do. The lowest is then `n`."""
 
 
 def read_count(record: Record) -> Count:
     """Read a test's N, taking "b blows for d mm" as min(100, 300 b / d) if d is under 300."""
     written = "; ".join(filter(None, (record.report or record.value, record.remark)))
     record = replace(record, remark=_OF_OTHER_TOOLS.sub("", record.remark))
-    n, refusal, reading = _interpret(_in_long_steps(record))
+    record = _in_long_steps(record)
+    n, refusal, reading = _interpret(record)
     if _sank(record):
         if n is not None and n >= 30:
             return Count(None, False, "missing: both sunk rods and hard ground", written)
         return Count(n or 0.0, False, "the rods sank under their own weight", written)
     if n == 0 and (_NOT_DONE.search(written) or 0 < (record.total_mm or 0) < TEST_MM):
         return Count(None, False, "missing: a zero for a test that was not finished", written)
+    figures = _figures(record, n, refusal) if n else {}
+    if len(set(figures.values())) > 1:
+        said = ", but ".join(f"{source} {blows:g}" for source, blows in figures.items())
+        return Count(min(figures.values()), False, "the lowest of its figures", written, said)
     return Count(n, refusal, reading, written)
+
+
+def _figures(record: Record, n: float, refusal: bool) -> dict[str, float]:
+    """N by each part of a test's record that gives one.
+
+    Logs give a refusal's N as its blows, as those scaled up, or as 0, so only a small N tells
+    against it.
+    """
+    value = drives.stated_count(record.value)
+    if refusal:
+        _, test = _split(record)
+        drive = drives.written_drive(record.report)
+        own = (record.test_blows, sum(blows for blows, _ in test), drive and drive.blows)
+        if value and value < SEATING_BLOWS and value not in own and record.value != record.report:
+            return {"N is": value, "its record is of a refusal, with N of": round(n)}
+        return {}
+    _, test = _split(record)
+    drive = drives.written_drive(record.report) or drives.written_drive(record.value)
+    figures = {
+        "N is": value,
+        "its report says": drives.stated_count(record.report),
+        "its blows add up to": drive.blows if drive and _is_whole(drive.mm) else None,
+        "its test drive has": record.test_blows,
+        "its increments add up to": (
+            sum(blows for blows, _ in test) if _is_whole(sum(mm for _, mm in test)) else None
+        ),
+    }
+    first_of_each: dict[float, str] = {}
+    for source, blows in figures.items():
+        if blows and blows < _PLACEHOLDER:
+            first_of_each.setdefault(round(blows), source)
+    return {source: blows for blows, source in first_of_each.items()}
+
+
+def _is_whole(mm: float) -> bool:
+    return TEST_MM <= mm < TEST_MM * 1.02
 
 
 def given_n60(text: str, remark: str = "") -> float | None:

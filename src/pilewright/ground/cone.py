@@ -58,9 +58,9 @@ def soil_class(index: np.ndarray) -> np.ndarray:
     return np.array(list(_ZONES.values()))[np.searchsorted(list(_ZONES), index, side="right")]
 
 
-def corrected_kpa(qc_mpa: np.ndarray, u2_kpa: np.ndarray, area_ratio: float | None) -> np.ndarray:
-    """qt = qc + (1 - a) u2. With no area ratio or no pore pressure, qt is taken as qc."""
-    return 1000 * qc_mpa + (1 - (area_ratio or 1)) * np.nan_to_num(u2_kpa)
+def corrected_kpa(qc_mpa: np.ndarray, u2_kpa: np.ndarray, area_ratio: np.ndarray) -> np.ndarray:
+    """qt = qc + (1 - a) u2. Where the area ratio or the pore pressure is NaN, qt is taken as qc."""
+    return 1000 * qc_mpa + np.nan_to_num((1 - area_ratio) * u2_kpa)
 
 
 def stresses_kpa(depth_m: np.ndarray, water_m: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:

@@ -94,12 +94,14 @@ def classify(description: str, legend: str = "", legend_text: str = "") -> tuple
 
     The legend decides where the description names no soil. It also overrules a soil with made
     ground, peat or chalk, which logs often describe by their grains alone, or with rock if that
-    soil is only an aside. The legend of a void overrules any description.
+    soil is only an aside. The legend of a void overrules any description but that of fill.
     """
     described, coded = _described(description), _coded(legend.strip(), legend_text)
     overruled = described in USCS and coded in (MADE_GROUND, TOPSOIL, PEAT, CHALK)
     overruled |= described in USCS and coded == ROCK and _is_aside(description)
-    if overruled or (coded == VOID != described) or (described == UNKNOWN and coded != UNKNOWN):
+    is_fill = described in (MADE_GROUND, TOPSOIL) and not _VOID.search(description.lower())
+    overruled |= coded == VOID != described and not is_fill
+    if overruled or (described == UNKNOWN and coded != UNKNOWN):
         return coded, f"legend {legend}"
     return described, "description"
 

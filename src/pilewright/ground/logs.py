@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -22,7 +23,10 @@ HOLE = Column.text(
 
 ASSUMED_ENERGY_PCT = 60.0
 ENERGY_RANGE_PCT = (20.0, 100.0)
+SU_RANGE_KPA = (1.0, 1000.0)
 DRIVE_M = 0.45
+LONGEST_GAP_M = 3.0
+"""How far from itself a test may speak for its layer, if no other lies beyond it."""
 BY_STRENGTH = "strength"
 """The `basis` of a layer that is clay only because it has an undrained strength."""
 MOST_IN_A_HOLE, MOST_IN_A_FILE = 1000, 50_000
@@ -50,6 +54,23 @@ _COARSE = Note(
     "A strength in sand or gravel is not used. If the soil is undrained, log it as clay or silt.",
 )
 _CLAY = Note("clay_by_strength", "Ground with an undrained strength and no named soil is clay.")
+_STRENGTH_LINE = measured(
+    "strength_line",
+    lambda q: (
+        "The strength of a clay or silt at each depth is the mean of the weaker half of its "
+        f"layer's tests within {q(LONGEST_GAP_M, 'm', '.2g')}, always with those just above and "
+        "below. It comes before the SPTs, but where fewer than two tests are that near, a lower "
+        "SPT governs."
+    ),
+)
+_FAR_APART = measured(
+    "tests_far_apart",
+    lambda q: (
+        f"Between SPTs of one layer that are over {q(LONGEST_GAP_M, 'm', '.2g')} apart, ground "
+        f"over {q(LONGEST_GAP_M / 2, 'm', '.2g')} from both takes the lower count."
+    ),
+)
+_UNLOGGED = Note("tests_unlogged", "Tests below the last layer of the log are not used.")
 _ROD_FACTORS = ((4.0, 0.75), (6.0, 0.85), (10.0, 0.95))
 _DITTO = re.compile(r'(?:same )?as (?:above|before|previous)|ditto|same$|-?do-?$|"$', re.IGNORECASE)
 
@@ -65,6 +86,11 @@ class Spt:
     base_m: float | None = None
     n60: float | None = None
 
+    @property
+    def foot_m(self) -> float:
+        """The base of the layer that it stands for, or else its own depth."""
+        return self.base_m or self.depth_m
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -75,6 +101,10 @@ class Layer:
     description: str
     soil: str
     basis: str
+    line: int = field(default=0, compare=False)
+
+
+_NOT_LOGGED = Layer(0, 0, "not logged", UNKNOWN, "")
 
 
 @dataclass(frozen=True)
@@ -84,20 +114,39 @@ class Strength:
     depth_m: float
     su_kpa: float
     base_m: float | None = None
+    test: str = field(default="", compare=False)
+    """The kind of test, such as "triaxial", if the log says."""
+    line: int = field(default=0, compare=False)
+
+    @property
+    def middle_m(self) -> float:
+        return (self.depth_m + (self.base_m or self.depth_m)) / 2
 
 
 @dataclass(frozen=True, eq=False)
 class Sounding:
     """The readings of a cone penetration test, by increasing true depth below the ground.
 
-    Every reading has a cone resistance. Its sleeve friction and pore pressure may be NaN.
+    Every reading has a cone resistance. Its sleeve friction and pore pressure may be NaN, and so
+    may the area ratio of the cone that took it.
     """
 
     depth_m: np.ndarray
     qc_mpa: np.ndarray
     fs_kpa: np.ndarray
     u2_kpa: np.ndarray
-    area_ratio: float | None = None
+    area_ratios: np.ndarray
+
+    @property
+    def stated_ratios(self) -> list[float]:
+        """The different area ratios of its cones, from the top down."""
+        return list(dict.fromkeys(self.area_ratios[~np.isnan(self.area_ratios)].tolist()))
+
+    @property
+    def area_ratio(self) -> float | None:
+        """The area ratio, if just one is stated."""
+        ratios = self.stated_ratios
+        return ratios[0] if len(ratios) == 1 else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +171,23 @@ class Hole:
     """How far its top lies below the ground that it stands for. Only its profile is shifted."""
     deeper: "Hole | None" = None
     """The hole whose ground continues this one's profile, for a pile that goes below it."""
+    warnings: tuple[Note, ...] = ()
+    """The flaws of its log and what each cost, which belong beside any verdict."""
+
+    @property
+    def tested(self) -> bool:
+        counted = any(test.n60 is not None for test in self.tests)
+        return counted or bool(self.strengths or self.sounding)
+
+    @property
+    def logged_m(self) -> float:
+        """The base of its last layer."""
+        return max((layer.base_m for layer in self.layers), default=0.0)
+
+    def layer_at(self, depth_m: float) -> Layer:
+        """The layer at a depth. On a boundary, or in a band, it is the one that starts last."""
+        found = (layer for layer in reversed(self.layers) if layer.top_m <= depth_m <= layer.base_m)
+        return next(found, _NOT_LOGGED)
 
     @property
     def described(self) -> bool:
@@ -194,7 +260,11 @@ def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -
     require_at_most(most, f"{hole.file}: {hole.name}", MOST_IN_A_HOLE)
     strengths = tuple(sorted(hole.strengths, key=lambda each: each.depth_m))
     layers = _follow_dittos(sorted(hole.layers, key=lambda layer: (layer.top_m, -layer.base_m)))
-    layers = _clays_by_strength(layers, strengths)
+    hole = replace(hole, layers=layers, strengths=strengths)
+    hole = replace(hole, layers=_clays_by_strength(hole))
+    layers = hole.layers
+    points = [hole.layer_at(each.depth_m) for each in strengths if not each.base_m]
+    counted = [test for test in tests if test.count.n is not None]
     raw = [test for test in tests if test.count.n is not None and test.n60 is None]
     energy = energy_ratio_pct or ASSUMED_ENERGY_PCT
     unread = [test.depth_m for test in tests if test.count.n is None]
@@ -216,19 +286,28 @@ def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -
         _CLASSES: hole.described,
         _CLAY: any(layer.basis == BY_STRENGTH for layer in layers),
         _COARSE: any(
-            layer.soil in USCS and not is_fine(layer.soil)
-            for layer in _with_strengths(layers, strengths)
+            layer.soil in USCS and not is_fine(layer.soil) for layer in _with_strengths(hole)
         ),
+        _STRENGTH_LINE: any(is_fine(layer.soil) for layer in points),
+        _FAR_APART: _has_long_gap(hole, counted),
+        _UNLOGGED: hole.worded and any(test.depth_m > hole.logged_m for test in counted),
     }
     ends = [layer.base_m for layer in layers] + [test.depth_m for test in tests]
     ends += [each.base_m or each.depth_m for each in strengths]
     return replace(
         hole,
         depth_m=hole.depth_m or max(ends, default=0),
-        layers=layers,
-        strengths=strengths,
         tests=tuple(_corrected(test, energy) for test in tests),
         assumptions=(*hole.assumptions, *(note for note, holds in said.items() if holds)),
+    )
+
+
+def _has_long_gap(hole: Hole, tests: Sequence[Spt]) -> bool:
+    """Whether two tests of one layer, next to each other, are over 3 m apart."""
+    return any(
+        round(lower.depth_m - upper.foot_m, 3) > LONGEST_GAP_M
+        and hole.layer_at(upper.depth_m) == hole.layer_at(lower.depth_m)
+        for upper, lower in pairwise(tests)
     )
 
 
@@ -249,23 +328,19 @@ def _follow_dittos(layers: list[Layer]) -> tuple[Layer, ...]:
     return tuple(followed)
 
 
-def _with_strengths(layers: Sequence[Layer], strengths: Sequence[Strength]) -> set[Layer]:
-    """The layers that have a strength. One on a boundary is the lower layer's."""
-    tested = set()
-    for each in strengths:
-        middle_m = (each.depth_m + (each.base_m or each.depth_m)) / 2
-        tested.update([layer for layer in layers if layer.top_m <= middle_m <= layer.base_m][-1:])
-    return tested
+def _with_strengths(hole: Hole) -> set[Layer]:
+    """The layers that have a strength."""
+    return {hole.layer_at(each.middle_m) for each in hole.strengths}
 
 
-def _clays_by_strength(layers: Sequence[Layer], strengths: Sequence[Strength]) -> tuple[Layer, ...]:
+def _clays_by_strength(hole: Hole) -> tuple[Layer, ...]:
     """Class as clay the unnamed layers with a strength."""
-    tested = _with_strengths(layers, strengths)
+    tested = _with_strengths(hole)
     return tuple(
         replace(layer, soil="CL", basis=BY_STRENGTH)
         if layer.soil == UNKNOWN and layer in tested
         else layer
-        for layer in layers
+        for layer in hole.layers
     )
 
 

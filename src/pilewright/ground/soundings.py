@@ -20,7 +20,7 @@ _SAND_KPA, _SAND_RATIO, _CLAY_RATIO = 4000, 0.01, 0.03
 
 def sounding_profile(sounding: Sounding, water_m: float) -> Profile:
     """A gap of up to 2 m between readings takes the weaker of its two ends. Others are untested."""
-    qt_kpa = cone.corrected_kpa(sounding.qc_mpa, sounding.u2_kpa, sounding.area_ratio)
+    qt_kpa = cone.corrected_kpa(sounding.qc_mpa, sounding.u2_kpa, sounding.area_ratios)
     readings = pd.DataFrame({"qt": qt_kpa.clip(1), "fs": sounding.fs_kpa})
     end_m = float(sounding.depth_m[-1])
     count = max(int(np.ceil(end_m / CELL_M - 1e-9)), 1)

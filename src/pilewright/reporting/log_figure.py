@@ -38,7 +38,7 @@ _COLOURS = {
 _MEASURES = {
     "spt": ("n60", "SPT N60"),
     "cone": ("qc_mpa", "Cone resistance"),
-    "strength": ("su_kpa", "Undrained strength"),
+    "strength": ("su_kpa", "Strength su"),
 }
 _BLUE, _ORANGE = "#0072B2", "#D55E00"
 _FONT_SIZE, _MARGINS = 8, (0.52, 0.44, 0.16, 0.03)
@@ -58,19 +58,24 @@ def pile_picture(
     if beside:
         bottom_m = min(max(bottom_m, 1.02 * max(beside.series[0].y) / scale), 2.5 * bottom_m)
 
+    logged = _kinds_of_test(ground.holes[0])
+    origins = logged if origin in logged and "cone" not in logged else [origin]
+    widths = [4.0] if len(origins) == 1 else [3.0, 3.0]
+
     def draw() -> Figure:
         figure = Figure((7.2, 4) if beside else (4.9, 3.2))
-        pile, tests, *more = _columns(
-            figure, ground, bottom_m, units, [1, 4, *([7] if beside else [])]
+        pile, *columns = _columns(
+            figure, ground, bottom_m, units, [1, *widths, *([7] if beside else [])]
         )
         _draw_pile(pile, ground, shaft, scale)
-        _draw_tests(tests, ground, origin, bottom_m, units)
         zone = (shaft.tip_m + np.multiply(ZONE_DIAMETERS, [-1, 1]) * shaft.diameter_m) * scale
-        tests.axhspan(*zone, color=_ORANGE, alpha=0.15, lw=0, label="Bears the base")
-        marks = _marks([pile, tests])
+        for axes, kind in zip(columns, origins, strict=False):
+            _draw_tests(axes, ground, kind, bottom_m, units)
+            axes.axhspan(*zone, color=_ORANGE, alpha=0.15, lw=0, label="Bears the base")
+        marks = _marks([pile, *columns[: len(origins)]])
         if beside:
-            marks |= draw_panel(more[0], replace(beside, y_down=False), {})
-            more[0].set(ylabel="", xlim=(0, None))
+            marks |= draw_panel(columns[-1], replace(beside, y_down=False), {})
+            columns[-1].set(ylabel="", xlim=(0, None))
         lay_out(figure, marks, 5 if beside else 3, _MARGINS)
         return figure
 
@@ -79,8 +84,7 @@ def pile_picture(
 
 def hole_picture(hole: Hole, units: str) -> Picture | None:
     """A hole's layers beside each kind of test that it has, if it has any depth."""
-    kinds = {"spt": hole.tests, "cone": hole.sounding, "strength": hole.strengths}
-    origins = [origin for origin, tests in kinds.items() if tests]
+    origins = _kinds_of_test(hole)
     ground, bottom_m = Ground((hole,)), 1.02 * hole.depth_m
 
     def draw() -> Figure:
@@ -92,6 +96,11 @@ def hole_picture(hole: Hole, units: str) -> Picture | None:
         return figure
 
     return Picture(f"{hole.name}, as it is used", draw, _FONT_SIZE) if bottom_m > 0 else None
+
+
+def _kinds_of_test(hole: Hole) -> list[str]:
+    kinds = {"spt": hole.tests, "cone": hole.sounding, "strength": hole.strengths}
+    return [kind for kind, tests in kinds.items() if tests]
 
 
 def _columns(
@@ -155,8 +164,8 @@ def _draw_tests(axes: Axes, ground: Ground, origin: str, bottom_m: float, units:
     factor = shown(column, units).factor
     slices = [each for each in used.between(0, bottom_m) if each.bears]
     taken = np.array([_value(each, column) for each in slices], dtype=float) * factor
-    depths = [np.array([each.top_m, each.base_m, np.nan]) * scale for each in slices]
-    axes.plot(taken.repeat(3), np.ravel(depths), color=_BLUE, lw=1.6, label="As used", zorder=3)
+    values, depths_m = _steps(slices, taken)
+    axes.plot(values, depths_m * scale, color=_BLUE, lw=1.6, label="As used", zorder=3)
 
     for hole in ground.holes:
         if column == "qc_mpa" and (cone := hole.sounding):
@@ -182,12 +191,25 @@ def _draw_tests(axes: Axes, ground: Ground, origin: str, bottom_m: float, units:
         if found := [(value * factor, at * scale) for at, value, was in points if was == refusal]:
             axes.plot(*zip(*found, strict=True), f"k{marker}", ms=3.5, label=name, zorder=4)
 
-    water = strata_of(ground.holes[0]).water_m * scale
+    hole = ground.holes[0]
+    water = (strata_of(hole).water_m if used else hole.water_depth_m or 0) * scale
     axes.axhline(
         water, color="#56B4E9", ls="--", lw=1.2, label="Water", clip_on=water > 0, zorder=3
     )
-    axes.set(xlim=(0, 1.15 * np.nanmax(taken, initial=factor)))
+    in_view = [value * factor for at, value, _ in points if at <= bottom_m]
+    axes.set(xlim=(0, 1.15 * np.nanmax([*taken, *in_view, factor])))
     axes.set_xlabel(label if column == "n60" else titled(label, column, units))
+
+
+def _steps(slices: list[Slice], values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values and depths of a stepped line, which breaks where a layer ends."""
+    corners: list[tuple[float, float]] = []
+    for k, (each, value) in enumerate(zip(slices, values, strict=True)):
+        if k and (slices[k - 1].layer != each.layer or slices[k - 1].base_m < each.top_m):
+            corners.append((np.nan, np.nan))
+        corners += [(value, each.top_m), (value, each.base_m)]
+    across, down_m = np.reshape(corners, (-1, 2)).T
+    return across, down_m
 
 
 def _value(each: Slice, column: str) -> float | None:

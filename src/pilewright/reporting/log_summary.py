@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pilewright.ground.descriptions import soil_name
-from pilewright.ground.logs import Hole, Sounding
+from pilewright.ground.logs import Hole, Sounding, Strength
 from pilewright.ground.profile import profile
 from pilewright.inputs.notes import Wording
 from pilewright.inputs.units import shown
@@ -18,6 +18,8 @@ from pilewright.studies.sections import Table
 _LAYERS = ("Class", "From the", "Description")
 _TESTS = ("N", "N60", "Energy", "As written", "Read as")
 _READINGS = ("depth_m", "qc_mpa", "fs_kpa", "u2_kpa")
+_JUST_M = 0.001
+_MOST_RATIOS = 5
 _STEPS, _MOST_STEPS = (0.5, 1, 2, 5, 10, 20, 50), 30
 
 
@@ -57,13 +59,26 @@ def tables(hole: Hole, units: str) -> list[Table]:
         found.append(Table(f"{hole.name}: standard penetration tests", [first, *_TESTS], tests))
     if hole.strengths:
         rows = [
-            [span(x.depth_m, x.base_m), number(x.su_kpa, "su_kpa", units)] for x in hole.strengths
+            [
+                span(each.depth_m, each.base_m),
+                number(each.su_kpa, "su_kpa", units),
+                number(_used_kpa(hole, each), "su_kpa", units),
+                each.test,
+            ]
+            for each in hole.strengths
         ]
-        header = [first, titled("su", "su_kpa", units)]
+        header = [first, titled("su", "su_kpa", units), titled("As used", "su_kpa", units), "Test"]
         found.append(Table(f"{hole.name}: undrained shear strengths", header, rows))
     if hole.sounding:
         found.append(_cone_table(f"{hole.name}:" if layers else f"{title};", hole.sounding, units))
     return found
+
+
+def _used_kpa(hole: Hole, strength: Strength) -> float:
+    """The strength that the profile has just below a test, or NaN if it has none there."""
+    depth_m = min(strength.middle_m, hole.logged_m - _JUST_M) + hole.shift_m
+    found = profile(hole).between(depth_m, depth_m + _JUST_M)
+    return _or_nan(found[0].su_kpa if found and strength.middle_m <= hole.logged_m else None)
 
 
 def _cone_table(title: str, sounding: Sounding, units: str) -> Table:
@@ -88,7 +103,8 @@ def _cone_table(title: str, sounding: Sounding, units: str) -> Table:
         titled("Mean fs", "fs_kpa", units),
         titled("Mean u2", "u2_kpa", units),
     ]
-    ratio = f", area ratio {sounding.area_ratio:g}" if sounding.area_ratio else ""
+    ratios = ", then ".join(f"{ratio:g}" for ratio in sounding.stated_ratios[:_MOST_RATIOS])
+    ratio = f", area ratio {ratios}" if ratios else ""
     return Table(f"{title} {len(readings):,} cone readings{ratio}", header, rows)
 
 
@@ -97,11 +113,12 @@ def _readings(sounding: Sounding) -> pd.DataFrame:
 
 
 def assumptions(hole: Hole, units: str) -> list[str]:
+    """The warnings on a hole's log, and then all that was assumed in reading it."""
     left_out = [
         f"{kind} from {depth(top_m, units)} to {Wording(units)(base_m, 'm')}"
         for kind, top_m, base_m in profile(hole).frictionless()
     ]
-    said = [note.in_units(units).text for note in hole.assumptions]
+    said = [note.in_units(units).text for note in (*hole.warnings, *hole.assumptions)]
     return [*said, f"No pile takes friction in {'; '.join(left_out)}."] if left_out else said
 
 
@@ -114,6 +131,7 @@ def as_json(holes: Sequence[Hole], units: str) -> dict[str, Any]:
             "ground_level_m": _or_nan(hole.ground_level_m),
             "area_ratio": hole.sounding.area_ratio if hole.sounding else None,
             "assumptions": assumptions(hole, units),
+            "warnings": [note.in_units(units).text for note in hole.warnings],
         }
         for hole in holes
     ]
@@ -126,7 +144,9 @@ def as_json(holes: Sequence[Hole], units: str) -> dict[str, Any]:
         for test in hole.tests
     ]
     strengths = [
-        {"hole": hole.name} | {name: _or_nan(value) for name, value in asdict(each).items()}
+        {"hole": hole.name}
+        | asdict(each)
+        | {"base_m": _or_nan(each.base_m), "used_su_kpa": _used_kpa(hole, each)}
         for hole in holes
         for each in hole.strengths
     ]

@@ -61,13 +61,14 @@ def test_fill_peat_and_untested_ground_carry_no_friction(log):
     holes = log(
         "A,0,1,0.5,60,fill",
         "A,1,2,1.5,1,peat",
-        *(f"A,2,12,{depth},20,sand" for depth in (2, 5, 9, 11)),
+        "A,2,9,2,20,sand",
+        "A,9,12,9,20,gravel",
     )
     ground = ground_for(holes, 0.4, 10)
     assert (ground.means["friction_length_m"], ground.means["n_shaft"]) == pytest.approx(
-        (10 - 2 - 3.55, 20)
+        (10 - 2 - 4, 20)
     )
-    assert "untested ground from 5.45 to 9.00 m" in flags(ground)[0]
+    assert "untested ground from 5.00 to 9.00 m" in flags(ground)[0]
     assert "downdrag from 1.0 m of peat and 1.0 m of made ground" in flags(ground)[1]
 
 

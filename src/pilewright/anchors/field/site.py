@@ -181,6 +181,7 @@ class FieldSite:
             least_kn[rows], table["hole"][rows] = load_kn[rows], hole.name
             for text, some in ((_CONTINUED, nearly), (_PASSED_OVER, ~nearly)):
                 marked[Note("short_sounding", text.format(hole.name), "hole")] = short & some
+            marked |= {note: marked.get(note, False) | wanted[hole] for note in hole.warnings}
         return found, row_notes(len(table), marked)
 
 

@@ -1,86 +1,188 @@
-"""The holes of an AGS file: their layers, penetration tests, water and inclination."""
+"""The holes of an AGS file: their layers, tests, soundings, water and inclination."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pilewright.errors import Faults, Note
+from pilewright.errors import InputError, Note
 from pilewright.ground.blows import Record, given_n60, read_count
 from pilewright.ground.descriptions import CHALK, MADE_GROUND, classify, rejoin
 from pilewright.ground.drives import SEATING_MM, TEST_MM
 from pilewright.ground.logs import (
+    DRIVE_M,
     ENERGY_RANGE_PCT,
+    MOST_IN_A_HOLE,
     Hole,
     Layer,
     Spt,
     assemble,
     require_at_most,
 )
+from pilewright.ground.overlaps import find_overlaps, weaker_of_overlaps
+from pilewright.ground.readers import ags_strengths
+from pilewright.ground.readers.ags_groups import unread_groups
 from pilewright.ground.readers.ags_soundings import with_soundings
+from pilewright.ground.readers.ags_strengths import Abbreviations
+from pilewright.ground.readers.flaws import set_aside, warned, warning
 from pilewright.ground.readers.inclination import upright
 from pilewright.ground.readers.water import Logged, WaterLevel
 from pilewright.ground.soil import USCS
-from pilewright.inputs.ags import AgsRow, line_error, read_ags
+from pilewright.inputs.ags import AgsFile, AgsRow, line_error, read_ags
 
-_OF_A_HOLE = ("LOCA", "HOLE", "HORN", "SCPG", "SCPT", "STCN", "WSTG", "WSTD", "WSTK")
+_LOGS = ("LOCA", "HOLE", "GEOL")
+_TESTS = ("ISPT", "SCPT", "STCN", *ags_strengths.GROUPS)
+_DETAILS = ("HORN", "SCPG", "WSTG", "WSTD", "WSTK")
 _STRIKES = ("WSTG_DPTH", "WSTK_DEP", "SCPG_WAT")
 _RISES = ("WSTD_POST", "WSTK_POST")
 _PLACEHOLDER_M = 999
 
 
+@dataclass
+class _Log:
+    """The rows of one hole by their group, and warnings on those that were broken."""
+
+    rows: dict[str, list[AgsRow]] = field(default_factory=lambda: defaultdict(list))
+    warnings: list[Note] = field(default_factory=list)
+
+
 def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
-    groups = read_ags(path, (*_OF_A_HOLE, "GEOL", "ISPT", "ABBR"), rejoin)
-    require_at_most(max(len(groups["ISPT"]), len(groups["GEOL"])), str(path))
-    legends = {
-        (row.text("ABBR_HDNG"), row.text("ABBR_CODE")): row.text("ABBR_DESC")
-        for row in groups["ABBR"]
-        if row.text("ABBR_HDNG") in ("GEOL_LEG", "GEOL_GEOL")
+    """Each hole of a file. A flaw costs its own row, unless that leaves the file with no test."""
+    ags = read_ags(path, (*_LOGS, *_TESTS, *_DETAILS, "ABBR"), rejoin)
+    require_at_most(max(len(ags.rows[group]) for group in ("GEOL", "ISPT")), str(path))
+    abbreviations = {
+        (row.cells.get("ABBR_HDNG", "").strip(), row.cells.get("ABBR_CODE", "").strip()): (
+            " ".join(row.cells.get("ABBR_DESC", "").split())
+        )
+        for row in (*(row for row, _ in ags.broken if row.group == "ABBR"), *ags.rows["ABBR"])
     }
-    depths = {
-        _hole(row): row.detail("LOCA_FDEP", "m") or row.detail("HOLE_FDEP", "m")
-        for row in groups["LOCA"] + groups["HOLE"]
-    }
-    # A level of exactly 0 is what programs write for none.
-    ground_levels = {
-        _hole(row): row.detail("LOCA_GL", "m", signed=True)
-        or row.detail("HOLE_GL", "m", signed=True)
-        for row in groups["LOCA"] + groups["HOLE"]
-    }
-    totals = {_total_mm(row) or 0 for row in groups["ISPT"]}
-    # Where no total passes 300 mm, the file leaves the seating drive out of it.
-    unseated_mm = SEATING_MM if max(totals, default=0) == TEST_MM else 0
-    layers, tests, notes, faults = defaultdict(list), defaultdict(list), defaultdict(list), Faults()
-    for row in groups["GEOL"]:
-        with faults.gather():
-            if layer := _layer(row, legends):
-                layers[_hole(row)].append(layer)
-            else:
-                notes[_hole(row)].append(_left_out(row, "layer", "thickness"))
-    for row in groups["ISPT"]:
-        with faults.gather():
-            if test := _test(row, unseated_mm):
-                tests[_hole(row)].append(test)
-            else:
-                notes[_hole(row)].append(_left_out(row, "test", "depth"))
-    faults.check()
-    rows: dict[str, dict[str, list[AgsRow]]] = defaultdict(lambda: defaultdict(list))
-    for group in _OF_A_HOLE:
-        for row in groups[group]:
-            rows[_hole(row)][group].append(row)
-    sounded = [name for name, own in rows.items() if own["SCPT"] or own["STCN"]]
+    logs, of_the_file = _by_hole(ags)
+    unread = unread_groups(ags.other_groups | ({"CLSS"} if ags.rows["CLSS"] else set()))
+    unseated_mm = _unseated_mm(ags.rows["ISPT"])
     holes = []
-    for name in filter(None, dict.fromkeys([*depths, *layers, *tests, *sounded])):
-        hole = Hole(name, path.name, depths.get(name) or 0, (*layers[name],), (), (*notes[name],))
-        hole = replace(hole, ground_level_m=ground_levels.get(name) or None)
-        with faults.gather():
-            hole, own = assemble(hole, tests[name], energy_ratio_pct), rows[name]
-            levels, stretches = [*_water(own)], _inclinations(own)
-            for each in with_soundings(hole, own["SCPT"] or own["STCN"], own["SCPG"]):
-                holes.append(upright((each, levels), stretches))
-    faults.check()
+    for name, log in logs.items():
+        hole = Hole(name, path.name, 0, (), (), warnings=(*of_the_file, *log.warnings))
+        hole, levels, stretches = _with_details(hole, log.rows)
+        hole = _with_layers(hole, log.rows["GEOL"], abbreviations, path)
+        hole = _with_tests(hole, log.rows["ISPT"], unseated_mm)
+        hole = ags_strengths.with_strengths(hole, log.rows, abbreviations)
+        hole = _within_its_depth(hole, path)
+        hole = assemble(hole, hole.tests, energy_ratio_pct)
+        for each in with_soundings(hole, log.rows["SCPT"] or log.rows["STCN"], log.rows["SCPG"]):
+            each = replace(each, assumptions=(*each.assumptions, *unread))
+            holes.append(upright((each, levels), stretches))
+    if not any(hole.tested for hole, _ in holes):
+        notes = (*of_the_file, *(note for hole, _ in holes for note in hole.warnings))
+        if lost := [note for note in notes if note.code == "test_left_out" or not holes]:
+            raise InputError(*lost)
     return holes
+
+
+def _by_hole(ags: AgsFile) -> tuple[dict[str, _Log], list[Note]]:
+    """The rows of each hole, and warnings on flaws that may concern any hole."""
+    logs: dict[str, _Log] = defaultdict(_Log)
+    broken = [(row, fault) for row, fault in ags.broken if row.group != "ABBR"]
+    for group in (*_LOGS, *_TESTS, *_DETAILS):
+        for row in ags.rows[group]:
+            name = row.hole
+            if name in logs or (name and group not in _DETAILS):
+                logs[name].rows[group].append(row)
+            elif not name and group not in ("LOCA", "HOLE"):
+                broken.append((row, row.fault("the row names no hole")))
+    of_the_file = []
+    if ags.cut_off:
+        outcome = "The row is left out, and whatever followed it is missing."
+        of_the_file.append(warning(ags.cut_off, outcome, "file_cut_off"))
+    for row, fault in broken:
+        code = "test_left_out" if row.group in _TESTS else "row_left_out"
+        warnings = logs[row.hole].warnings if row.hole in logs else of_the_file
+        warnings.append(warning(fault, "The row is left out.", code))
+    return logs, of_the_file
+
+
+def _unseated_mm(rows: list[AgsRow]) -> float:
+    """What to add to a total penetration: where none passes 300 mm, they lack the seating drive."""
+    totals = [0.0]
+    for row in rows:
+        with set_aside([]):  # the row's fault is told with its test
+            totals.append(_total_mm(row) or 0)
+    return SEATING_MM if max(totals) == TEST_MM else 0
+
+
+def _with_details(
+    hole: Hole, rows: dict[str, list[AgsRow]]
+) -> tuple[Hole, list[WaterLevel], list[tuple[float, float]]]:
+    """The hole with its depth and level; its water levels; and its inclinations."""
+    faults: list[Note] = []
+    for row in (*rows["LOCA"], *rows["HOLE"]):
+        with set_aside(faults):
+            depth_m = row.detail(f"{row.group}_FDEP", "m") or 0
+            # A level of exactly 0 is what programs write for none.
+            level_m = row.detail(f"{row.group}_GL", "m", signed=True) or None
+            hole = replace(hole, depth_m=depth_m, ground_level_m=level_m)
+    levels, stretches = [WaterLevel(0, "its own cannot be read")], []
+    with set_aside(faults):
+        levels = list(_water(rows))
+    with set_aside(faults):
+        stretches = _inclinations(rows)
+    warnings = [warning(fault, "The row is left out.") for fault in faults]
+    return warned(hole, *warnings), levels, stretches
+
+
+def _with_layers(hole: Hole, rows: list[AgsRow], abbreviations: Abbreviations, path: Path) -> Hole:
+    require_at_most(len(rows), f"{hole.file}: {hole.name}", MOST_IN_A_HOLE)
+    layers, faults = [], list[Note]()
+    for row in rows:
+        with set_aside(faults):
+            layers.append(_layer(row, abbreviations))
+    warnings = [warning(fault, "The layer is left out.") for fault in faults]
+    overlaps = find_overlaps(layers)
+    for each in overlaps:
+        reason = f"the layer overlaps that of line {each.earlier.line}"
+        fault = line_error(path, each.later.line, reason).faults[0]
+        warnings.append(warning(fault, "The weaker of the two is used there.", "contradiction"))
+    return warned(replace(hole, layers=(*weaker_of_overlaps(layers, overlaps),)), *warnings)
+
+
+def _with_tests(hole: Hole, rows: list[AgsRow], unseated_mm: float) -> Hole:
+    tests, faults, warnings = [], list[Note](), []
+    for row in rows:
+        with set_aside(faults):
+            tests.append(test := _test(row, unseated_mm))
+            if said := test.count.contradiction:
+                warnings.append(warning(row.fault(said), "The lowest is used.", "contradiction"))
+    warnings += [warning(fault, "The test is left out.", "test_left_out") for fault in faults]
+    return warned(replace(hole, tests=(*tests,)), *warnings)
+
+
+def _within_its_depth(hole: Hole, path: Path) -> Hole:
+    """The hole without the tests below its end. If its layers go deeper, so does the hole."""
+    if not hole.depth_m:
+        return hole
+
+    def below(line: int, what: str, depth_m: float) -> Note:
+        reason = f"the {what} at {depth_m:g} m, below the hole's end at {hole.depth_m:g} m"
+        return line_error(path, line, reason).faults[0]
+
+    if hole.logged_m > hole.depth_m + DRIVE_M:
+        last = max(hole.layers, key=lambda layer: layer.base_m)
+        fault = below(last.line, "layer ends", last.base_m)
+        note = warning(fault, "The layers and their tests are used.", "contradiction")
+        hole = warned(replace(hole, depth_m=last.base_m), note)
+    end_m = hole.depth_m + DRIVE_M
+    warnings = [
+        warning(below(each.line, "test is", each.depth_m), "It is left out.", "test_left_out")
+        for tests in (hole.tests, hole.strengths)
+        for each in tests
+        if each.depth_m > end_m
+    ]
+    hole = replace(
+        hole,
+        tests=tuple(each for each in hole.tests if each.depth_m <= end_m),
+        strengths=tuple(each for each in hole.strengths if each.depth_m <= end_m),
+    )
+    return warned(hole, *warnings)
 
 
 def _water(own: dict[str, list[AgsRow]]) -> Iterator[WaterLevel]:
@@ -115,27 +217,10 @@ def _inclinations(own: dict[str, list[AgsRow]]) -> list[tuple[float, float]]:
     return []
 
 
-def _left_out(row: AgsRow, what: str, lacking: str) -> Note:
-    text = f"The {what} on line {row.line} has no {lacking}."
-    return Note("row_left_out", text, file=str(row.file), row=row.line)
-
-
-def _hole(row: AgsRow) -> str:
-    return row.text("LOCA_ID") or row.text("HOLE_ID")
-
-
-def _depth(row: AgsRow, heading: str) -> float | None:
-    depth_m = row.number(heading, "m")
-    if depth_m is not None and depth_m < 0:
-        reason = f"{heading} is {depth_m:g}; give the depth below ground"
-        raise line_error(row.file, row.line, reason, heading)
-    return depth_m
-
-
-def _layer(row: AgsRow, legends: dict[tuple[str, str], str]) -> Layer | None:
-    top_m, base_m = _depth(row, "GEOL_TOP"), _depth(row, "GEOL_BASE")
+def _layer(row: AgsRow, legends: Abbreviations) -> Layer:
+    top_m, base_m = row.depth("GEOL_TOP"), row.depth("GEOL_BASE")
     if top_m is None or base_m is None or base_m <= top_m:
-        return None
+        raise row.error("the layer has no thickness")
     description, legend = row.text("GEOL_DESC"), row.text("GEOL_LEG")
     soil, basis = classify(description, legend, legends.get(("GEOL_LEG", legend), ""))
     geology = row.text("GEOL_GEOL")
@@ -143,7 +228,7 @@ def _layer(row: AgsRow, legends: dict[tuple[str, str], str]) -> Layer | None:
         soil, basis = MADE_GROUND, f"geology code {geology}"
     elif soil in USCS and classify(f"({legends.get(('GEOL_GEOL', geology), geology)})")[0] == CHALK:
         soil, basis = CHALK, f"geology code {geology}"
-    return Layer(top_m, base_m, description, soil, basis)
+    return Layer(top_m, base_m, description, soil, basis, row.line)
 
 
 def _total_mm(row: AgsRow) -> float | None:
@@ -154,9 +239,9 @@ def _total_mm(row: AgsRow) -> float | None:
     return total and round(total, 1)
 
 
-def _test(row: AgsRow, unseated_mm: float) -> Spt | None:
-    if (depth_m := _depth(row, "ISPT_TOP")) is None:
-        return None
+def _test(row: AgsRow, unseated_mm: float) -> Spt:
+    if (depth_m := row.depth("ISPT_TOP")) is None:
+        raise row.error("the test has no depth")
     total_mm = _total_mm(row)
     record = Record(
         row.text("ISPT_NVAL"),
@@ -174,7 +259,7 @@ def _test(row: AgsRow, unseated_mm: float) -> Spt | None:
     count, n60 = read_count(record), given_n60(row.text("ISPT_N60"))
     if count.n is None and not (record.value or record.report) and row.text("ISPT_N60"):
         count = read_count(replace(record, value=row.text("ISPT_N60")))
-    n60 = None if count.n is None else n60
+    n60 = None if count.n is None or count.contradiction else n60
     return Spt(depth_m, count, row.line, energy if low <= energy <= high else None, n60=n60)
 
 

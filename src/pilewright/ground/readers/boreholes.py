@@ -9,6 +9,7 @@ from pilewright.errors import Faults, InputError
 from pilewright.ground.logs import ENERGY_RANGE_PCT, Hole
 from pilewright.ground.readers.ags_logs import read_ags_holes
 from pilewright.ground.readers.bro_soundings import is_xml, read_bro_holes
+from pilewright.ground.readers.flaws import told
 from pilewright.ground.readers.gef_soundings import read_gef_holes
 from pilewright.ground.readers.table_files import read_table_holes
 from pilewright.ground.readers.water import Logged, check_water_depth, with_water
@@ -36,7 +37,8 @@ def read_boreholes(
         with faults.gather():
             if not (found := _read(path, energy_ratio_pct)):
                 raise unreadable(path, "has no holes: no rows in LOCA, HOLE, GEOL, ISPT or SCPT")
-            holes += [(path, with_water(*logged, water_depth_m)) for logged in found]
+            watered = [with_water(*logged, water_depth_m) for logged in found]
+            holes += [(path, hole) for hole in told(watered)]
     faults.check()
     names = Counter(hole.name for _, hole in holes)
     return tuple(

@@ -74,10 +74,11 @@ def read_cone_table(sheet: Sheet, name: str) -> list[Logged]:
     found = []
     for hole_name, log in rows.groupby(hole_names(rows, name), sort=False):
         place = place_name(sheet.file, sheet.name) + (f", {hole_name}" if table.has("hole") else "")
+        log = log.assign(area_ratio=log["area_ratio"].ffill())
         recording = Recording(
             place,
             {key: values.to_numpy(float) for key, values in log.drop(columns="hole").items()},
-            next(iter(log["area_ratio"].dropna()), None) or preamble.area_ratio(sheet),
+            preamble.area_ratio(sheet),
             preamble.predrilled_m(sheet, units[depth]),
         )
         hole = Hole(

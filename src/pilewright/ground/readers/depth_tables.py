@@ -202,9 +202,9 @@ def _tests(log: pd.DataFrame) -> list[Spt]:
 def _strengths(log: pd.DataFrame) -> tuple[Strength, ...]:
     """A hole's strengths. One with a top and a base, and no depth, is of that whole layer."""
     return tuple(
-        Strength(row.top_m, row.su_kpa, row.base_m)
+        Strength(row.top_m, row.su_kpa, row.base_m, line=row.Index)
         if np.isnan(row.depth_m)
-        else Strength(row.depth_m, row.su_kpa)
+        else Strength(row.depth_m, row.su_kpa, line=row.Index)
         for row in log[log["su_kpa"].notna()].itertuples()
     )
 

@@ -44,6 +44,7 @@ def upright(logged: Logged, stretches: Sequence[tuple[float, float]]) -> Logged:
         depth_m=true(hole.depth_m),
         layers=tuple(replace(x, top_m=true(x.top_m), base_m=true(x.base_m)) for x in hole.layers),
         tests=tuple(replace(test, depth_m=true(test.depth_m)) for test in hole.tests),
+        strengths=tuple(replace(each, depth_m=true(each.depth_m)) for each in hole.strengths),
         sounding=sounding,
         assumptions=(*hole.assumptions, note),
     )

@@ -23,14 +23,22 @@ _NAMES = {
 _FRICTION_RATIOS_PCT = (0.03, 30.0)
 _SPIKES = 0.01
 _GAPS_LISTED = 5
+_FULL_SCALE = {"qc_mpa": (99.99, 99.999, 99.9999), "fs_kpa": (), "u2_kpa": (9990, 9999, 9999.9)}
+"""Placeholders written in MPa, such as a pore pressure of 9.999, that a cone could also measure."""
+MECHANICAL = Note(
+    "mechanical_cone",
+    "The cone is mechanical, and the methods are for electric cones. Its readings are used as they "
+    "are, though it tends to read high in clay, and higher still on the sleeve.",
+)
 
 
 @dataclass(frozen=True)
 class Recording:
     """The columns of a sounding in the order of its file, with NaN for a void.
 
-    `columns` may have depth_m, length_m, tilt_deg, qc_mpa, qt_mpa, fs_kpa, friction_ratio_pct
-    and u2_kpa. `place` names the sounding in a message.
+    `columns` may have depth_m, length_m, tilt_deg, qc_mpa, qt_mpa, fs_kpa, friction_ratio_pct,
+    u2_kpa and an area_ratio, which comes before that of the whole sounding. `place` names the
+    sounding in a message.
     """
 
     place: str
@@ -67,7 +75,7 @@ def with_sounding(hole: Hole, recording: Recording) -> Hole:
     if len(recording["qc_mpa"]) > MOST_READINGS:
         text = f"the sounding has over {MOST_READINGS:,} readings, which is the limit"
         raise recording.error(text, "too_large")
-    values, area_ratio = _quantities(recording)
+    values, area_ratios = _quantities(recording)
     depth_m = _true_depths(recording)
     values = {name: _measurable(recording, name, column) for name, column in values.items()}
     kept = _in_order(recording, depth_m, values["qc_mpa"])
@@ -75,10 +83,10 @@ def with_sounding(hole: Hole, recording: Recording) -> Hole:
     if drifted := int(((qc_mpa < 0) | (fs_kpa < 0)).sum()):
         text = f"Readings with a resistance or friction just below zero, taken as 0: {drifted:,}."
         recording.note("cone_drift", text)
-    columns = depth_m[kept], np.maximum(qc_mpa, 0), np.maximum(fs_kpa, 0), u2_kpa
+    columns = depth_m[kept], np.maximum(qc_mpa, 0), np.maximum(fs_kpa, 0), u2_kpa, area_ratios[kept]
     for column in columns:
         column.setflags(write=False)
-    sounding = Sounding(*columns, area_ratio)
+    sounding = Sounding(*columns)
     _check_units(recording, sounding)
     return replace(
         hole,
@@ -88,18 +96,25 @@ def with_sounding(hole: Hole, recording: Recording) -> Hole:
     )
 
 
-def _quantities(recording: Recording) -> tuple[dict[str, np.ndarray], float | None]:
-    """qc, fs and u2, each from what stands for it if the file lacks it; and the area ratio."""
-    values, ratio = {name: recording[name] for name in _RANGES}, recording.area_ratio or None
-    if ratio and 30 <= ratio <= 100:
-        ratio /= 100
-    if ratio and not 0.3 <= ratio <= 1:
-        recording.note(
-            "cone_area_ratio", f"No cone has an area ratio of {ratio:g}; it is not used."
-        )
-        ratio = None
+def _area_ratios(recording: Recording) -> np.ndarray:
+    """The area ratio at each reading, as a fraction, or NaN."""
+    ratios = recording["area_ratio"]
+    ratios = np.where(np.nan_to_num(ratios) != 0, ratios, recording.area_ratio or np.nan)
+    ratios = np.where((ratios >= 30) & (ratios <= 100), ratios / 100, ratios)
+    impossible = (ratios < 0.3) | (ratios > 1)
+    if impossible.any():
+        text = f"No cone has an area ratio of {ratios[impossible][0]:g}; it is not used."
+        recording.note("cone_area_ratio", text)
+    return np.where(impossible, np.nan, ratios)
+
+
+def _quantities(recording: Recording) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """qc, fs and u2, each from what stands for it if the file lacks it; and the area ratios."""
+    values = {name: recording[name] for name in _RANGES}
+    ratios = _area_ratios(recording)
     if not recording.has("qc_mpa") and recording.has("qt_mpa"):
-        values["qc_mpa"], ratio = recording["qt_mpa"], 1.0
+        values["qc_mpa"] = recording["qt_mpa"]
+        ratios = np.ones_like(ratios)
         text = "The file has only the corrected resistance qt, which is not corrected again."
         recording.note("cone_corrected", text)
     if not recording.has("fs_kpa"):
@@ -110,7 +125,7 @@ def _quantities(recording: Recording) -> tuple[dict[str, np.ndarray], float | No
             recording.note("cone_friction_ratio", "Sleeve friction comes from the friction ratio.")
     if not recording.has("u2_kpa"):
         values["u2_kpa"] = np.full_like(values["u2_kpa"], np.nan)
-    return values, ratio
+    return values, ratios
 
 
 def _downward(recording: Recording, name: str) -> np.ndarray:
@@ -163,6 +178,7 @@ def _measurable(recording: Recording, name: str, values: np.ndarray) -> np.ndarr
             "check its unit, which may be kPa where the file says MPa",
             "unclear_unit",
         )
+    over |= np.isin(values.round(6), _FULL_SCALE[name])
     under = values < low
     if len(np.unique(values[under])) > 3 and under.sum() > 0.2 * len(values):
         raise recording.error(
@@ -246,3 +262,7 @@ def _lacks(sounding: Sounding) -> Iterator[Note]:
         )
     if np.isnan(sounding.fs_kpa).all():
         yield Note("cone_no_friction", "The sounding has no sleeve friction.")
+    if (np.isnan(sounding.area_ratios) & ~np.isnan(sounding.u2_kpa)).any():
+        where = "for some readings, so there" if sounding.stated_ratios else "for the cone, so"
+        text = f"No area ratio is given {where} qc is not corrected for pore pressure."
+        yield Note("cone_uncorrected", text)

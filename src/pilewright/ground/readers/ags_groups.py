@@ -1,0 +1,34 @@
+"""A note that names the groups of an AGS file that are not read."""
+
+from collections.abc import Iterable
+
+from pilewright.errors import Note
+
+_OF_THE_FILE = {"PROJ", "TRAN", "TYPE", "UNIT", "DICT", "CODE", "FILE", "STND"}
+_ON_PILES = {
+    "remarks on strata": ("DETL", "DREM", "DLOG"),
+    "hand penetrometer": ("IPEN", "LPEN", "IPPT"),
+    "fall cone": ("LFCN",),
+    "effective-stress tests": ("TREG", "TRET", "SHBG", "SHBT"),
+    "dynamic probes": ("DPRG", "DPRB", "DCPG", "DCPT"),
+    "pressuremeter or dilatometer": ("PMTG", "PMTD", "PRTG", "PRTD", "PMMG", "DMTG", "DMTT"),
+    "cone tests of AGS 4.2": ("CPTG", "CPTT"),
+    "values derived from the cone": ("SCPP",),
+    "water levels over time": ("MOND", "MONR", "POBS", "PTIM"),
+    "rock cores and strengths": ("CORE", "FRAC", "ROCK", "RUCS", "RPLT", "WETH"),
+    "plasticity and grading": ("LLPL", "CLSS", "GRAG", "GRAT", "GRAD"),
+}
+
+
+def unread_groups(groups: Iterable[str]) -> tuple[Note, ...]:
+    """Those that may bear on a pile come first, with what they hold."""
+    left = set(groups) - _OF_THE_FILE
+    parts = []
+    for what, names in _ON_PILES.items():
+        if found := [name for name in names if name in left]:
+            parts.append(f"{what} ({', '.join(found)})")
+            left -= set(found)
+    if left:
+        parts.append(", ".join(sorted(left)))
+    text = f"Groups of the file that are not read: {'; '.join(parts)}."
+    return (Note("unused_groups", text),) if parts else ()

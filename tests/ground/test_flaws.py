@@ -1,0 +1,136 @@
+"""Logs that contradict themselves: each flaw is named by its row, and costs that row or hole."""
+
+import pytest
+
+from pilewright.errors import InputError
+from pilewright.ground.blows import Record, read_count
+from pilewright.ground.descriptions import classify
+from tests.ground.made_up import DRIVEN, ags_lines, answer, layers, warned
+
+LOG = "\n".join(
+    ags_lines(
+        LOCA=["LOCA_ID|LOCA_FDEP", "A|12", "B|12"],
+        GEOL=["LOCA_ID|GEOL_TOP|GEOL_BASE|GEOL_DESC", "A|0|12|SAND", "B|0|12|SAND"],
+        ISPT=[
+            "LOCA_ID|ISPT_TOP|ISPT_REP|ISPT_NVAL",
+            *("A|2||10", "A|6|N=17 (2,5/6,4,3,4)|17", "A|10||12", "B|2||30", "B|10||35"),
+        ],
+    )
+)
+
+
+def counts(hole):
+    return [test.count.n for test in hole.tests]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found", "message"),
+    [
+        ('"17"', '"71"', [10, 17, 12], "line 12: N is 71, but its report says 17"),
+        ('"17"', '"7"', [10, 7, 12], "line 12: N is 7, but its report says 17"),
+        ('"A","2","",', '"A","2",', [17, 12], "line 11: the row has 4 cells for the 5"),
+        ('"A","2","",', '"A","2","","",', [17, 12], "line 11: the row has 6 cells"),
+        ('"A","2","","10"', '"A","2","no end', [17, 12], "line 11: the row has 4 cells"),
+        ('"A","10"', '"A","100"', [10, 17], "line 13: the test is at 100 m, below the hole's end"),
+        ('"A","10"', '"A","ten"', [10, 17], "line 13: ISPT_TOP is 'ten'"),
+        ('"A","10"', '"A","-10"', [10, 17], "line 13: ISPT_TOP is -10"),
+        ('"","12"', '"","#N/A"', [10, 17], "line 13: ISPT_NVAL is '#N/A'"),
+        ('"A","12"', '"A","1.2"', [10, 17, 12], "line 7: the layer ends at 12 m, below"),
+    ],
+)
+def test_a_flaw_costs_no_more_than_its_row(holes, old, new, found, message):
+    assert LOG.count(old) == 1
+    first, second = holes("log.ags", LOG.replace(old, new))
+    assert (counts(first), counts(second)) == (found, [30, 35])
+    assert f"log.ags, {message}" in warned(first)
+    assert not second.warnings
+
+
+@pytest.mark.parametrize("lost", range(1, 22))
+def test_a_file_that_is_cut_off_anywhere_in_its_last_row(holes, lost):
+    first, second = holes("log.ags", LOG[:-lost])
+    assert counts(second) == [30]
+    assert "line 15: the file is cut off" in warned(first)
+
+
+def test_a_file_may_be_cut_off_in_a_group_that_is_not_read(holes):
+    first, _ = holes(
+        "log.ags", LOG, '"GROUP","SAMP"', '"HEADING","LOCA_ID","SAMP_TOP"', '"DATA","A"'
+    )
+    assert "line 18: the file is cut off" in warned(first)
+
+
+def test_a_flaw_in_any_hole_stands_beside_the_verdict(tmp_path):
+    log = tmp_path / "log.ags"
+    log.write_text(LOG.replace('"B","2","",', '"B","2",').replace('"B","10"', '"B","x"'))
+    found = answer(log, DRIVEN, 8)
+    assert "No test could be read in B, which may be weaker ground" in found["flags"]
+    log.write_text(LOG.replace('"B","2","","30"', '"B","2","N=30","80"'))
+    found = answer(log, DRIVEN, 8)
+    assert found["hole"] == "A"
+    assert "line 14: N is 80, but its report says 30" in found["flags"]
+
+
+def test_many_flaws_are_summed_up(ags):
+    (hole,) = ags(ISPT=["LOCA_ID|ISPT_TOP|ISPT_NVAL", *["A|1"] * 20, "A|2|9"])
+    assert len(hole.warnings) == 7
+    assert "14 more rows are left out: log.ags, lines 9, 10," in warned(hole)
+
+
+def test_flaws_that_leave_no_test_refuse_the_file(ags):
+    with pytest.raises(InputError, match="line 3: ISPT_TOP is 'x'"):
+        ags(ISPT=["LOCA_ID|ISPT_TOP|ISPT_NVAL", "A|x|9"])
+
+
+def test_a_sounding_in_a_wrong_unit_costs_only_itself(ags):
+    rows = ["A|1|2", "A|2|x", "A|3|3", "B|1|2000", "B|2|3000"]
+    first, second = ags(SCPT=["LOCA_ID|SCPT_DPTH|SCPT_RES", *rows])
+    assert (first.sounding.qc_mpa.tolist(), second.sounding) == ([2, 3], None)
+    assert "line 4: SCPT_RES is 'x'" in warned(first)
+    assert "No test could be read in B" in warned(first)
+
+
+@pytest.mark.parametrize(
+    ("record", "n", "contradicted"),
+    [
+        (Record("45", "2,3/3,4,4,4"), 15, True),
+        (Record("45", test_blows=15), 15, True),
+        (Record("45", increments=((2, 75), (3, 75), (3, 75), (4, 75), (4, 75), (4, 75))), 15, True),
+        (Record("5", "50/75mm"), 5, True),
+        (Record("45 (4-7-8)"), 15, True),
+        (Record("15", "N=15 (2,3/3,4,4,4)", test_blows=15), 15, False),
+        (Record("50", "N=50 (11,18/50 for 200mm)"), 75, False),
+        (Record("75", "50/200mm"), 75, False),
+        (Record("0", "50/200mm"), 75, False),
+    ],
+)
+def test_a_count_against_its_own_record(record, n, contradicted):
+    count = read_count(record)
+    assert (count.n, bool(count.contradiction)) == (n, contradicted)
+
+
+@pytest.mark.parametrize(
+    ("rows", "found"),
+    [
+        (["0|5|CLAY", "3|12|SAND"], [(0, 5, "CL"), (5, 12, "SP")]),
+        (["0|5|SAND", "3|12|PEAT"], [(0, 3, "SP"), (3, 12, "peat")]),
+        (["0|12|Soft CLAY", "3|8|Stiff CLAY"], [(0, 12, "CL")]),
+    ],
+)
+def test_of_layers_that_overlap_in_ags_the_weaker_is_used(ags, rows, found):
+    (hole,) = ags(GEOL=["LOCA_ID|GEOL_TOP|GEOL_BASE|GEOL_DESC", *(f"A|{row}" for row in rows)])
+    assert layers(hole) == found
+    assert "line 4: the layer overlaps that of line 3" in warned(hole)
+
+
+@pytest.mark.parametrize(
+    ("description", "soil"),
+    [
+        ("MADE GROUND: brick rubble", "made ground"),
+        ("Granular fill", "made ground"),
+        ("VOID, partly backfilled", "void"),
+        ("No recovery", "void"),
+    ],
+)
+def test_fill_is_not_a_void(description, soil):
+    assert classify(description, "999")[0] == soil
