@@ -5,7 +5,8 @@ import pytest
 from pilewright.errors import InputError
 from pilewright.ground.blows import Record, read_count
 from pilewright.ground.descriptions import classify
-from tests.ground.made_up import DRIVEN, ags_lines, answer, layers, warned
+from pilewright.ground.readers.boreholes import read_boreholes
+from tests.ground.made_up import CASES, DRIVEN, ags_lines, answer, layers, warned
 
 LOG = "\n".join(
     ags_lines(
@@ -134,3 +135,23 @@ def test_of_layers_that_overlap_in_ags_the_weaker_is_used(ags, rows, found):
 )
 def test_fill_is_not_a_void(description, soil):
     assert classify(description, "999")[0] == soil
+
+
+def test_layers_of_a_table_that_overlap_are_a_fault_with_its_row():
+    with pytest.raises(InputError, match="row 3: the layer overlaps that of row 2"):
+        read_boreholes([CASES / "overlapping_layers.csv"])
+
+
+def test_in_a_table_of_several_holes_an_overlap_costs_its_own(holes):
+    rows = ["A,0,9,20,sand", "A,4,4.3,,clay", "B,0,9,20,sand", "B,0,9,20,peat"]
+    first, second = holes("a.csv", "Hole,top_m,base_m,N,soil", *rows)
+    assert (layers(first), second.tested) == ([(0, 9, "SP"), (4, 4.3, "CL")], False)
+    assert "No test could be read in B" in warned(first)
+
+
+def test_a_table_that_is_cut_off_or_has_a_count_against_its_blows(holes):
+    rows = [f"{z},9,4-4-5,50" for z in range(1, 6)]
+    (hole,) = holes("a.csv", "depth_m,N,Blows,su_kpa", *rows, "6,90,4-4-5,50", "7,4")
+    assert counts(hole) == [9] * 6
+    assert "row 7: N is 90, but its blows add up to 9" in warned(hole)
+    assert "row 8: the row has 2 cells for 4 columns, as if the file were cut off" in warned(hole)

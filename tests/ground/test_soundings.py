@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from pilewright.errors import InputError
 from pilewright.ground.readers import soundings
 from pilewright.ground.readers.boreholes import read_boreholes
+from tests.ground.made_up import readings, said, warned
 
 GEF = """\
 #GEFID= 1, 1, 0
@@ -35,15 +36,6 @@ GEF = """\
 """
 
 
-def readings(hole):
-    s = hole.sounding
-    return np.column_stack([s.depth_m, s.qc_mpa, s.fs_kpa, s.u2_kpa])
-
-
-def said(hole):
-    return " ".join(map(str, hole.assumptions))
-
-
 def test_gef(holes):
     (hole,) = holes("a.txt", GEF)
     assert (hole.name, hole.depth_m, hole.layers, hole.tests) == ("S 1", 3.9, (), ())
@@ -68,8 +60,7 @@ def test_a_column_of_levels_is_not_taken_for_depths(holes):
     ("old", "new", "message"),
     [
         ("#EOH=", "", "no line #EOH"),
-        ("3.0;0.03;3.0;999.999;30;!", "3.0;0.0", "line 20: the row has 2 values"),
-        ("0.03", "x", "line 20: column 2 is 'x'"),
+        ("#COLUMNSEPARATOR= ;", "", "line 17: the row has 1 values"),
         ("3, MPa, cone", "3, kN, cone", "line 5: 'kN' is not a unit"),
         ("cone, 2", "cone, 99", "no reading has both"),
         ("13, 1.00", "13, 7.00", "pre-drilled depth of 7 m is below"),
@@ -79,6 +70,21 @@ def test_a_column_of_levels_is_not_taken_for_depths(holes):
 def test_faults_of_gef(holes, old, new, message):
     with pytest.raises(InputError, match=message):
         holes("a.gef", GEF.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "depths_m", "message"),
+    [
+        ("3.0;0.03;3.0;999.999;30;!", "3.0;0.0", [1, 3.9], "line 20: the row has 2 values"),
+        ("0.03", "x", [1, 2.94, 3.9], "line 20: column 2 is 'x'"),
+        ("#TESTID= S 1", "#LASTSCAN= 9", [1, 2.94, 3.9], "5 of the 9 rows"),
+        ("#TESTID= S 1", "#MEASUREMENTVAR= 12, 1, -", [1, 2.94, 3.9], "cone is mechanical"),
+    ],
+)
+def test_flaws_of_gef_cost_only_their_row(holes, old, new, depths_m, message):
+    (hole,) = holes("a.gef", GEF.replace(old, new))
+    assert_allclose(hole.sounding.depth_m, depths_m)
+    assert message in warned(hole)
 
 
 def bro(*records, water=""):

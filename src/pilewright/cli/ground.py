@@ -18,7 +18,7 @@ app = typer.Typer()
 
 @app.command()
 def borehole(
-    file: Annotated[Path, typer.Argument(help="An AGS, GEF or BRO-XML file, or a table.")],
+    file: Annotated[Path, typer.Argument(help="An AGS, GEF, BRO-XML or SGF file, or a table.")],
     hole: Annotated[str | None, typer.Option(help="Show this hole alone.")] = None,
     energy_ratio: cases.EnergyRatio = None,
     water_depth: cases.WaterDepth = None,

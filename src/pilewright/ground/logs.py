@@ -20,6 +20,10 @@ _HOLES = ("hole", "borehole", "BH", "boring", "exploratory hole")
 HOLE = Column.text(
     "hole", *(f"{a} {b}".strip() for a in _HOLES for b in ("", "id", "no", "ref", "name"))
 )
+HOLE_COLUMN = replace(
+    HOLE, aliases=(*HOLE.aliases, "location", "location id", "LOCA_ID", "point id")
+)
+"""The column as a log may name it. In a schedule, a location is the pile's own."""
 
 ASSUMED_ENERGY_PCT = 60.0
 ENERGY_RANGE_PCT = (20.0, 100.0)

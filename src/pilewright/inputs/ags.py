@@ -14,12 +14,13 @@ import numpy as np
 from pilewright.errors import Fault, InputError, Note
 from pilewright.inputs import error_cells, placeholders
 from pilewright.inputs.numbers import split_number
-from pilewright.inputs.text import read_bytes, read_text, unreadable
+from pilewright.inputs.text import opening, read_text, unreadable
 from pilewright.inputs.units import factor_to, squash
 
 _BLANKS = ("", "-", "null", "n/a", "na")
 _ROW_START = ('"GROUP","', '"DATA","', '"**')
-_PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
+_PLAIN = re.compile(r"-?\d{1,7}(?:\.\d+)?")
+_LARGEST, _DEEPEST_M = 1e7, 2000
 
 
 @dataclass(frozen=True)
@@ -54,15 +55,17 @@ class AgsRow:
             return None
         try:
             number, written = split_number(text.replace(",", "."))
+            if abs(number) > _LARGEST:
+                raise InputError("nothing in a log is that large")
             written = written or self.units.get(heading, "")
             return number * factor_to(unit, written) if unit and squash(written) else number
         except InputError as error:
             raise self.error(f"{heading} is {text!r}: {error}", heading) from None
 
     def depth(self, heading: str) -> float | None:
-        """A depth in metres, which may not be negative."""
+        """A depth in metres below the ground."""
         depth_m = self.number(heading, "m")
-        if depth_m is not None and depth_m < 0:
+        if depth_m is not None and not 0 <= depth_m <= _DEEPEST_M:
             raise self.error(f"{heading} is {depth_m:g}; give the depth below ground", heading)
         return depth_m
 
@@ -128,8 +131,7 @@ def line_error(path: Path, line: int, reason: str, heading: str = "") -> InputEr
 
 
 def is_ags(path: Path) -> bool:
-    opening = read_bytes(path)[:40].replace(b"\0", b"")
-    return path.suffix.lower() == ".ags" or bool(re.match(rb'\W*?"(GROUP",|\*\*)', opening))
+    return path.suffix.lower() == ".ags" or bool(re.match(rb'\W*?"(GROUP",|\*\*)', opening(path)))
 
 
 def read_ags(

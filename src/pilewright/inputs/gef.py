@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from pilewright.errors import InputError
+from pilewright.errors import InputError, Note
+from pilewright.inputs import placeholders
 from pilewright.inputs.ags import line_error
-from pilewright.inputs.sheets import MAX_ROWS
-from pilewright.inputs.text import read_bytes, read_text, too_large, unreadable
+from pilewright.inputs.sheets import MAX_COLUMNS, MAX_ROWS
+from pilewright.inputs.text import opening, read_text, too_large, unreadable
 from pilewright.inputs.units import factor_to, squash
 
 _KEYWORD = re.compile(r"\s*#\s*(\w+)\s*=?(.*)")
@@ -23,6 +24,8 @@ class GefFile:
     path: Path
     header: dict[str, list[tuple[int, str]]]
     rows: list[tuple[int, list[str]]]
+    faults: list[Note] = field(default_factory=list)
+    """Those of the rows that were left out, and of the values that were read as voids."""
 
     def text(self, keyword: str) -> str:
         return next((text for _, text in self.header.get(keyword, ())), "")
@@ -46,7 +49,7 @@ class GefFile:
         """
         for line, values in self.entries("COLUMNINFO"):
             if len(values) > 3 and as_number(values[-1] or values[-2]) == quantity:
-                if not values[0].isdecimal() or not int(values[0]):
+                if not values[0].isdecimal() or not 0 < float(values[0]) <= MAX_COLUMNS:
                     raise line_error(self.path, line, "#COLUMNINFO starts with a column's number")
                 return self._numbers(int(values[0])) * self._factor(unit, values[1], line)
         return np.full(len(self.rows), np.nan)
@@ -58,11 +61,12 @@ class GefFile:
             if (number := as_number(text.replace(",", "."))) is not None:
                 numbers[at] = number
             elif text.lower() not in ("", "-", "nan"):
-                raise line_error(self.path, line, f"column {position} is {text!r}; give a number")
+                reason = f"column {position} is {text!r}; give a number"
+                self.faults.extend(line_error(self.path, line, reason).faults)
         for _, (key, *void) in self.entries("COLUMNVOID"):
             if as_number(key) == position and void and (value := as_number(void[0])) is not None:
                 numbers[np.isclose(numbers, value, rtol=1e-6, atol=0)] = np.nan
-        return numbers
+        return placeholders.blanked(numbers)
 
     def _factor(self, unit: str, written: str, line: int) -> float:
         symbol = written.partition("(")[0].strip()
@@ -83,8 +87,7 @@ def as_number(text: str) -> float | None:
 
 
 def is_gef(path: Path) -> bool:
-    opening = read_bytes(path)[:80].replace(b"\0", b"")
-    return path.suffix.lower() == ".gef" or bool(re.match(rb"\W*#\s*GEFID", opening))
+    return path.suffix.lower() == ".gef" or bool(re.match(rb"\W*#\s*GEFID", opening(path)))
 
 
 def read_gef(path: Path) -> GefFile:
@@ -100,13 +103,19 @@ def read_gef(path: Path) -> GefFile:
     gef = GefFile(path, dict(header), [])
     between, end = gef.text("COLUMNSEPARATOR") or None, gef.text("RECORDSEPARATOR") or "\n"
     width = int(max((as_number(each[0]) or 0 for _, each in gef.entries("COLUMNINFO")), default=0))
+    has_text = bool(gef.text("COLUMNTEXT"))
+    stated_width = MAX_COLUMNS if has_text else int(as_number(gef.text("COLUMN")) or MAX_COLUMNS)
     for line, text in lines:
         for record in filter(str.strip, text.split(end)):
             cells = record.strip().split(between)
-            if len(cells) < width:
+            if len(cells) < width or "".join(cells[max(width, stated_width) :]).strip():
                 reason = f"the row has {len(cells)} values for the {width} columns of the header"
-                raise line_error(path, line, f"{reason}; mend it, or #COLUMNSEPARATOR")
-            gef.rows.append((line, cells))
+                remedy = "mend it, or #COLUMNSEPARATOR"
+                gef.faults.extend(line_error(path, line, f"{reason}; {remedy}").faults)
+            else:
+                gef.rows.append((line, cells))
         if len(gef.rows) > MAX_ROWS:
             raise too_large(path, f"has more than the limit of {MAX_ROWS:,} rows")
+    if len(gef.faults) > len(gef.rows):
+        raise InputError(*gef.faults[:3])
     return gef

@@ -4,13 +4,14 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from pilewright.errors import Fault, InputError, place_name
+from pilewright.inputs.aligned import split_aligned
 from pilewright.inputs.columns import Column, Heading, read_heading
 from pilewright.inputs.error_cells import is_error
 from pilewright.inputs.text import decode, read_bytes, too_large, unreadable
@@ -24,6 +25,9 @@ _HEADER_WITHIN = 100
 _SEPARATORS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _QUANTITY = re.compile(r"\d[\d.,]*\s*[^\d\s]{0,8}\d?")
+_NUMBERED_LINE = re.compile(r"^ *[-+]?\d.*", re.MULTILINE)
+_SPACED_NUMBERS = re.compile(r" *[-+]?[\d.,]*\d +[-+]?\d")
+_QUOTED = re.compile(r'(?:^| )"[^"\n]*"(?: |\r?$)', re.MULTILINE)
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 Row = Sequence[Any]
@@ -69,7 +73,7 @@ def read_sheets(path: Path, columns: tuple[Column, ...]) -> list[Sheet]:
     else:
         text = decode(data, path)
         separator = _separator(text[:30_000], columns)
-        grids = {"": _delimited(text, separator, path)}
+        grids = {"": _delimited(text, separator, columns, path)}
     sheets = [s for name in grids if (s := _cut(path, name, grids[name], columns, separator))]
     if not sheets:
         raise unreadable(path, "is empty; it needs a header row and rows of values")
@@ -157,32 +161,42 @@ def _has_values(row: Row) -> bool:
 
 
 def _separator(start: str, columns: tuple[Column, ...]) -> str:
-    """The separator that makes the best header of some line, or a space if only that does."""
+    """The separator that makes the best header of some line. A space must part the numbers too."""
 
     def score(separator: str) -> int:
-        top = islice(filter(any, _records(start, separator)), _HEADER_WITHIN)
+        top = islice(filter(any, _records(start, separator, columns)), _HEADER_WITHIN)
         return max((_score(row, columns) for row in top), default=0)
 
     separator = max(_SEPARATORS, key=score)
-    return " " if score(separator) < 2 <= score(" ") else separator
+    numbered = _NUMBERED_LINE.findall(start)
+    spaced = [line for line in numbered if _SPACED_NUMBERS.match(line)]
+    mostly_spaced = 2 * len(spaced) > len(numbered)
+    if mostly_spaced and not set(_SEPARATORS) & set("".join(spaced)):
+        return " "
+    best = score(separator)
+    return " " if (mostly_spaced or best < 2) and score(" ") > max(best, 1) else separator
 
 
-def _delimited(text: str, separator: str, path: Path) -> list[Row]:
+def _delimited(text: str, separator: str, columns: tuple[Column, ...], path: Path) -> list[Row]:
     if max(text.count("\n"), text.count("\r")) > MAX_ROWS + _HEADER_WITHIN:
         raise too_large(path, _TOO_LONG)
     if text.count(separator) > MAX_CELLS:
         raise too_large(path, f"has more than the limit of {MAX_CELLS:,} cells; split it")
     rows: list[Row] = []
     try:
-        rows.extend(map(tuple, _records(text, separator, strict=True)))
+        rows.extend(map(tuple, _records(text, separator, columns, strict=True)))
     except csv.Error:
         text = "a quotation mark is not closed at the end of its cell; close it or remove it"
         raise InputError(Fault("unreadable", text, file=str(path), row=len(rows) + 1)) from None
     return rows
 
 
-def _records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
+def _records(
+    text: str, separator: str, columns: tuple[Column, ...], strict: bool = False
+) -> Iterable[Row]:
     lines: Iterable[str] = io.StringIO(text, newline="")
+    if separator == " " and not _QUOTED.search(text):
+        return split_aligned(list(lines), lambda cells: _score(cells, columns))
     if separator == " ":
         lines = (line.strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -8,6 +8,7 @@ from charset_normalizer import from_bytes
 from pilewright.errors import InputError
 
 MAX_BYTES = 50_000_000
+_OPENING_BYTES = 400
 
 
 class Upload(type(Path())):  # type: ignore[misc]
@@ -29,19 +30,25 @@ def too_large(path: Path, what: str) -> InputError:
     return InputError(f"{path} {what}.", code="too_large", file=path)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path, most: int = MAX_BYTES + 1) -> bytes:
     if isinstance(path, Upload):
-        data = path.content
+        data = path.content[:most]
     elif not path.exists():
         raise InputError(f"There is no file {path}; check its name and folder.", file=path)
     elif path.is_dir():
         raise unreadable(path, "is a folder; name a file in it")
     else:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(most)
     if len(data) > MAX_BYTES:
         raise too_large(path, f"is larger than the limit of {MAX_BYTES // 10**6} MB; split it")
     return data
+
+
+def opening(path: Path, *, as_written: bool = False) -> bytes:
+    """A file's first bytes, by which its format is known. Those of UTF-16 lose their zeros."""
+    start = read_bytes(path, _OPENING_BYTES)
+    return start if as_written else start.replace(b"\0", b"")
 
 
 def decode(data: bytes, path: Path) -> str:

@@ -25,7 +25,7 @@ from pilewright.ground.readers import ags_strengths
 from pilewright.ground.readers.ags_groups import unread_groups
 from pilewright.ground.readers.ags_soundings import with_soundings
 from pilewright.ground.readers.ags_strengths import Abbreviations
-from pilewright.ground.readers.flaws import set_aside, warned, warning
+from pilewright.ground.readers.flaws import Flaw, set_aside, warned, warning
 from pilewright.ground.readers.inclination import upright
 from pilewright.ground.readers.water import Logged, WaterLevel
 from pilewright.ground.soil import USCS
@@ -44,11 +44,11 @@ class _Log:
     """The rows of one hole by their group, and warnings on those that were broken."""
 
     rows: dict[str, list[AgsRow]] = field(default_factory=lambda: defaultdict(list))
-    warnings: list[Note] = field(default_factory=list)
+    warnings: list[Flaw] = field(default_factory=list)
 
 
 def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
-    """Each hole of a file. A flaw costs its own row, unless that leaves the file with no test."""
+    """Each hole of a file. A flaw costs its own row."""
     ags = read_ags(path, (*_LOGS, *_TESTS, *_DETAILS, "ABBR"), rejoin)
     require_at_most(max(len(ags.rows[group]) for group in ("GEOL", "ISPT")), str(path))
     abbreviations = {
@@ -72,14 +72,12 @@ def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
         for each in with_soundings(hole, log.rows["SCPT"] or log.rows["STCN"], log.rows["SCPG"]):
             each = replace(each, assumptions=(*each.assumptions, *unread))
             holes.append(upright((each, levels), stretches))
-    if not any(hole.tested for hole, _ in holes):
-        notes = (*of_the_file, *(note for hole, _ in holes for note in hole.warnings))
-        if lost := [note for note in notes if note.code == "test_left_out" or not holes]:
-            raise InputError(*lost)
+    if of_the_file and not holes:
+        raise InputError(*(flaw.fault for flaw in of_the_file))
     return holes
 
 
-def _by_hole(ags: AgsFile) -> tuple[dict[str, _Log], list[Note]]:
+def _by_hole(ags: AgsFile) -> tuple[dict[str, _Log], list[Flaw]]:
     """The rows of each hole, and warnings on flaws that may concern any hole."""
     logs: dict[str, _Log] = defaultdict(_Log)
     broken = [(row, fault) for row, fault in ags.broken if row.group != "ABBR"]

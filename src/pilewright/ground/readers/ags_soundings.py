@@ -8,7 +8,7 @@ import numpy as np
 
 from pilewright.errors import Note
 from pilewright.ground.logs import Hole
-from pilewright.ground.readers.flaws import set_aside, warned, warning
+from pilewright.ground.readers.flaws import set_aside, unread_columns, warned, warning
 from pilewright.ground.readers.soundings import MECHANICAL, Recording, with_sounding
 from pilewright.inputs.ags import AgsRow, column
 
@@ -84,8 +84,9 @@ def _with_remarks(hole: Hole, rows: Sequence[AgsRow], general: Sequence[AgsRow])
         text = "STCN_PWP1 is taken as the pore pressure u2, behind the cone."
         notes.append(Note("cone_pore_pressure", text))
     others = [f"{rows[0].group}_{name}" for name in ("PWP1", "PWP3", "SLP1", "SLP2")]
-    if unread := [each for each in others if each != pore and _has_values(rows, each)]:
-        notes.append(Note("unused_columns", f"Columns that are not read: {', '.join(unread)}."))
+    if not any(row.detail("SCPG_CAR") for row in general) and _has_values(rows, pore):
+        others.append(f"{rows[0].group}_QT")
+    notes += unread_columns([each for each in others if each != pore and _has_values(rows, each)])
     kinds = {row.cells.get("SCPG_TYPE", "") for row in general} | {
         rows[0].cells.get("STCN_TYP", "")
     }

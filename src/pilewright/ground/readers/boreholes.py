@@ -1,4 +1,4 @@
-"""Read boreholes and cone soundings from AGS, GEF and BRO-XML files and from tables."""
+"""Read boreholes and cone soundings from AGS, GEF, BRO-XML and SGF files and from tables."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,8 +9,10 @@ from pilewright.errors import Faults, InputError
 from pilewright.ground.logs import ENERGY_RANGE_PCT, Hole
 from pilewright.ground.readers.ags_logs import read_ags_holes
 from pilewright.ground.readers.bro_soundings import is_xml, read_bro_holes
+from pilewright.ground.readers.file_kinds import refuse_other_formats
 from pilewright.ground.readers.flaws import told
 from pilewright.ground.readers.gef_soundings import read_gef_holes
+from pilewright.ground.readers.sgf_soundings import is_sgf, read_sgf_holes
 from pilewright.ground.readers.table_files import read_table_holes
 from pilewright.ground.readers.water import Logged, check_water_depth, with_water
 from pilewright.inputs.ags import is_ags
@@ -49,10 +51,13 @@ def read_boreholes(
 
 def is_log_format(path: Path) -> bool:
     """Whether a file is in a format that holds only logs, which a table is not."""
-    return is_ags(path) or is_gef(path) or is_xml(path)
+    return is_ags(path) or is_gef(path) or is_xml(path) or is_sgf(path)
 
 
 def _read(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
+    refuse_other_formats(path)
+    if is_sgf(path):
+        return read_sgf_holes(path)
     if is_gef(path):
         return read_gef_holes(path)
     if is_xml(path):

@@ -8,10 +8,11 @@ import numpy as np
 from defusedxml import DefusedXmlException, ElementTree
 
 from pilewright.ground.logs import Hole
-from pilewright.ground.readers.soundings import Recording, tilt_deg, with_sounding
+from pilewright.ground.readers.flaws import warned
+from pilewright.ground.readers.soundings import MECHANICAL, Recording, tilt_deg, with_sounding
 from pilewright.ground.readers.water import Logged, WaterLevel
 from pilewright.inputs.gef import as_number
-from pilewright.inputs.text import read_bytes, too_large, unreadable
+from pilewright.inputs.text import opening, read_bytes, too_large, unreadable
 
 _VOID = -999_999
 _WIDTH = 25
@@ -20,8 +21,7 @@ _MOST_ELEMENTS = 1_000_000
 
 
 def is_xml(path: Path) -> bool:
-    opening = read_bytes(path)[:80].replace(b"\0", b"")
-    return path.suffix.lower() == ".xml" or bool(re.match(rb"\W*<\?xml", opening))
+    return path.suffix.lower() == ".xml" or bool(re.match(rb"\W*<\?xml", opening(path)))
 
 
 def read_bro_holes(path: Path) -> list[Logged]:
@@ -36,7 +36,10 @@ def read_bro_holes(path: Path) -> list[Logged]:
         raise unreadable(path, f"is not well-formed XML ({error}); download it again") from None
     tests = root.findall(".//{*}conePenetrometerSurvey/..")
     if not tests:
-        raise unreadable(path, "has no cone sounding; of XML files, only BRO's soundings are read")
+        kind = "a borehole of BRO" if re.search(rb"BHR[-_]", data[:5000]) else "other XML"
+        kind = "DIGGS" if "diggs" in root.tag.lower() else kind
+        remedy = "of XML files, only BRO's soundings are read"
+        raise unreadable(path, f"has no cone sounding, and seems to be {kind}; {remedy}")
     return [_hole(path, test) for test in tests]
 
 
@@ -63,6 +66,8 @@ def _hole(path: Path, test: Element) -> Logged:
         Hole(name, path.name, 0, (), (), ground_level_m=number("offset")),
         Recording(f"{path}, {name}", columns, *stated),
     )
+    if "mechani" in (test.findtext(".//{*}cptMethod") or "").lower():
+        hole = warned(hole, MECHANICAL)
     water_m = number("groundwaterLevel")
     return hole, [] if water_m is None else [WaterLevel(water_m, "groundwaterLevel")]
 

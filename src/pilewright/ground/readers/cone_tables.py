@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pilewright.errors import place_name
-from pilewright.ground.logs import Hole
+from pilewright.errors import Note, place_name
+from pilewright.ground.logs import HOLE_COLUMN, Hole
 from pilewright.ground.readers import preamble
-from pilewright.ground.readers.depth_tables import HOLE_COLUMN, hole_names, unread_columns
-from pilewright.ground.readers.soundings import Recording, with_sounding
+from pilewright.ground.readers.depth_tables import hole_names
+from pilewright.ground.readers.flaws import set_aside, unread_columns, without_tests
+from pilewright.ground.readers.settings_sheets import Settings
+from pilewright.ground.readers.soundings import MECHANICAL, Recording, with_sounding
+from pilewright.ground.readers.table_rows import without_placeholders, without_short_rows
 from pilewright.ground.readers.water import WATER_KN_M3, Logged
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column
@@ -19,7 +22,10 @@ from pilewright.inputs.tables import parse_sheet, written_units
 from pilewright.inputs.units import is_unit, squash
 
 _SOUNDINGS = [f"{a} {b}" for a in ("CPT", "CPTU", "sounding") for b in ("", "id", "no", "name")]
-_PORE = ("u", "pore pressure", "pore water pressure", "PWP", "PWP2", "SCPT_PWP2", "waterspanning")
+_PORE = (
+    *("u", "pore", "pore 2", "pore pressure", "pore pressure 2", "pore water pressure"),
+    *("PWP", "PWP2", "SCPT_PWP2", "waterspanning"),
+)
 _TIPS = ("cone resistance", "tip resistance", "cone tip resistance", "tip stress", "tip", "cone")
 COLUMNS = (
     replace(HOLE_COLUMN, aliases=(*HOLE_COLUMN.aliases, *_SOUNDINGS, "test id")),
@@ -38,7 +44,7 @@ COLUMNS = (
     ),
     Column("friction_ratio_pct", ("Rf",), minor=True),
     Column("u2_kpa", _PORE, minor=True),
-    Column("area_ratio", ("net area ratio", "cone area ratio"), minor=True),
+    Column("area_ratio", ("net area ratio", "cone area ratio", "a ratio"), minor=True),
 )
 _HEAD = Column("u2_m", _PORE, minor=True)
 _STANDS_IN_FOR = {
@@ -50,8 +56,11 @@ _STANDS_IN_FOR = {
 }
 
 
-def read_cone_table(sheet: Sheet, name: str) -> list[Logged]:
+def read_cone_table(sheet: Sheet, name: str, settings: Settings) -> list[Logged]:
     """Each sounding of a sheet. Rows that name none belong to the one above, or else to `name`."""
+    known = (*COLUMNS, preamble.WATER, preamble.GROUND_LEVEL)
+    sheet, warnings = without_short_rows(sheet, known)
+    sheet, notes = without_placeholders(sheet, known)
     sheet = _in_one_unit(preamble.without_dry(sheet))
     units = dict(written_units(sheet, COLUMNS).values())
     columns = [each for each in COLUMNS if not _STANDS_IN_FOR.get(each.name, set()) & units.keys()]
@@ -73,13 +82,15 @@ def read_cone_table(sheet: Sheet, name: str) -> list[Logged]:
         rows["u2_kpa"] = WATER_KN_M3 * rows.pop("u2_m")
     found = []
     for hole_name, log in rows.groupby(hole_names(rows, name), sort=False):
-        place = place_name(sheet.file, sheet.name) + (f", {hole_name}" if table.has("hole") else "")
+        elsewhere, sources = settings.of(str(hole_name))
+        stated = [*preamble.lines(sheet, sheet.preamble), *elsewhere]
+        place = place_name(Path(sheet.file).name, sheet.name)
         log = log.assign(area_ratio=log["area_ratio"].ffill())
         recording = Recording(
-            place,
+            f"{place}, {hole_name}" if table.has("hole") else place,
             {key: values.to_numpy(float) for key, values in log.drop(columns="hole").items()},
-            preamble.area_ratio(sheet),
-            preamble.predrilled_m(sheet, units[depth]),
+            preamble.area_ratio(stated),
+            preamble.predrilled_m(stated, units[depth]),
         )
         hole = Hole(
             str(hole_name),
@@ -87,11 +98,15 @@ def read_cone_table(sheet: Sheet, name: str) -> list[Logged]:
             0,
             (),
             (),
-            unread_columns(table.ignored),
-            ground_level_m=preamble.ground_level_m(sheet, log, units[depth]),
+            (*unread_columns(table.ignored), *notes, *sources),
+            ground_level_m=preamble.ground_level_m(stated, log, units[depth]),
+            warnings=(*warnings, *([MECHANICAL] if preamble.is_mechanical(stated) else [])),
         )
-        levels = preamble.water_levels(sheet, log, units[depth])
-        found.append((with_sounding(hole, recording), levels))
+        faults: list[Note] = []
+        with set_aside(faults):
+            hole = with_sounding(hole, recording)
+        levels = preamble.water_levels(stated, log, units[depth])
+        found.append((without_tests(hole, faults) if faults else hole, levels))
     return found
 
 

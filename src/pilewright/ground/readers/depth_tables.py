@@ -1,6 +1,7 @@
 """The holes of a plain depth table, each of whose rows is a test, a layer or both."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,26 @@ from pilewright.ground import logs
 from pilewright.ground.blows import Count, Record, given_n60, read_count
 from pilewright.ground.descriptions import UNKNOWN, classify
 from pilewright.ground.drives import SEATING_MM, TEST_MM
-from pilewright.ground.logs import DRIVE_M, ENERGY_RANGE_PCT, HOLE, Hole, Layer, Spt, Strength
+from pilewright.ground.logs import (
+    DRIVE_M,
+    ENERGY_RANGE_PCT,
+    HOLE_COLUMN,
+    SU_RANGE_KPA,
+    Hole,
+    Layer,
+    Spt,
+    Strength,
+)
+from pilewright.ground.overlaps import LONGEST_SAMPLE_M, find_overlaps, weaker_of_overlaps
 from pilewright.ground.readers import preamble
+from pilewright.ground.readers.flaws import unread_columns, warned, warning, without_tests
+from pilewright.ground.readers.increments import with_increments_joined
+from pilewright.ground.readers.settings_sheets import Settings
 from pilewright.ground.readers.soil_column import find_soil_column
+from pilewright.ground.readers.table_rows import fault_at, without_placeholders, without_short_rows
 from pilewright.ground.readers.water import Logged
 from pilewright.ground.soil import USCS
+from pilewright.inputs.cells import as_text
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, read_heading
 from pilewright.inputs.sheets import Sheet
@@ -35,8 +51,6 @@ _HAMMER = ("ER", "hammer efficiency", "hammer energy", "energy")
 _BASES = ("to", "depth to", "bottom", "base depth", "depth base", "bottom depth", "depth bottom")
 _STRENGTHS = ("cu", "undrained shear strength", "undrained strength", "undrained cohesion")
 _COUNTS = ("n", "n60", "blows")
-_SU_RANGE_KPA = (1.0, 1000.0)
-HOLE_COLUMN = replace(HOLE, aliases=(*HOLE.aliases, "location", "location id", "LOCA_ID"))
 COLUMNS = (
     HOLE_COLUMN,
     _depth("depth_m", "test depth", "sample depth", "SPT depth", "z"),
@@ -47,7 +61,7 @@ COLUMNS = (
     Column.text("refusal", minor=True),
     Column.text("sampler", "type", "sample type", "test type", "sampler type", minor=True),
     Column.text("n60", "SPT N60", "N 60"),
-    Column.measure("su_kpa", _SU_RANGE_KPA[1], *_STRENGTHS, "shear strength", zero=True),
+    Column.measure("su_kpa", SU_RANGE_KPA[1], *_STRENGTHS, "shear strength", zero=True),
     Column.measure("penetration_mm", 2000, "pen", "test drive", zero=True),
     Column("energy_ratio_pct", _HAMMER, low=ENERGY_RANGE_PCT[0], high=ENERGY_RANGE_PCT[1]),
     Column.text(
@@ -56,14 +70,20 @@ COLUMNS = (
     Column.text("soil_class", "USCS", "class", "USCS symbol", "group symbol"),
     Column.text("remark", "remarks", "note", "notes", "comment", "comments"),
 )
+_KNOWN = (*COLUMNS, preamble.WATER, preamble.GROUND_LEVEL)
 
 
-def read_depth_table(sheet: Sheet, name: str, energy_ratio_pct: float | None) -> list[Logged]:
-    """Each hole of a sheet. Rows that name none belong to the one above, or else to `name`."""
-    sheet, found = find_soil_column(_split_ranges(preamble.without_dry(sheet)), COLUMNS)
-    table = parse_sheet(sheet, (*COLUMNS, preamble.WATER, preamble.GROUND_LEVEL))
+def read_depth_table(
+    sheet: Sheet, name: str, settings: Settings, *, needs_tests: bool = True
+) -> list[Logged]:
+    """Each hole of a sheet, before its tests are sorted and corrected.
+
+    Rows that name no hole belong to the one above, or else to `name`.
+    """
+    sheet, notes, warnings = _tidied(sheet)
+    table = parse_sheet(sheet, _KNOWN)
     logs.require_at_most(len(table), sheet.file)
-    _check(table)
+    _check(table, needs_tests)
     rows = table.frame()
     rows["counted"] = (rows[["n", "n60", "blows"]] != "").any(axis=1)
     if rows["penetration_mm"].max() >= TEST_MM + SEATING_MM:  # so it includes the seating drive
@@ -72,31 +92,73 @@ def read_depth_table(sheet: Sheet, name: str, energy_ratio_pct: float | None) ->
     depth_unit = units.get("depth_m") or units.get("top_m", "")
     holes = []
     for hole_name, log in rows.groupby(hole_names(rows, name), sort=False):
+        elsewhere, sources = settings.of(str(hole_name))
+        stated = [*preamble.lines(sheet, sheet.preamble), *elsewhere]
         zeros = (_ZERO_STRENGTH,) if (log["su_kpa"] == 0).any() else ()
         log = _samples_as_tests(log.assign(su_kpa=log["su_kpa"].replace(0, np.nan)))
         bounded = log["base_m"].notna()
         layers = _stated_layers(log[bounded]) if bounded.any() else _layers_around(log)
-        around = (_AROUND,) if layers and not bounded.any() else ()
-        notes = (*around, *found, *zeros, *unread_columns(table.ignored))
+        around = (NO_BASES,) if layers and not bounded.any() else ()
         hole = Hole(
-            str(hole_name), Path(sheet.file).name, 0, (*layers,), (), notes, _strengths(log)
+            str(hole_name),
+            Path(sheet.file).name,
+            0,
+            (*layers,),
+            (*_tests(log),) if any(map(table.has, _COUNTS)) else (),
+            (*around, *notes, *zeros, *unread_columns(table.ignored), *sources),
+            _strengths(log),
+            ground_level_m=preamble.ground_level_m(stated, log, depth_unit),
+            warnings=(*warnings,),
         )
-        hole = replace(hole, ground_level_m=preamble.ground_level_m(sheet, log, depth_unit))
-        tests = _tests(log) if any(map(table.has, _COUNTS)) else []
-        levels = preamble.water_levels(sheet, log, depth_unit)
-        holes.append((logs.assemble(hole, tests, energy_ratio_pct), levels))
+        holes.append((_consistent(hole, sheet), preamble.water_levels(stated, log, depth_unit)))
     return holes
+
+
+def named_holes(sheets: Sequence[Sheet]) -> set[str]:
+    """The holes that the columns of some sheets name, in lower case."""
+    names = set()
+    for sheet in sheets:
+        places = [at for at, name in enumerate(sheet.header) if read_heading(name, (HOLE_COLUMN,))]
+        names |= {as_text(row[at]) for at in places for row in sheet.rows.values() if at < len(row)}
+    return {name.casefold() for name in names if name}
+
+
+def _tidied(sheet: Sheet) -> tuple[Sheet, list[Note], list[Note]]:
+    """The sheet in the form that is read, with notes on that, and warnings on its short rows."""
+    sheet, warnings = without_short_rows(sheet, _KNOWN)
+    sheet, notes = with_increments_joined(sheet, COLUMNS)
+    sheet, of_placeholders = without_placeholders(sheet, _KNOWN)
+    sheet, of_soils = find_soil_column(_split_ranges(preamble.without_dry(sheet)), COLUMNS)
+    return sheet, [*notes, *of_placeholders, *of_soils], warnings
+
+
+def _consistent(hole: Hole, sheet: Sheet) -> Hole:
+    """The hole with warnings on what contradicts itself. Two soils in one place cost the hole."""
+    logs.require_at_most(len(hole.layers), f"{hole.file}: {hole.name}", logs.MOST_IN_A_HOLE)
+    overlaps = find_overlaps(hole.layers)
+    faults = {
+        each: fault_at(
+            sheet,
+            each.later.line,
+            f"the layer overlaps that of row {each.earlier.line}; mend the depths of one",
+        )
+        for each in overlaps
+    }
+    if clashes := [fault for each, fault in faults.items() if each.disagrees]:
+        return without_tests(hole, clashes)
+    outcome = "The weaker of the two is used there."
+    warnings = [warning(fault, outcome, "contradiction") for fault in faults.values()]
+    for test in hole.tests:
+        if said := test.count.contradiction:
+            fault = fault_at(sheet, test.line, said)
+            warnings.append(warning(fault, "The lowest is used.", "contradiction"))
+    return warned(replace(hole, layers=(*weaker_of_overlaps(hole.layers, overlaps),)), *warnings)
 
 
 def hole_names(rows: pd.DataFrame, default: str) -> pd.Series:
     """The hole of each row, spelt as it first is. A blank continues the hole above."""
     names = rows["hole"].mask(rows["hole"] == "").ffill().fillna(default)
     return names.groupby(names.str.casefold()).transform("first")
-
-
-def unread_columns(headers: list[str]) -> tuple[Note, ...]:
-    text = f"Columns that are not read: {', '.join(headers)}."
-    return (Note("unused_columns", text),) if headers else ()
 
 
 def _split_ranges(sheet: Sheet) -> Sheet:
@@ -118,11 +180,11 @@ def _split_ranges(sheet: Sheet) -> Sheet:
     return replace(sheet, header=header, rows=rows) if ranged else sheet
 
 
-def _check(table: InputTable) -> None:
-    if not any(map(table.has, (*_COUNTS, "su_kpa"))):
+def _check(table: InputTable, needs_tests: bool) -> None:
+    if needs_tests and not any(map(table.has, (*_COUNTS, "su_kpa"))):
         text = "there is no column N (or N60) of blow counts, su of strengths or qc of a cone"
         table.add_fault("missing_column", f"{text}; add one")
-    slight = (table["su_kpa"] > 0) & (table["su_kpa"] < _SU_RANGE_KPA[0])
+    slight = (table["su_kpa"] > 0) & (table["su_kpa"] < SU_RANGE_KPA[0])
     table.reject(slight, "su_kpa", "it must be at least 1 kPa; check the value and its unit")
     if not (table.has("depth_m") or table.has("top_m")):
         table.add_fault("missing_column", "there is no column depth_m (or top_m); add it")
@@ -152,7 +214,6 @@ def _refuse_several_holes(table: InputTable, tested: np.ndarray) -> None:
         table.add_fault("several_holes", reason, counted[starts])
 
 
-_LONGEST_SAMPLE_M = 0.65
 _OTHER_SAMPLER = re.compile(
     r"(?:u[td]?s?|st|sh|shelby|piston|tube|mc|cal|mod(?:ified)?\W*cal\w*|dcp|dp[lmhs]+)(?![a-z])",
     re.IGNORECASE,
@@ -160,7 +221,7 @@ _OTHER_SAMPLER = re.compile(
 
 
 _ZERO_STRENGTH = Note("zero_strength", "An undrained strength of 0 is read as none given.")
-_AROUND = Note(
+NO_BASES = Note(
     "assumed_layer_bases",
     "The table gives no layer bases. A soil starts at its row if that has no test, or else "
     "half-way from the row above; a row with no soil continues the one above.",
@@ -174,9 +235,7 @@ def _samples_as_tests(log: pd.DataFrame) -> pd.DataFrame:
     """
     thickness_m = log["base_m"] - log["top_m"]
     unnamed = (log["description"] == "") & (log["soil_class"] == "")
-    sample = (thickness_m <= _LONGEST_SAMPLE_M) & (
-        unnamed | (thickness_m.max() <= _LONGEST_SAMPLE_M)
-    )
+    sample = (thickness_m <= LONGEST_SAMPLE_M) & (unnamed | (thickness_m.max() <= LONGEST_SAMPLE_M))
     ordered = log.sort_values(["top_m", "base_m"], ascending=[True, False])
     reached_m = ordered["base_m"].cummax().ffill().shift().reindex(log.index)
     adjoins = (log["top_m"] == reached_m) | log["base_m"].isin(log["top_m"].dropna())
@@ -223,7 +282,7 @@ def _count(row: Any) -> tuple[Count, float | None]:
     count = read_count(
         Record(n or blows or row.n60, blows if n else "", remark, total_mm=unfinished_mm)
     )
-    return count, given_n60(row.n60, remark)
+    return count, None if count.contradiction else given_n60(row.n60, remark)
 
 
 def _with_penetration(blows: str, mm: float) -> str:
@@ -248,14 +307,22 @@ def _stated_layers(log: pd.DataFrame) -> list[Layer]:
     stated = log[["top_m", "base_m", "description", "soil_class"]].assign(su=spans.transform("max"))
     stated = stated.sort_values(["top_m", "description"], ascending=[True, False])
     layers: list[Layer] = []
-    for row in stated.drop_duplicates(["top_m", "base_m"]).itertuples(index=False):
-        layer = _layer(*row[:4])
+    soils: dict[tuple[float, float], set[str]] = {}
+    for row in stated.drop_duplicates(
+        ["top_m", "base_m", "description", "soil_class"]
+    ).itertuples():
+        layer = replace(_layer(*row[1:5]), line=row.Index)
+        here = soils.setdefault((layer.top_m, layer.base_m), set())
+        if here and layer.soil in (*here, UNKNOWN):
+            continue
+        here.add(layer.soil)
         follows = layers and layers[-1].base_m == layer.top_m and layers[-1].description
         if layer.description:
             layers.append(layer)
         elif follows and (np.isnan(row.su) or layers[-1].soil in ("CL", "CH")):
+            above = layers[-1]
             layers.append(
-                replace(layers[-1], top_m=layer.top_m, base_m=layer.base_m, basis="as above")
+                replace(layer, description=above.description, soil=above.soil, basis="as above")
             )
         elif row.su > 0 and all(
             each.base_m <= layer.top_m for each in layers[-logs.MOST_IN_A_HOLE :]

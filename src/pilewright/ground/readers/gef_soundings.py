@@ -3,13 +3,18 @@
 import re
 from pathlib import Path
 
+from pilewright.errors import Note
 from pilewright.ground.logs import Hole
-from pilewright.ground.readers.soundings import Recording, tilt_deg, with_sounding
+from pilewright.ground.readers.flaws import unread_columns, warning
+from pilewright.ground.readers.soundings import MECHANICAL, Recording, tilt_deg, with_sounding
 from pilewright.ground.readers.water import Logged, WaterLevel
+from pilewright.inputs import placeholders
 from pilewright.inputs.gef import GefFile, as_number, read_gef
 from pilewright.inputs.text import unreadable
 
 _AREA_RATIO, _PREDRILLED, _GROUNDWATER, _OPEN_WATER = 3, 13, 14, 15
+_METHOD, _MECHANICAL_METHODS = 12, (1, 2, 3)
+_OTHER_PORES = {5: "pore pressure u1", 7: "pore pressure u3"}
 _VOID_FROM = 999
 
 
@@ -33,22 +38,38 @@ def read_gef_holes(path: Path) -> list[Logged]:
         columns["qt_mpa"] = gef.column(13, "mpa")
     if not recording.has("fs_kpa"):
         columns["friction_ratio_pct"] = gef.column(4, "pct")
-    if (scans := as_number(gef.text("LASTSCAN")) or 0) > len(gef.rows):
-        text = f"The file has {len(gef.rows):,} of the {scans:,.0f} rows that its header promises."
-        recording.note("cone_cut_short", text)
     hole = Hole(
         gef.text("TESTID").strip("- ") or path.stem,
         path.name,
         0,
         (),
         (),
+        _unread_columns(gef),
         ground_level_m=_ground_level_m(gef),
+        warnings=_warnings(gef),
     )
     return [(with_sounding(hole, recording), _water(gef))]
 
 
+def _warnings(gef: GefFile) -> tuple[Note, ...]:
+    warnings: list[Note] = [warning(fault, "It is left out.") for fault in gef.faults]
+    if (scans := as_number(gef.text("LASTSCAN")) or 0) > len(gef.rows) + len(gef.faults):
+        text = f"The file has {len(gef.rows):,} of the {scans:,.0f} rows that its header promises."
+        warnings.append(Note("cone_cut_short", text))
+    if gef.variable(_METHOD) in _MECHANICAL_METHODS:
+        warnings.append(MECHANICAL)
+    return tuple(warnings)
+
+
+def _unread_columns(gef: GefFile) -> tuple[Note, ...]:
+    """A note on pore pressures that were measured elsewhere than behind the cone."""
+    quantities = {as_number(values[-1]) for _, values in gef.entries("COLUMNINFO")}
+    return unread_columns([name for number, name in _OTHER_PORES.items() if number in quantities])
+
+
 def _ground_level_m(gef: GefFile) -> float | None:
-    return next((as_number(each[1]) for _, each in gef.entries("ZID") if each[1:]), None)
+    level_m = next((as_number(each[1]) for _, each in gef.entries("ZID") if each[1:]), None)
+    return None if level_m in placeholders.NUMBERS else level_m
 
 
 def _depth(gef: GefFile, number: int) -> float | None:

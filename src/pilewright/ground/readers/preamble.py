@@ -2,16 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from pilewright.errors import Fault, InputError
+from pilewright.errors import InputError
+from pilewright.ground.readers.table_rows import fault_at
 from pilewright.ground.readers.water import WaterLevel
-from pilewright.inputs import error_cells
+from pilewright.inputs import error_cells, placeholders
 from pilewright.inputs.columns import Column
-from pilewright.inputs.sheets import Sheet
+from pilewright.inputs.sheets import Row, Sheet
 from pilewright.inputs.tables import written_units
 from pilewright.inputs.units import factor_to
 
@@ -39,7 +40,9 @@ _WATER = (
     r"|ground ?water|g\.?w\.?[lt]|swl|phreatic (?:level|surface)|grondwaterstand)(?: depth| level)?"
     r"|depth to water"
 )
-_AREA_RATIO = r"(?<!sleeve )(?:area (?:ratio|factor|quotient)|a[ -](?:ratio|factor)|net area ratio)"
+_AREA_RATIO = r"(?<!sleeve )(?:(?:net ?)?area ?(?:ratio|factor|quotient)|a[ -]?(?:ratio|factor))"
+_MECHANICAL = re.compile(r"\b(?:mechanical (?:cone|cpt|penetro|friction)|begemann)|\|mechanical\b")
+_CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _PREDRILLED = r"pre[ -]?(?:drill|bor|excavat)(?:e|ed|ing|ion)?(?: depth)?"
 _LENGTH = r"(?<![a-z])(mm|cm|m|met(?:re|er)s?|ft|feet|foot)(?= ?bg[ls]|(?![a-z]))|(?<=\d)(')"
 _LEVEL = re.compile(
@@ -56,6 +59,17 @@ _VALUE = re.compile(
     r"(?P<after>[^|]*(?:\|(?:\W*(?:m|ft|feet|met\w+s|m?bg[ls])\b[^|]*|[^|:=]*$))?)"
 )
 """A number that follows its label, and is not a date or the value of another label."""
+
+
+@dataclass(frozen=True)
+class Line:
+    """A row that may state a setting. Its `text` is in lower case, with a bar between its cells."""
+
+    sheet: Sheet
+    row: int
+    text: str
+    label: str
+    source: str
 
 
 def without_dry(sheet: Sheet) -> Sheet:
@@ -76,60 +90,76 @@ def without_dry(sheet: Sheet) -> Sheet:
     return sheet
 
 
-def water_levels(sheet: Sheet, rows: pd.DataFrame, depth_unit: str) -> list[WaterLevel]:
-    """The levels that the preamble states, and those in one hole's rows.
+def lines(sheet: Sheet, rows: Mapping[int, Row], *, elsewhere: bool = False) -> list[Line]:
+    """Some rows of a sheet as lines. They are `elsewhere` if it is not the sheet of the tests."""
+    between = " " if sheet.separator == " " else "|"
+    found = []
+    for number, row in rows.items():
+        if cells := [text for cell in row if (text := " ".join(str(cell).split()))]:
+            text = _CAMEL.sub(" ", between.join(cells)[:1000]).lower().replace("_", " ")
+            source = f"sheet {sheet.name!r}, row {number}" if elsewhere else f"row {number}"
+            found.append(Line(sheet, number, text, cells[0][:40], source))
+    return found
+
+
+def is_setting(line: Line) -> bool:
+    """Whether a line states something that is read."""
+    labels = (_WATER, _GROUND_LEVEL, _AREA_RATIO, _PREDRILLED)
+    stated = any(next(_statements([line], label), None) for label in labels)
+    return stated or bool(_AT_SEA.search(line.text) or _MECHANICAL.search(line.text))
+
+
+def water_levels(stated: Sequence[Line], rows: pd.DataFrame, depth_unit: str) -> list[WaterLevel]:
+    """The levels that some lines state, and those in one hole's rows.
 
     At sea, the depth of the water is that above the ground.
     """
     column = rows["water_depth_m"].dropna().drop_duplicates()
     levels = [WaterLevel(depth_m, f"row {row}") for row, depth_m in column.items()]
-    for row, value, words in _statements(sheet, _WATER):
+    for line, value, words in _statements(stated, _WATER):
         depth_m = math.nan if _LEVEL.search(words) else value * _metres(words, depth_unit)
-        levels.append(WaterLevel(depth_m, f"row {row}"))
-    if levels and any(_AT_SEA.search(text) for _, text in _lines(sheet)):
+        levels.append(WaterLevel(depth_m, line.source))
+    if levels and any(_AT_SEA.search(line.text) for line in stated):
         return [WaterLevel(0, "the ground is under water")]
     return levels
 
 
-def ground_level_m(sheet: Sheet, rows: pd.DataFrame, depth_unit: str) -> float | None:
-    """A hole's level, from its rows or else from the preamble. One that varies is not read."""
+def ground_level_m(stated: Sequence[Line], rows: pd.DataFrame, depth_unit: str) -> float | None:
+    """A hole's level, from its rows or else from some lines. One that varies is not read."""
     if len(levels := rows["ground_level_m"].dropna().unique()):
         return float(levels[0]) if len(levels) == 1 else None
-    found = _statements(sheet, _GROUND_LEVEL)
+    found = _statements(stated, _GROUND_LEVEL)
     return next((value * _metres(words, depth_unit) for _, value, words in found), None)
 
 
-def area_ratio(sheet: Sheet) -> float | None:
-    return next((value for _, value, _ in _statements(sheet, _AREA_RATIO)), None)
+def area_ratio(stated: Sequence[Line]) -> float | None:
+    return next((value for _, value, _ in _statements(stated, _AREA_RATIO)), None)
 
 
-def predrilled_m(sheet: Sheet, depth_unit: str) -> float | None:
-    found = _statements(sheet, _PREDRILLED)
+def predrilled_m(stated: Sequence[Line], depth_unit: str) -> float | None:
+    found = _statements(stated, _PREDRILLED)
     return next((value * _metres(words, depth_unit) for _, value, words in found), None)
 
 
-def _lines(sheet: Sheet) -> Iterator[tuple[int, str]]:
-    """Each line of the preamble in lower case, with a bar between its cells."""
-    between = " " if sheet.separator == " " else "|"
-    for number, row in sheet.preamble.items():
-        cells = (text for cell in row if (text := " ".join(str(cell).split())))
-        yield number, between.join(cells)[:1000].lower().replace("_", " ")
+def is_mechanical(stated: Sequence[Line]) -> bool:
+    return any(_MECHANICAL.search(line.text) for line in stated)
 
 
-def _statements(sheet: Sheet, label: str) -> Iterator[tuple[int, float, str]]:
-    """The row and the number of each statement with this label, and the words around the number."""
-    for row, text in _lines(sheet):
-        if not (labelled := re.search(rf"(?<![a-z])(?:{label})(?![a-z])", text)):
+def _statements(stated: Sequence[Line], label: str) -> Iterator[tuple[Line, float, str]]:
+    """The line and the number of each statement with this label, and the words around it."""
+    for line in stated:
+        if not (labelled := re.search(rf"(?<![a-z])(?:{label})(?![a-z])", line.text)):
             continue
-        rest = text[labelled.end() :]
+        rest = line.text[labelled.end() :]
         value = re.sub(r"^[^|:=]*[|:=][\s|:=]*", "", rest).partition("|")[0]
         if error_cells.is_error(value):
             reason = f"{labelled[0]} is {value.upper()!r}: {error_cells.REASON}"
-            raise InputError(Fault("invalid_value", reason, "", sheet.file, row, sheet.name))
+            raise InputError(fault_at(line.sheet, line.row, reason))
         if found := _VALUE.match(rest):
             number = float(found["number"].replace(",", ".").replace("−", "-"))
-            before = text[: labelled.start()].rpartition("|")[2]
-            yield row, number, f"{before} {found['between']}0{found['after']}"
+            before = line.text[: labelled.start()].rpartition("|")[2]
+            if number not in placeholders.NUMBERS:
+                yield line, number, f"{before} {found['between']}0{found['after']}"
 
 
 def _metres(words: str, depth_unit: str) -> float:

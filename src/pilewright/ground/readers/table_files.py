@@ -1,12 +1,19 @@
-"""The holes of a CSV file or a workbook, whose sheets are depth tables or cone readings."""
+"""The holes of a text table or a workbook, whose sheets hold tests, layers or settings."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from pilewright.errors import Faults, Note
+from pilewright.errors import InputError, Note
+from pilewright.ground.logs import Hole, assemble
 from pilewright.ground.readers import cone_tables, depth_tables
-from pilewright.ground.readers.water import Logged
+from pilewright.ground.readers.file_kinds import refuse_other_tables
+from pilewright.ground.readers.flaws import set_aside, warned, warning
+from pilewright.ground.readers.increments import with_increments_joined
+from pilewright.ground.readers.settings_sheets import Settings
+from pilewright.ground.readers.table_headers import unstacked, with_key
+from pilewright.ground.readers.water import Logged, WaterLevel
 from pilewright.inputs.sheets import Sheet, read_sheets
 
 _EITHER = (
@@ -14,55 +21,157 @@ _EITHER = (
     *(each for each in cone_tables.COLUMNS if each.name not in ("hole", "depth_m", "area_ratio")),
 )
 _TESTS = {"n", "blows", "n60", "su_kpa"}
+_COMPLEMENTS = (["counts", "strengths"], ["strengths", "counts"])
+_DEPTHS = {"depth_m", "top_m", "true_depth_m", "length_m"}
+
+
+@dataclass
+class _Part:
+    """What one sheet says of one hole. It is `named` if a column gives the hole's name."""
+
+    sheet: Sheet
+    hole: Hole
+    levels: list[WaterLevel]
+    named: bool
+
+    def is_of(self, other: "_Part") -> bool:
+        return self.hole.name.casefold() == other.hole.name.casefold()
+
+    def take(self, other: "_Part", what: str, hole: Hole) -> None:
+        """Become a `hole` that has some of what another sheet says, with that sheet's notes."""
+        note = Note("joined_sheets", f"The {what} are from the sheet {other.sheet.name!r}.")
+        self.hole = replace(
+            warned(hole, *other.hole.warnings),
+            assumptions=tuple(dict.fromkeys((*hole.assumptions, note, *other.hole.assumptions))),
+            ground_level_m=hole.ground_level_m or other.hole.ground_level_m,
+        )
+        self.levels = [*self.levels, *other.levels]
 
 
 def read_table_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
-    """The holes of every sheet of cone readings, and of the likeliest depth table.
+    """The holes of every sheet. A sheet that is not read is named in a note.
 
-    A hole with no name takes its file's or, if several sheets are read, its sheet's.
+    A hole with no name takes its file's or, if several sheets hold tests, its sheet's.
     """
-    sheets = read_sheets(path, _EITHER)
-    cones = [sheet for sheet in sheets if _is_cone(sheet)]
-    cones = [sheet for sheet in cones if _has_depths(sheet)] or cones[:1]
-    others = [sheet for sheet in sheets if not _is_cone(sheet)]
-    logs = [sheet for sheet in others if _is_log(sheet)]
-    if not logs and any(map(_has_depths, cones)):
-        others = []
-    elif logs and not any(map(_has_depths, cones)):
-        cones = []
-    likeliest = sorted(logs or others, key=lambda sheet: -len(sheet.names(depth_tables.COLUMNS)))
-    read = [sheet for sheet in sheets if sheet in (*cones, *likeliest[:1])]
-    found, faults = [], Faults()
-    for sheet in read:
-        name = sheet.name if len(read) > 1 else path.stem
-        with faults.gather():
-            if sheet in cones:
-                holes = cone_tables.read_cone_table(sheet, name)
-            else:
-                holes = depth_tables.read_depth_table(sheet, name, energy_ratio_pct)
-            found += [(sheet, *logged) for logged in holes]
-    faults.check()
-    unread = ", ".join(repr(sheet.name) for sheet in logs if sheet not in read)
-    notes = (Note("unused_sheets", f"Sheets that are not read: {unread}."),) if unread else ()
-    names = Counter(hole.name for _, hole, _ in found)
-    return [
-        (replace(hole, name=name, assumptions=(*hole.assumptions, *notes)), levels)
-        for sheet, hole, levels in found
-        for name in [f"{sheet.name}:{hole.name}" if names[hole.name] > 1 else hole.name]
-    ]
+    sheets = [with_key(unstacked(sheet, _EITHER), _EITHER) for sheet in read_sheets(path, _EITHER)]
+    tested = [sheet for sheet in sheets if _holds_tests(sheet)]
+    if not tested:
+        tested = [max(sheets, key=lambda sheet: (_is_cone(sheet), len(sheet.names(_EITHER))))]
+        if not _is_cone(tested[0]):
+            refuse_other_tables(
+                tested, has_depths=bool(tested[0].names(_EITHER) & (_DEPTHS | _TESTS))
+            )
+    layered = [sheet for sheet in sheets if sheet not in tested and _holds_layers(sheet)]
+    others = [sheet for sheet in sheets if sheet not in (*tested, *layered)]
+    settings = Settings(others, depth_tables.named_holes(tested) if others else set(), len(tested))
+
+    parts: list[_Part] = []
+    faults: list[Note] = []
+    for sheet in tested:
+        with set_aside(faults):
+            parts += _parts(sheet, sheet.name if tested[1:] else path.stem, settings, True)
+    if not parts:
+        raise InputError(*faults)
+    layers: list[_Part] = []
+    for sheet in layered:
+        with set_aside(faults):
+            layers += _parts(sheet, sheet.name, Settings(), False)
+    parts, unused = _with_layers(_joined_tests(parts), layers)
+
+    unread = [repr(sheet.name) for sheet in others if sheet.name not in settings.read]
+    unread += [*unused, *(f"{name!r} (hidden)" for name in sheets[0].hidden)]
+    text = f"Sheets that are not read: {', '.join(unread)}."
+    notes = (Note("unused_sheets", text),) if unread else ()
+    warnings = [warning(fault, "The sheet is left out.", "sheet_left_out") for fault in faults[:6]]
+    names = Counter(part.hole.name for part in parts)
+    holes = []
+    for part in parts:
+        hole = warned(assemble(part.hole, part.hole.tests, energy_ratio_pct), *warnings)
+        name = f"{part.sheet.name}:{hole.name}" if names[hole.name] > 1 else hole.name
+        holes.append((replace(hole, name=name, assumptions=hole.assumptions + notes), part.levels))
+    return holes
+
+
+def _parts(sheet: Sheet, name: str, settings: Settings, needs_tests: bool) -> list[_Part]:
+    if _is_cone(sheet):
+        found = cone_tables.read_cone_table(sheet, name, settings)
+    else:
+        found = depth_tables.read_depth_table(sheet, name, settings, needs_tests=needs_tests)
+    return [_Part(sheet, hole, levels, "hole" in sheet.names(_EITHER)) for hole, levels in found]
+
+
+def _joined_tests(parts: Sequence[_Part]) -> list[_Part]:
+    """The parts, with one sheet's counts and another's strengths in one hole if both name it."""
+    joined: dict[str, list[_Part]] = {}
+    for part in parts:
+        same = joined.setdefault(part.hole.name.casefold(), [])
+        first = same[0] if same and same[0].named and part.named else None
+        if not first or [*_kinds(first.hole), *_kinds(part.hole)] not in _COMPLEMENTS:
+            same.append(part)
+            continue
+        hole = replace(
+            first.hole,
+            tests=first.hole.tests or part.hole.tests,
+            strengths=first.hole.strengths or part.hole.strengths,
+            layers=(first if first.hole.worded else part).hole.layers or first.hole.layers,
+        )
+        first.take(part, _kinds(part.hole)[0], hole)
+    return [part for same in joined.values() for part in same]
+
+
+def _kinds(hole: Hole) -> list[str]:
+    kinds = {"counts": hole.tests, "strengths": hole.strengths, "cone": hole.sounding}
+    return [kind for kind, tests in kinds.items() if tests]
+
+
+def _with_layers(parts: list[_Part], layers: Sequence[_Part]) -> tuple[list[_Part], list[str]]:
+    """The parts with the layers that other sheets give them; and the sheets that gave none.
+
+    Layers go to the hole of their name or, where names are lacking, to the only one they can mean.
+    """
+    used: set[Sheet] = set()
+    untested: list[_Part] = []
+    for each in sorted(layers, key=lambda each: not _has_stated_layers(each.hole)):
+        own = [part for part in parts if part.is_of(each)]
+        if not own and len(layers) == 1 and len(parts) == 1 and not (each.named and parts[0].named):
+            own = parts
+        for part in own:
+            faulty = any(note.code == "test_left_out" for note in each.hole.warnings)
+            is_better = _has_stated_layers(each.hole) or faulty or not part.hole.worded
+            if _has_stated_layers(part.hole) or not is_better:
+                continue
+            notes = [note for note in part.hole.assumptions if note != depth_tables.NO_BASES]
+            hole = replace(part.hole, assumptions=(*notes,), layers=each.hole.layers)
+            part.take(each, "layers", hole)
+            if faulty:
+                part.hole = replace(part.hole, tests=(), strengths=(), sounding=None)
+            used.add(each.sheet)
+        if not own and each.named and not any(map(each.is_of, untested)):
+            untested.append(each)
+            used.add(each.sheet)
+    unused = dict.fromkeys(repr(each.sheet.name) for each in layers if each.sheet not in used)
+    return [*parts, *untested], list(unused)
+
+
+def _has_stated_layers(hole: Hole) -> bool:
+    return hole.worded and depth_tables.NO_BASES not in hole.assumptions
 
 
 def _is_cone(sheet: Sheet) -> bool:
     """Whether a sheet has cone readings. Programs derive N60 and su from those, but never N."""
     cone, tests = sheet.names(cone_tables.COLUMNS), sheet.names(depth_tables.COLUMNS) & _TESTS
-    derived = tests <= {"n60", "su_kpa"} and "fs_kpa" in cone and _has_depths(sheet)
+    derived = tests <= {"n60", "su_kpa"} and "fs_kpa" in cone and bool(cone & _DEPTHS)
     return bool(cone & {"qc_mpa", "qt_mpa"}) and (not tests or derived)
 
 
-def _has_depths(sheet: Sheet) -> bool:
-    return bool(sheet.names(cone_tables.COLUMNS) & {"true_depth_m", "depth_m", "length_m"})
+def _holds_tests(sheet: Sheet) -> bool:
+    if _is_cone(sheet):
+        return bool(sheet.names(cone_tables.COLUMNS) & _DEPTHS)
+    header, _ = with_increments_joined(replace(sheet, rows={}), depth_tables.COLUMNS)
+    names = header.names(depth_tables.COLUMNS)
+    return bool(names & _TESTS and names & _DEPTHS)
 
 
-def _is_log(sheet: Sheet) -> bool:
+def _holds_layers(sheet: Sheet) -> bool:
     names = sheet.names(depth_tables.COLUMNS)
-    return bool(names & _TESTS and names & {"depth_m", "top_m"})
+    return bool(names & {"description", "soil_class"} and names & _DEPTHS)
