@@ -63,6 +63,13 @@ def test_a_call_answers_as_its_command(url, folder, monkeypatch, call, keys, opt
     assert post(url, f"api/{call}", keys).json() == json.loads(printed.replace(f"{EXAMPLES}/", ""))
 
 
+def test_a_queried_reading_is_named_by_its_row(url):
+    sheet = file(ROOT / "tests" / "cases" / "load-tests" / "dial_slip.csv")
+    answer = post(url, "api/loadtest", {"load_tests": sheet})
+    assert not answer.ok
+    assert "dial_slip.csv, row 5: Dial 1 (mm) is 1.33" in answer.text
+
+
 def test_a_form_and_a_list_of_cases_give_the_same(url):
     form = requests.post(
         f"{url}/api/size/pile", PILE, files={"logs": SITE.read_bytes()}, timeout=60

@@ -13,6 +13,7 @@ from pilewright.piles.design.interpretation import READ_FROM_A_TEST
 from pilewright.piles.design.site_scatter import PileGroup
 from pilewright.piles.mechanics.criteria import UltimateLoad, ends_of_holds
 from pilewright.reporting import loadtest_summary
+from pilewright.reporting.answers import once_each
 from pilewright.reporting.figures import Picture, panel_picture
 from pilewright.reporting.pages import render
 from pilewright.reporting.quantities import titled
@@ -40,11 +41,15 @@ def sheet(groups: Sequence[PileGroup], notes: Sequence[Note], units: str, file: 
     )
 
 
-def _warnings(groups: Sequence[PileGroup], units: str) -> list[Note]:
-    """Each pile that stands apart, and each whose own size was overruled."""
-    apart = [note for group in groups for note in group.apart.values()]
-    notes = (note for group in groups for test in group.tests for note in test.notes)
-    return apart + [note.in_units(units) for note in notes if note.code == OVERRULED]
+def _warnings(groups: Sequence[PileGroup], units: str) -> list[str]:
+    """Each pile that stands apart, and each size in the file that was overruled."""
+    apart = [note.text for group in groups for note in group.apart.values()]
+    tests = [test for group in groups for test in group.tests]
+    overruled = [
+        [note.in_units(units).text for note in test.notes if note.code == OVERRULED]
+        for test in tests
+    ]
+    return apart + once_each([test.curve.pile_id for test in tests], overruled)
 
 
 def picture(group: PileGroup, units: str) -> Picture:

@@ -274,3 +274,26 @@ def test_every_sheet_and_column_of_a_workbook_is_read_or_named(tmp_path):
     text = " ".join(note.text for note in notes)
     for unread in ("column 4 (no header)", "Sleeved (m)", "TP2", "'Jack'", "'Retest'"):
         assert unread in text
+
+
+def test_added_tests_state_what_was_assumed_and_what_was_not_read(project):
+    pile = {"Pile": ["A"], "Method": "bored", "Material": "RC", "D (m)": 0.6, "L (m)": 15}
+    readings = {"Pile": "A", "Load (kN)": [*P, 0], "G1 (mm)": [*S, 40]}
+    readings["G2 (mm)"] = [*S.clip(max=12), 12]
+    with pd.ExcelWriter(project.root / "new.xlsx") as book:
+        soil = {"Ns": 20, "Nb": 35, "USCS": "SM"}
+        pd.DataFrame(pile | soil).to_excel(book, sheet_name="Piles", index=False)
+        title = pd.DataFrame([["Dia.", "750 mm"]])
+        title.to_excel(book, sheet_name="Readings", index=False, header=False)
+        pd.DataFrame(readings).to_excel(book, sheet_name="Readings", index=False, startrow=2)
+        pd.DataFrame({"Ram area": [0.1]}).to_excel(book, sheet_name="Jack", index=False)
+    shown = command(project, "data", "add", "new.xlsx")
+    for stated in (
+        "'G2 (mm)' stands still",
+        "set aside: sheet 'Readings', row 14",
+        "'Jack'",
+        "750",
+    ):
+        assert stated in shown
+    stored = prepare("pile", project.data("pile")).dataset.table
+    assert stored["settlement_mm"].tolist() == pytest.approx(S[1:])

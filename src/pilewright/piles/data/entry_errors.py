@@ -23,15 +23,20 @@ _LEAST_MM, _LEAST_SHARE = 0.2, 0.02
 _FIRST_CRITERION_MM = 3.81
 """No criterion is met at a smaller settlement, so a rough curve there is not worth a query."""
 _SLIGHT, _FOR_A_SLIGHT_CHANGE = 0.15, 4.0
+"""A change below this share of a value needs up to this much more evidence."""
 _JITTER = 0.035
 """The share by which a load that is being held may wander."""
 _AS_LIKELY = 1.5
+"""Two errors whose log likelihoods are this close cannot be told apart."""
 _MOST_SUSPECTS, _MOST_ERRORS, _MOST_READINGS = 10, 5, 400
 
 
 @dataclass(frozen=True)
 class Cause:
-    """A way to write a wrong value, and the log of the likelihood ratio that it takes to query."""
+    """A way to write a wrong value, and the log of the likelihood ratio that it takes to query.
+
+    The ratios are set by trial, so that rough real curves are not queried.
+    """
 
     text: str
     evidence_needed: float

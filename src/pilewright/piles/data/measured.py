@@ -24,6 +24,7 @@ from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.reading_queries import SheetReadings, explained
 from pilewright.piles.data.sheet_notes import hidden_note, unloading_note, unread_note
 from pilewright.piles.data.soil import attach_soil
+from pilewright.piles.data.tested_piles import unread_titles
 from pilewright.studies.datasets import CheckedTests
 
 _PILE_ID = replace(columns.PILE_ID, required=True)
@@ -59,6 +60,7 @@ def read_tests(
     by_place = dict(unread)
     ignored = [name for each in fields for name in each.unused]
     notes = [note for each in fields for note in each.notes]
+    notes += [note for sheet in sheets for note in unread_titles(sheet, _PILES)]
     faults, parts, written = Faults(), [], list[SheetReadings]()
 
     def query_readings() -> list[tuple[str, Fault]]:

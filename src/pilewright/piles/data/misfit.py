@@ -26,6 +26,7 @@ _CREEP = 0.03
 """The share by which a pile may settle further between its last reading and its unloading."""
 _SCATTERS = np.geomspace(0.01, 1, 7)[:, None, None]
 _MOST_FOR_DISORDER = 30.0
+"""This and the next four are misfits, set by trial on real and made-up tests."""
 _FOR_A_TURN = 3.0
 _FOR_A_SAG = 4.0
 _FOR_A_LONE_LOAD = 5.0
@@ -66,7 +67,7 @@ def disorder(load_kn: np.ndarray, settlement_mm: np.ndarray) -> Misfit:
     too_soft_mm += np.where(falling, leeway * secant_mm - step_mm, 0)
 
     wrong_mm = np.maximum.reduce([lifted_mm, sunk_mm, too_stiff_mm, too_soft_mm])
-    excess = (wrong_mm / _REVERSAL_MM - 1).clip(0)
+    excess = (wrong_mm / _allowed_reversal_mm(lifted_mm[0]) - 1).clip(0)
     cost = np.minimum(4 * np.log1p(excess**2), _MOST_FOR_DISORDER + np.log1p(excess))
     # A pile that sheds load as it fails settles much further than this.
     share = step_mm / np.maximum(np.abs(settlement_mm), _REVERSAL_MM)
@@ -146,6 +147,13 @@ def disagreement(one_mm: np.ndarray, other_mm: np.ndarray) -> Misfit:
     return Misfit(_misfit(gap, _READING_MM / scale_mm, real, odd=0.02), 3 * np.abs(gap))
 
 
+def _allowed_reversal_mm(lifted_mm: np.ndarray) -> float:
+    """How far a gauge may run back. A noisy logger does so often, and is allowed more."""
+    reversals_mm = lifted_mm[lifted_mm > 0]
+    usual_mm = np.median(reversals_mm) if len(reversals_mm) >= 10 else 0
+    return max(_REVERSAL_MM, 4 * float(usual_mm))
+
+
 def _expected_bends(bend: np.ndarray, step_kn: np.ndarray) -> list[np.ndarray]:
     """The change of log compliance that each shape of curve expects, from the change before it.
 
@@ -181,8 +189,11 @@ def _stage_ends(load_kn: np.ndarray, settlement_mm: np.ndarray) -> np.ndarray:
 def _least_kept_mm(load_kn: np.ndarray, settlement_mm: np.ndarray) -> np.ndarray:
     """The least that an unloaded pile has settled: most of what it first did under that load."""
     virgin = load_kn[0] >= _highest(load_kn)[0]
-    first_mm = np.minimum.accumulate(settlement_mm[0, virgin][::-1])[::-1]
-    return SOFTENED * np.interp(load_kn, load_kn[0, virgin], first_mm, left=0)
+    first_mm = np.minimum.accumulate(settlement_mm[:, virgin][:, ::-1], axis=1)[:, ::-1]
+    place = np.interp(load_kn, load_kn[0, virgin], np.arange(virgin.sum()))
+    below_mm = np.take_along_axis(first_mm, np.floor(place).astype(int), axis=1)
+    above_mm = np.take_along_axis(first_mm, np.ceil(place).astype(int), axis=1)
+    return SOFTENED * (below_mm + place % 1 * (above_mm - below_mm))
 
 
 def _misfit(residuals: np.ndarray, errors: np.ndarray, real: np.ndarray, odd: float) -> np.ndarray:

@@ -11,6 +11,7 @@ from pilewright.errors import Fault, Faults, Note
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column
 from pilewright.piles.data.entry_errors import Cells, find_entry_errors
+from pilewright.piles.data.gauges import CLEAR_MM
 from pilewright.piles.mechanics.criteria import HELD
 
 CONFIRMED = Column.text("confirmed", "reading confirmed", minor=True)
@@ -93,20 +94,27 @@ class SheetReadings:
             reason = "it is not clear that the load above it still held; fill it in"
             return [self._at(row, self.load, reason) for row in blanks]
         if not movements[1:] and not gauges[0].steps:
-            rows = rows[_test_order(load_kn[rows], moved_mm)]
+            order = _test_order(load_kn[rows], moved_mm)
+            rows, moved_mm = rows[order], moved_mm[order]
 
-        # A blank stands for the load above it, which may be in a row that is set aside.
-        changes = np.diff(load_kn[rows], prepend=np.nan) != 0
-        written_kn = np.where(changes, load_kn[rows], self.table[self.load][rows])
         found = find_entry_errors(
-            Cells(written_kn, digits[self.load][rows]),
+            Cells(self._written_kn(rows, load_kn[rows]), digits[self.load][rows]),
             [cells(each) for each in gauges],
             cells(self.mean) if self.mean else None,
             zeroed=self.zeroed,
         )
         names = [self.load, *(each.name for each in movements)]
         faults = [self._fault(rows, e.reading, names[e.column], e.cause.text) for e in found.errors]
+        if not faults and not gauges[1:]:
+            still = rows[_stands_still(load_kn[rows], moved_mm)][:1]
+            reason = f"it stands still while the load rises, as a stuck gauge does; {_REMEDY}"
+            return [self._at(row, names[1], reason) for row in still if not self.confirmed[row]]
         return faults if found.explain_all else [replace(f, code=_AMONG_OTHERS) for f in faults]
+
+    def _written_kn(self, rows: np.ndarray, load_kn: np.ndarray) -> np.ndarray:
+        """These rows' loads, which are blank only where the one before among them carries down."""
+        changes = np.diff(load_kn, prepend=np.nan) != 0
+        return np.where(changes, load_kn, self.table[self.load][rows])
 
     def _doubtful_blanks(
         self, rows: np.ndarray, load_kn: np.ndarray, moved_mm: np.ndarray
@@ -116,7 +124,7 @@ class SheetReadings:
         That is a sheet's only blank, unless one load is above and below it. On a sheet that writes
         each load once, it is where an unusually long hold jumps as if a load had been added.
         """
-        blank = np.isnan(self.table[self.load][rows])
+        blank = np.isnan(self._written_kn(rows, load_kn))
         doubtful = np.zeros(len(rows), dtype=bool)
         if blank.sum() == 1:
             doubtful = blank & (load_kn != np.append(load_kn[1:], np.nan))
@@ -162,7 +170,13 @@ def explained(faults: Sequence[Note], queries: Sequence[tuple[str, Fault]]) -> F
     would be out of order still.
     """
     if queries and all(fault.code == QUERIED_READING for _, fault in queries):
-        faults = [each for each in faults if each.field not in ("load_kn", "settlement_mm")]
+        queried = {fault.row for _, fault in queries}
+        faults = [
+            each
+            for each in faults
+            if each.field not in ("load_kn", "settlement_mm")
+            or (each.code == "missing_value" and each.row not in queried)
+        ]
     return Faults([*(fault for _, fault in queries), *faults])
 
 
@@ -182,6 +196,19 @@ def _whole_and_decimals(cell: object) -> tuple[str, str]:
     text = f"{cell:.10g}" if isinstance(cell, float) else str(cell)
     *whole, decimals = re.findall("[0-9]+", text) or ["0"]
     return ("".join(whole), decimals) if whole else (decimals, "")
+
+
+def _stands_still(load_kn: np.ndarray, moved_mm: np.ndarray) -> np.ndarray:
+    """A mask of the new loads that add no settlement, after one that clearly did."""
+    new_loads = np.flatnonzero(HELD * load_kn[1:] > np.maximum.accumulate(load_kn)[:-1]) + 1
+    ends = np.append(new_loads[1:] - 1, len(load_kn) - 1)[: len(new_loads)]
+    gained_mm = np.array(
+        [moved_mm[new : end + 1].max() for new, end in zip(new_loads, ends, strict=True)]
+    )
+    gained_mm -= moved_mm[new_loads - 1]
+    still = np.zeros(len(load_kn), dtype=bool)
+    still[new_loads[1:]] = (gained_mm[1:] == 0) & (gained_mm[:-1] > CLEAR_MM)
+    return still
 
 
 def _test_order(load_kn: np.ndarray, settlement_mm: np.ndarray) -> np.ndarray:

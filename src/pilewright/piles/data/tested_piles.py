@@ -83,17 +83,7 @@ def read_titles(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[dict[str, fl
 
     One whose unit or value is unclear, or that is given twice, is named and not read.
     """
-    quantities = tuple(column for column in columns if column.numeric and column.unit)
-    titles = dict[Column, list[tuple[str, float | None]]]()
-    for row in sheet.preamble.values():
-        parts = [part.strip("# ") for cell in row for part in re.split("[:=;]", as_text(cell))]
-        parts = [part for part in parts if part]
-        for (label, text), after in zip(pairwise(parts), [*parts[2:], ""], strict=False):
-            if text[0].isdigit() and (heading := read_heading(label, quantities)):
-                unit = heading.unit or (after if is_unit(after) else "")
-                value = _quantity(text, unit, heading.column)
-                titles.setdefault(heading.column, []).append((f"{label} {text}", value))
-
+    titles = _titles(sheet, columns)
     found, read, unread = {}, [], []
     for column, given in titles.items():
         value, *others = {value for _, value in given}
@@ -110,6 +100,30 @@ def read_titles(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[dict[str, fl
         text = f"Titles{where} not read, as their value or unit is unclear: {', '.join(unread)}."
         notes.append(Note("unused_titles", text))
     return found, notes
+
+
+def unread_titles(sheet: Sheet, columns: tuple[Column, ...]) -> list[Note]:
+    """A note that names the titles which give a quantity, for a reader that takes columns alone."""
+    titles = [repr(title) for given in _titles(sheet, columns).values() for title, _ in given]
+    text = f"Titles of {sheet.place} not read, as columns give the piles: {', '.join(titles)}."
+    return [Note("unused_titles", text)] if titles else []
+
+
+def _titles(
+    sheet: Sheet, columns: tuple[Column, ...]
+) -> dict[Column, list[tuple[str, float | None]]]:
+    """The titles that name each quantity, as written and with their values if those are clear."""
+    quantities = tuple(column for column in columns if column.numeric and column.unit)
+    titles = dict[Column, list[tuple[str, float | None]]]()
+    for row in sheet.preamble.values():
+        parts = [part.strip("# ") for cell in row for part in re.split("[:=;]", as_text(cell))]
+        parts = [part for part in parts if part]
+        for (label, text), after in zip(pairwise(parts), [*parts[2:], ""], strict=False):
+            if text[0].isdigit() and (heading := read_heading(label, quantities)):
+                unit = heading.unit or (after if is_unit(after) else "")
+                value = _quantity(text, unit, heading.column)
+                titles.setdefault(heading.column, []).append((f"{label} {text}", value))
+    return titles
 
 
 def _quantity(text: str, unit: str, column: Column) -> float | None:

@@ -67,7 +67,7 @@ def _interpret(curve: MeasuredCurve, typed: dict[str, Any]) -> Interpretation:
         "chin": criteria.chin(*points),
         "brinch_hansen": criteria.brinch_hansen(*points),
     }
-    pile, notes = merged(curve.pile_id, {"the file": curve.described, "what was typed": typed})
+    pile, notes = merged("", {"the file": curve.described, "what was typed": typed})
     if len(criteria.ends_of_holds(*points)[0]) < len(points[0]):
         notes.append(Note("holds", "A load that was held is read at the end of its hold."))
     if _SIZES & pile.keys():

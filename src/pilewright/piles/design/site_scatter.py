@@ -80,13 +80,14 @@ def _compared(tests: list[Interpretation]) -> PileGroup:
     at_mm = last_mm[~early].min()
     loads_kn = np.where(last_mm < at_mm, np.nan, [curve.at(at_mm) for curve in curves])
     failures_kn = np.array([_failure_kn(*each) for each in zip(tests, curves, strict=True)])
+    settled_mm = np.array([_settlements_mm(curve, last_kn) for curve in curves])
     apart = {}
     for place, test in enumerate(tests):
         reason = (
             _plunged_early(place, curves, last_kn)
             or _far_in_load(place, loads_kn)
             or _failed_alone(place, failures_kn, last_kn)
-            or _settled_alone(place, curves, last_kn)
+            or _settled_alone(place, settled_mm[:, place])
         )
         if reason:
             name = test.curve.pile_id
@@ -130,17 +131,18 @@ def _failed_alone(place: int, failures_kn: np.ndarray, last_kn: np.ndarray) -> s
     return f"it failed under a load that {others} carried without failing"
 
 
-def _settled_alone(place: int, curves: list[Readings], last_kn: np.ndarray) -> str:
-    """Whether it settled far more than most others that were loaded as far, which needs no size."""
-    load_kn = last_kn[place]
-    others_mm = [
-        np.interp(load_kn, np.append(0, curve.load_kn), np.append(0, curve.settlement_mm))
-        for other, curve in enumerate(curves)
-        if other != place and last_kn[other] >= HELD * load_kn
-    ]
-    if not others_mm:
+def _settlements_mm(curve: Readings, loads_kn: np.ndarray) -> np.ndarray:
+    """A pile's settlement under each of some loads, or NaN if it was not loaded as far."""
+    settled_mm = np.interp(loads_kn, np.append(0, curve.load_kn), np.append(0, curve.settlement_mm))
+    return np.where(curve.load_kn[-1] >= HELD * loads_kn, settled_mm, np.nan)
+
+
+def _settled_alone(place: int, settled_mm: np.ndarray) -> str:
+    """Whether it settled far more than most others under its highest load, which needs no size."""
+    others_mm = np.delete(settled_mm, place)
+    if np.isnan(others_mm).all():
         return ""
-    times = curves[place].settlement_mm[-1] / np.median(others_mm)
+    times = settled_mm[place] / np.nanmedian(others_mm)
     if times < _FAR_SOFTER:
         return ""
     return f"under its highest load it settled {times:.1f} times as far as the others"
