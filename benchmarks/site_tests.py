@@ -18,10 +18,16 @@ import pilewright
 from pilewright.learning.metrics import quantile, shares
 from pilewright.learning.splits import group_folds
 from pilewright.piles.data.cases import complete_piles
+from pilewright.piles.data.geometry import CONCRETE_GPA, STEEL_GPA
 from pilewright.piles.data.measured import TEST_COLUMNS
 from pilewright.piles.data.piles import NO_SOIL, LoadTests
 from pilewright.piles.data.public.sets import SETS, obtain
 from pilewright.piles.data.soil import STAND_IN
+from pilewright.piles.design.proof import Proofs
+from pilewright.piles.design.resistance import resistances_of
+from pilewright.piles.design.schedule import Loads, ScheduledPiles
+from pilewright.piles.design.section import CONCRETE_MPA, STEEL_MPA
+from pilewright.piles.design.support import supporting_ground
 from pilewright.piles.fitted.capacity import measured_capacities
 from pilewright.piles.fitted.estimators import PileRegressor, without_swarm
 from pilewright.piles.fitted.update.learning import learn_constants
@@ -102,10 +108,51 @@ def trials(held, rng):
                 yield name, own, held[np.isin(held.pile, rng.choice(mates, count, replace=False))]
 
 
+def as_scheduled(tests):
+    """The piles of some tests as a design has them, with the default strength and no loads."""
+    piles = tests.piles[np.unique(tests.pile, return_index=True)[1]]
+    blank, zero = np.full(len(piles), np.nan), np.zeros(len(piles))
+    strain = np.where(
+        piles.material == "concrete", 0.85 * CONCRETE_MPA / CONCRETE_GPA, STEEL_MPA / STEEL_GPA
+    )
+    loads = Loads(blank, blank, blank, blank, zero > 0)
+    no_log = np.full(len(piles), -1)
+    return ScheduledPiles(piles, zero, blank, strain * piles.axial_rigidity_mn, no_log, loads)
+
+
+def design_rows(own, predictor, known=None):
+    """A pile's measured capacities, beside what a design gives it after the `known` tests."""
+    reached = {name: measured_capacities(own, name)[0] for name in CRITERIA}
+    if np.isnan([*reached.values()]).all():
+        return []
+    pile, proofs = as_scheduled(own), None
+    if known is not None:
+        proofs = Proofs.of(predictor, supporting_ground(as_scheduled(known), [], None), True)
+    support = supporting_ground(pile, [], None)
+    found = resistances_of(predictor, proofs, support, pile.squash_kn, pile.loads)
+    numbers = predictor.capacities(support.piles).numbers
+    return [
+        {
+            "criterion": name,
+            "measured": reached[name],
+            "capacity": numbers[f"capacity_{name}_kn"][0],
+            "design": resistance.ultimate_kn[0],
+            "factored": resistance.factored_kn[0],
+            "allowable": found.at_10pct.ultimate_kn[0] / 2,
+        }
+        for name, resistance in found.by_criterion.items()
+        if np.isfinite(reached[name]) and np.isfinite(resistance.ultimate_kn[0])
+    ]
+
+
 def measure(tests):
     """Held-out predictions of each curve's second half, and of the capacities that were reached."""
     loads, capacities, rng = [], [], np.random.default_rng(0)
     for source, held, predictor, constants in folds(tests):
+        for pile in np.unique(held.pile):
+            own = held[held.pile == pile]
+            labels = {"source": source, "given": "no test", "pile": own.piles.pile_id[0]}
+            capacities += [labels | row for row in design_rows(own, predictor)]
         for given, own, known in trials(held, rng):
             updated = replace(predictor, update=Update.learn(predictor.model, known, constants))
             labels = {"source": source, "given": given, "pile": own.piles.pile_id[0]}
@@ -116,15 +163,7 @@ def measure(tests):
                     known, late
                 )
                 loads.append(pd.DataFrame(labels | found | rules | {"measured": late.load_kn}))
-            reached = {c: measured_capacities(own, c)[0] for c in CRITERIA}
-            if reached := {c: load for c, load in reached.items() if np.isfinite(load)}:
-                after, before = (p.capacities(own.piles[:1]).numbers for p in (updated, predictor))
-                capacities += [
-                    labels
-                    | {"criterion": c, "measured": load, "untested": before[f"factored_{c}_kn"][0]}
-                    | {name: after[f"{name}_{c}_kn"][0] for name in ("capacity", "factored")}
-                    for c, load in reached.items()
-                ]
+            capacities += [labels | row for row in design_rows(own, updated, known)]
     return pd.concat(loads, ignore_index=True), pd.DataFrame(capacities)
 
 
@@ -141,15 +180,19 @@ def load_scores(rows):
 
 
 def capacity_scores(rows):
-    y = rows["measured"]
+    """Shares count each pile once. One with no design resistance is left out of them."""
+    designed = rows[rows["design"] > 0]
+    weights, y = shares(designed["pile"]), designed["measured"]
     return pd.Series(
         {
-            "piles": rows["pile"].nunique(),
-            "median y/p": (y / rows["capacity"]).median(),
-            "least y/p": (y / rows["capacity"]).min(),
-            "factored, over untested": (rows["factored"] / rows["untested"]).median(),
-            "below factored": (y < rows["factored"]).sum() / rows["factored"].count(),
-            "below allowable at 2": (y < rows["capacity"] / 2).mean(),
+            "piles": designed["pile"].nunique(),
+            "not founded": rows["pile"].nunique() - designed["pile"].nunique(),
+            "median y/p": (rows["measured"] / rows["capacity"]).median(),
+            "least y/p": (rows["measured"] / rows["capacity"]).min(),
+            "median y / design": (y / designed["design"]).median(),
+            "below factored": np.average(y < designed["factored"], weights=weights),
+            "below design / 2": np.average(y < designed["design"] / 2, weights=weights),
+            "below allowable at 2": np.average(y < designed["allowable"], weights=weights),
         }
     )
 

@@ -14,8 +14,7 @@ from pilewright.errors import InputError
 from pilewright.ground.logs import Hole
 from pilewright.ground.readers.boreholes import read_boreholes
 from pilewright.inputs.tables import Source
-from pilewright.piles.design.answers import Calculator
-from pilewright.piles.design.checks import Checks
+from pilewright.piles.design.assessment import Basis
 from pilewright.piles.design.finished import PileDesign
 from pilewright.piles.design.job import PileJob
 from pilewright.piles.design.schedule import Site
@@ -24,6 +23,7 @@ from pilewright.pipeline.registry.models import ModelChoice, model_in_use
 from pilewright.studies.design import Design
 from pilewright.studies.stored import StoredModel
 from pilewright.studies.task import get_task
+from pilewright.studies.verdicts import FactorOfSafety
 
 Logs: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]] | None
 
@@ -49,7 +49,10 @@ class PileOptions(AnchorOptions, total=False):
     confirm_load_tests: bool
     tested_diameter_m: float | None
     tested_length_m: float | None
+    tested_hole: str | None
     max_settlement_mm: float | None
+    settling_depth_m: float | None
+    method: Literal["alpha_beta", "cone", "decourt"] | None
 
 
 def build_model(task: str, overrides: Sequence[str] = ()) -> Any:
@@ -144,6 +147,10 @@ def _name(hole: object) -> str | None:
     return None if hole is None else str(hole)
 
 
+def _safety(factor: float | None) -> FactorOfSafety | None:
+    return None if factor is None else FactorOfSafety(factor)
+
+
 def _require_numbers(**values: object) -> None:
     for name, value in values.items():
         if not isinstance(value, Real | None):
@@ -160,8 +167,11 @@ def _pile_job(
     confirm_load_tests: bool = False,
     tested_diameter_m: float | None = None,
     tested_length_m: float | None = None,
+    tested_hole: str | None = None,
     factor_of_safety: float | None = None,
     max_settlement_mm: float | None = None,
+    settling_depth_m: float | None = None,
+    method: str | None = None,
     model: ModelChoice = None,
     overrides: Sequence[str] = (),
     extrapolate: bool = False,
@@ -172,21 +182,27 @@ def _pile_job(
         water_depth_m=water_depth_m,
         factor_of_safety=factor_of_safety,
         max_settlement_mm=max_settlement_mm,
+        settling_depth_m=settling_depth_m,
         tested_diameter_m=tested_diameter_m,
         tested_length_m=tested_length_m,
     )
-    given = {"diameter_m": tested_diameter_m, "length_m": tested_length_m}
-    sizes = {name: size for name, size in given.items() if size is not None}
-    if sizes and load_tests is None:
-        raise InputError("A tested pile's size is for a load test; give that with --load-test.")
+    given = {
+        "diameter_m": tested_diameter_m,
+        "length_m": tested_length_m,
+        "hole": _name(tested_hole),
+    }
+    tested_pile = {name: value for name, value in given.items() if value not in (None, "")}
+    if tested_pile and load_tests is None:
+        text = "A tested pile's size or hole is for a load test; give that with --load-test."
+        raise InputError(text)
     holes = _holes(logs, energy_ratio_pct, water_depth_m)
-    if (hole or energy_ratio_pct or water_depth_m is not None) and not holes:
+    if (hole or tested_hole or energy_ratio_pct or water_depth_m is not None) and not holes:
         text = "A hole, an energy ratio and a water depth are for a log; give it with --borehole."
         raise InputError(text, field="hole")
-    checks = Checks(factor_of_safety, max_settlement_mm)
-    calculator = Calculator(model_in_use("pile", model, overrides), extrapolate, checks, units)
-    site = Site(holes, _name(hole), calculator.predictor.model, tested=load_tests is not None)
-    return PileJob(site, calculator, load_tests, confirm_load_tests, sizes)
+    site = Site(holes, _name(hole), load_tests is not None, settling_depth_m, max_settlement_mm)
+    safety = _safety(factor_of_safety)
+    basis = Basis(model_in_use("pile", model, overrides), extrapolate, safety, method, units)
+    return PileJob(site, basis, load_tests, confirm_load_tests, tested_pile)
 
 
 def _anchor_job(
@@ -203,4 +219,4 @@ def _anchor_job(
     _require_numbers(water_depth_m=water_depth_m, factor_of_safety=factor_of_safety)
     site = FieldSite(_holes(logs, None, water_depth_m), _name(hole), water_depth_m)
     chosen = cache(partial(model_in_use, "anchor", model, overrides))
-    return AnchorJob(site, chosen, extrapolate, factor_of_safety, units)
+    return AnchorJob(site, chosen, extrapolate, _safety(factor_of_safety), units)

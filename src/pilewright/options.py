@@ -25,6 +25,7 @@ PILE_OPTIONS = {
     **SECTION_OPTIONS,
     "base_area_m2": "By default from the section.",
     "perimeter_m": "By default from the section.",
+    "material_strength_mpa": "Steel's yield (250 MPa), or concrete's cylinder strength (30).",
     "pile_id": "The pile's name, as in its load test.",
     "n_shaft": "With no log: mean N60 along the shaft.",
     "n_base": "With no log: N60 at the base.",

@@ -7,6 +7,7 @@ import pytest
 import pilewright
 from pilewright.anchors.field import methods
 from pilewright.errors import InputError
+from tests.commands import CASES
 from tests.predictions import EXAMPLES, invoke
 
 ANCHOR = {"shaft_diameter_m": 0.1397, "helix_diameter_m": 0.385, "depth_m": 2.4}
@@ -172,3 +173,35 @@ def test_listed_sizes_take_the_unit_of_their_header(header):
         one(**given, helix_diameters="0.35 0.4"),
     )
     assert by_header["uplift_capacity_kn"] == pytest.approx(in_metres["uplift_capacity_kn"])
+
+
+def test_a_helix_on_denser_sand_holds_by_the_sand_above_it():
+    anchor = {"shaft_diameter_m": 0.14, "helix_diameter_m": 0.45, "depth_m": 5}
+    log = CASES / "design" / "helix_on_denser_sand.csv"
+    [found] = pilewright.design_anchors(anchor, logs=log, water_depth_m=8)
+    by_hand = 8000 / 230 * np.pi * 0.14 * 5 + 0.15 * 8000 * np.pi / 4 * 0.45**2
+    assert found["uplift_capacity_kn"] == pytest.approx(by_hand, rel=1e-3)
+
+
+def test_a_torque_that_no_shaft_carries_is_refused():
+    anchor = {"shaft_diameter_m": 0.073, "helix_diameter_m": 0.3, "depth_m": 5}
+    assert one(**anchor, **{"Torque (ft-lb)": 3500})["range_status"] != "outside"
+    with pytest.raises(InputError, match="no shaft of this size could carry that"):
+        one(**anchor, **{"Torque (kip ft)": 3500})
+
+
+def test_sand_under_water_has_a_buoyant_weight():
+    sand = {"qc_mpa": 15, "depth_m": 1.2, "unit_weight_kn_m3": 19}
+    with pytest.raises(InputError, match="too heavy for sand under water"):
+        one(**sand, submerged=True)
+    damp, heaviest = (
+        pilewright.design_anchors(ANCHOR | sand | given, water_depth_m=0.01).results["breakout_kn"]
+        for given in ({}, {"unit_weight_kn_m3": 13})
+    )
+    assert damp.item() == pytest.approx(heaviest.item(), rel=0.01)
+
+
+def test_an_anchor_with_a_load_that_is_not_checked_has_no_verdict():
+    anchor = ANCHOR | {"qc_mpa": 15, "depth_m": 5, "working_load_kn": 20, "Lateral (kN)": [0, 9]}
+    found = pilewright.design_anchors(pd.DataFrame(anchor), factor_of_safety=2).results
+    assert found["verdict"].tolist() == ["pass", ""]

@@ -46,7 +46,7 @@ def test_a_sized_pile_passes_and_one_a_step_shorter_does_not(
 
 def test_it_says_where_a_longer_pile_would_fail():
     logs = CASES / "ground" / "sand_over_soft.csv"
-    design = size(PILE | {"working_load_kn": 500}, logs)
+    design = size(PILE | {"working_load_kn": 500}, logs, settling_depth_m=0)
     [pile], scan = design, design.by_size.set_index("length_m")["verdict"]
     start, end = map(float, re.search(r"FAIL from (\S+) to (\S+) m", pile["sizing_note"]).groups())
     assert pile["length_m"] < start
@@ -63,6 +63,7 @@ def test_if_none_passes_it_says_what_stops_it():
 def test_a_limit_on_settlement_and_a_good_test_move_the_length():
     pile = PILE | {"working_load_kn": 700}
     test = pd.read_csv(EXAMPLES / "load_test.csv", comment="#").assign(diameter_m=0.6, length_m=15)
+    test["Load (kN)"] *= 1.6
     options = {"load_tests": test}, {}, {"max_settlement_mm": 3}
     lengths = [size(pile, **each).results["length_m"].iloc[0] for each in options]
     assert lengths[0] < lengths[1] < lengths[2]

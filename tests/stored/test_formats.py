@@ -24,6 +24,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import mlflow.pyfunc
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
@@ -82,10 +83,16 @@ def assert_same_numbers(now, then):
     numbers = numbers.difference(["notes", "range_note", "flags", "assumptions"])  # if empty
     if "design_davisson_kn" in now:
         # The published methods, and what a design rests on, are no part of a stored model.
-        numbers = numbers[~numbers.str.match("classical_|design_|factored_")]
+        numbers = numbers[~numbers.str.match("classical_|design_|factored_|resistance_factor")]
         for name in ("10pct", "davisson"):
             most_kn = then[f"resistance_factor_{name}"] * then[f"capacity_{name}_kn"]
             assert not (now[f"factored_{name}_kn"] > 1.000001 * most_kn).any()
+            lesser_kn = np.minimum(now[f"capacity_{name}_kn"], now[f"classical_{name}_kn"])
+            whole = (now["settling_depth_m"] == 0) & (now["governed_by_davisson"] != "section")
+            factor = (now[f"factored_{name}_kn"] / lesser_kn)[whole].tolist()
+            assert factor == pytest.approx(
+                then[f"resistance_factor_{name}"][whole].tolist(), nan_ok=True
+            )
     pd.testing.assert_frame_equal(now[numbers], then[numbers], check_dtype=False, rtol=1e-8)
     assert now["range_status"].tolist() == then["range_status"].tolist()
 

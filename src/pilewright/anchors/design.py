@@ -1,6 +1,6 @@
-"""The design of an engineer's anchors."""
+"""The design of buried anchors, by the learned model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
@@ -9,9 +9,12 @@ import pandas as pd
 from pilewright.anchors.classical import METHODS, capacity_kn
 from pilewright.anchors.forms import CAPACITY
 from pilewright.anchors.predictor import AnchorPredictor
-from pilewright.studies.design import Design, Result
+from pilewright.anchors.table import complete
+from pilewright.inputs.checking import InputTable
+from pilewright.studies.design import Design, Result, join_answers
 from pilewright.studies.predictor import LEVEL
 from pilewright.studies.stored import StoredModel
+from pilewright.studies.verdicts import LEARNED, PUBLISHED
 
 BESIDE = "giampa_capped"
 """The classical method that stands beside every result."""
@@ -22,6 +25,7 @@ BESIDE_LABEL = METHODS[BESIDE]
 class AnchorDesign(Design):
     """The design of some anchors, with the details that its sheet shows."""
 
+    model: StoredModel
     anchors: pd.DataFrame
     extrapolate: bool
 
@@ -36,6 +40,49 @@ class AnchorDesign(Design):
         depths = depths[depths > (anchor["helix_count"] - 1) * anchor["spacing_ratio"]]
         cases = self.anchors.iloc[[anchor.position] * len(depths)].assign(embedment_ratio=depths)
         return learned_answers(self.model, cases.set_axis(depths), self.extrapolate)
+
+
+@dataclass(frozen=True)
+class BuriedAnchors:
+    """Checked anchors for the model. One that is to be sized has no depth yet."""
+
+    table: InputTable
+    model: StoredModel
+
+    @classmethod
+    def of(cls, table: InputTable, model: StoredModel) -> "BuriedAnchors":
+        complete(table).faults.check()
+        return cls(table, model)
+
+    @property
+    def height_m(self) -> np.ndarray:
+        """From the lowest helix to the top one."""
+        table = self.table
+        return (table["helix_count"] - 1) * table["spacing_ratio"] * table["helix_diameter_m"]
+
+    def at_depths(self, depth_m: np.ndarray, rows: np.ndarray | None = None) -> "BuriedAnchors":
+        """The anchors at these depths, or else trials of those at some places."""
+        table = for_sizing(self.table, rows)
+        table["embedment_ratio"] = depth_m / table["helix_diameter_m"]
+        return replace(self, table=table)
+
+    def design(self, extrapolate: bool) -> tuple[AnchorDesign, np.ndarray, np.ndarray]:
+        """Their design with no checks, the resistance that those may rest on, and its source."""
+        absent = [name for name in ("test_id", "working_load_kn") if not self.table.has(name)]
+        anchors = self.table.frame(others=True).drop(columns=absent)
+        answers = learned_answers(self.model, anchors, extrapolate)
+        learned_kn, published_kn = answers[[CAPACITY, "classical_capacity_kn"]].to_numpy().T
+        results, limits = join_answers(anchors, answers), self.model.predictor.limits()
+        design = AnchorDesign(self.model, results, (), None, limits, anchors, extrapolate)
+        source = np.where(published_kn < learned_kn, PUBLISHED, LEARNED)
+        return design, np.minimum(learned_kn, published_kn), source
+
+
+def for_sizing(table: InputTable, rows: np.ndarray | None) -> InputTable:
+    """A copy of a whole table, or of some rows without their labels and their other columns."""
+    if rows is None:
+        return table.take(np.arange(len(table)))
+    return replace(replace(table, others={}).take(rows), rows=pd.RangeIndex(len(rows)))
 
 
 def learned_answers(model: StoredModel, anchors: pd.DataFrame, extrapolate: bool) -> pd.DataFrame:

@@ -3,38 +3,38 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pilewright.anchors.columns import CASE_COLUMNS
-from pilewright.anchors.design import AnchorDesign, learned_answers
+from pilewright.anchors.design import BuriedAnchors
 from pilewright.anchors.field import table as field_table
-from pilewright.anchors.field.design import LIMITS, METHODS, FieldAnchorDesign
+from pilewright.anchors.field.design import ScrewedAnchors
 from pilewright.anchors.field.site import FieldSite
 from pilewright.anchors.forms import CAPACITY
-from pilewright.anchors.table import ASSUMED_DIAMETER_M, complete
 from pilewright.errors import InputError
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import read_heading
 from pilewright.inputs.tables import Source, as_frame, check_frame, only_sheet, parse_sheet
 from pilewright.studies import sizing
-from pilewright.studies.design import Design, join_answers, unused_columns
+from pilewright.studies.design import Design, unused_columns
 from pilewright.studies.stored import StoredModel
+from pilewright.studies.unheeded import unheeded
 from pilewright.studies.verdicts import (
-    OVER_ALLOWABLE,
     USUAL_FACTOR,
     USUAL_FACTOR_OF_SAFETY,
-    check_factor_of_safety,
-    unheeded,
-    verdicts,
+    FactorOfSafety,
+    Verdict,
 )
 
 _DEEPEST_M = 40
-_SCANNED = (
-    "^(uplift_capacity_kn|classical_capacity_kn|breakout_kn|allowable_kn|torque_to|"
-    "utilisation|verdict$|range_)"
-)
+_BY_SIZE = [
+    *(CAPACITY, f"{CAPACITY}_low", f"{CAPACITY}_high", "classical_capacity_kn", "breakout_kn"),
+    *("torque_to_install_knm", "range_status", "allowable_kn"),
+]
+Anchors: TypeAlias = BuriedAnchors | ScrewedAnchors
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,14 @@ class AnchorJob:
     site: FieldSite
     model: Callable[[], StoredModel]
     extrapolate: bool
-    factor_of_safety: float | None
+    safety: FactorOfSafety | None
     units: str
 
     def design(self, cases: Source) -> Design:
-        return self._design(self._read(cases))
+        """The anchors at their own depths."""
+        table = self._read(cases)
+        design, _ = self._judged(self._checked(table, sized=False), unheeded(table))
+        return replace(design, general_notes=unused_columns(table.ignored, table.file))
 
     def size(self, cases: Source, step_m: float | None) -> Design:
         """Each anchor at the least depth that passes."""
@@ -58,45 +61,30 @@ class AnchorJob:
             table.reject(
                 ~table.blank(name), name, "an anchor that is to be sized has none; leave it out"
             )
-        if _is_field(table) and not self.site.holes:
-            table.reject(table.blank("qc_mpa"), "qc_mpa", "sizing needs it, or a cone sounding")
-        job = replace(self, factor_of_safety=self.factor_of_safety or USUAL_FACTOR_OF_SAFETY)
-        everyone = np.arange(len(table))
-        job._design(_at(table.take(everyone), np.full(len(table), 99.0)))  # for its faults
+        anchors, warnings = self._checked(table, sized=True), unheeded(table)
+        job = replace(self, safety=self.safety or FactorOfSafety(USUAL_FACTOR_OF_SAFETY))
 
-        step_m, parts = step_m or sizing.STEPS_M[self.units], []
-        if _is_field(table):
-            least_m = np.nanmax(field_table.helices(table.take(everyone))[1], axis=1)
-        else:
-            least_m = (
-                (table["helix_count"] - 1)
-                * np.nan_to_num(table["spacing_ratio"])
-                * _diameter_m(table)
-            )
-        for rows, depth_m in sizing.trials(
-            len(table), sizing.sizes_up_to(max(_DEEPEST_M, least_m.max() + 1), step_m)
-        ):
-            rows, depth_m = (each[depth_m > least_m[rows] + 1e-6] for each in (rows, depth_m))
-            trial = replace(
-                _at(table.take(rows), depth_m), rows=pd.RangeIndex(len(rows)), others={}
-            )
-            parts.append(
-                job._design(trial)
-                .table.filter(regex=_SCANNED)
-                .assign(depth_m=depth_m)
-                .set_axis(rows)
-            )
-        scan = pd.concat(parts)
-        depth_m, said = sizing.chosen_sizes(scan, "depth", CAPACITY)
-        design = job._design(_at(table, depth_m))
-        results = sizing.with_sizes(design.table.assign(depth_m=depth_m), "depth", said, step_m)
-        notes = (*design.general_notes, *([] if self.factor_of_safety else [USUAL_FACTOR]))
-        by_size = sizing.answered_sizes(scan, "depth", CAPACITY, table.rows)
-        return replace(design, table=results, by_size=by_size, general_notes=notes)
+        def try_depths(rows: np.ndarray, depth_m: np.ndarray) -> sizing.Tried:
+            design, verdict = job._judged(anchors.at_depths(depth_m, rows), warnings[rows])
+            answered = design.table[CAPACITY].notna().to_numpy()
+            reasons = design.table["range_note"].to_numpy()
+            return sizing.Tried(design.table.filter(_BY_SIZE), answered, reasons, verdict)
+
+        least_m = anchors.height_m + 1e-6
+        step_m = step_m or sizing.STEPS_M[self.units]
+        scans = sizing.scan_sizes("depth", least_m, _DEEPEST_M, step_m, try_depths)
+        depth_m, said = scans.choose()
+        design, _ = job._judged(anchors.at_depths(depth_m), warnings)
+        notes = unused_columns(table.ignored, table.file)
+        return replace(
+            design,
+            table=scans.sized(design.table.assign(depth_m=depth_m), said),
+            by_size=scans.by_size(table.rows),
+            general_notes=notes if self.safety else (*notes, USUAL_FACTOR),
+        )
 
     def _read(self, cases: Source, sized: bool = False) -> InputTable:
         """The table, as one of screwed-in anchors if it or the site has what only they use."""
-        check_factor_of_safety(self.factor_of_safety)
         if self.units not in sizing.STEPS_M:
             raise InputError(f"The units are {self.units!r}; choose si or us.")
         sheet = (
@@ -123,70 +111,26 @@ class AnchorJob:
                 )
         return parse_sheet(sheet, columns) if sheet else check_frame(frame, columns)
 
-    def _design(self, table: InputTable) -> Design:
-        notes = unused_columns(table.ignored, table.file)
-        if _is_field(table):
-            found, helices, governs = self.site.answers(table)
-            answers = found.guarded(self.extrapolate).table(table.rows)
-            wanted = {
-                *table.headers,
-                "depth_m",
-                "helix_count",
-                *(["hole"] if self.site.holes else []),
-            }
-            inputs = table.frame([name for name in table.values if name in wanted], others=True)
-            results = join_answers(
-                inputs, self._checked(table, answers, answers[CAPACITY], governs)
-            )
-            return FieldAnchorDesign(
-                METHODS, results, notes, None, LIMITS, self.site.holes, helices, units=self.units
-            )
-        model, anchors = self.model(), complete(table).frame(others=True)
-        anchors = anchors.drop(
-            columns=[name for name in ("test_id", "working_load_kn") if not table.has(name)]
-        )
-        answers = learned_answers(model, anchors, self.extrapolate)
-        design_kn = np.minimum(answers[CAPACITY], answers["classical_capacity_kn"])
-        governs = np.where(design_kn < answers[CAPACITY], "published", "learned")
-        results = join_answers(anchors, self._checked(table, answers, design_kn, governs))
-        return AnchorDesign(
-            model,
-            results,
-            notes,
-            None,
-            model.predictor.limits(),
-            anchors,
-            self.extrapolate,
-            units=self.units,
-        )
+    def _checked(self, table: InputTable, sized: bool) -> Anchors:
+        if "shaft_diameter_m" in table.values:
+            return ScrewedAnchors.of(table, self.site, sized)
+        return BuriedAnchors.of(table, self.model())
 
-    def _checked(
-        self, table: InputTable, answers: pd.DataFrame, design_kn: pd.Series, governs: np.ndarray
-    ) -> pd.DataFrame:
-        """Add what governs, the allowable load and the verdict, where they are asked for."""
-        warnings = unheeded(table)
-        answers = answers.assign(notes=warnings + answers["notes"].to_numpy())
-        if self.factor_of_safety or _is_field(table):
-            answers["governed_by"] = np.where(design_kn.isna(), "", governs)
-        if not self.factor_of_safety:
-            return answers
-        allowable_kn = design_kn.to_numpy() / self.factor_of_safety
-        if found := verdicts({OVER_ALLOWABLE: (table["working_load_kn"], allowable_kn)}):
-            found["verdict_note"] += warnings
-        return answers.assign(design_capacity_kn=design_kn, allowable_kn=allowable_kn, **found)
-
-
-def _is_field(table: InputTable) -> bool:
-    return "shaft_diameter_m" in table.values
-
-
-def _diameter_m(table: InputTable) -> np.ndarray:
-    return np.nan_to_num(table["helix_diameter_m"], nan=ASSUMED_DIAMETER_M)
-
-
-def _at(table: InputTable, depth_m: np.ndarray) -> InputTable:
-    if _is_field(table):
-        table["depth_m"] = depth_m
-    else:
-        table["embedment_ratio"] = depth_m / _diameter_m(table)
-    return table
+    def _judged(self, anchors: Anchors, warnings: np.ndarray) -> tuple[Design, Verdict]:
+        """The design of some checked anchors, with any allowable load and verdict."""
+        design, ultimate_kn, source = anchors.design(self.extrapolate)
+        source = np.where(np.isnan(ultimate_kn), "", source)
+        added = {"notes": warnings + design.table["notes"].to_numpy()}
+        if self.safety or isinstance(anchors, ScrewedAnchors):
+            added["governed_by"] = source
+        checks = []
+        if self.safety:
+            checks = [self.safety.check(anchors.table["working_load_kn"], ultimate_kn, source)]
+            added |= {"design_capacity_kn": ultimate_kn, "allowable_kn": checks[0].limit}
+        verdict = Verdict.of(checks, warnings)
+        added |= verdict.columns()
+        passed_through = anchors.table.others.keys() & (added.keys() - {"notes"})
+        table = design.table.rename(columns={name: f"given_{name}" for name in passed_through})
+        return replace(
+            design, table=table.assign(**added), checks=checks, units=self.units
+        ), verdict

@@ -126,6 +126,21 @@ class PileCommandOptions(Options):
             help="A limit for the cautious end of the settlement.",
         ),
     ] = None
+    settling_depth: Annotated[
+        str | None,
+        typer.Option(
+            "--settling-depth",
+            "--settling-depth-m",
+            metavar="m",
+            help="No support from above this depth. By default the base of any peat or soft clay.",
+        ),
+    ] = None
+    method: Annotated[
+        str | None,
+        typer.Option(
+            help="The published method: alpha_beta, cone or decourt. By default as for the ground."
+        ),
+    ] = None
     load_test: Annotated[
         Path | None, typer.Option(help="Update from tests on this pile, or on others of its site.")
     ] = None
@@ -133,6 +148,9 @@ class PileCommandOptions(Options):
         str | None, typer.Option(metavar="m", help="Of the tested piles, in place of their file's.")
     ] = None
     tested_length: Annotated[str | None, typer.Option(metavar="m", help="Likewise.")] = None
+    tested_hole: Annotated[
+        str | None, typer.Option(help="The hole at the tested piles. By default the strongest.")
+    ] = None
     confirm_load_test: Annotated[
         bool, typer.Option("--confirm-load-test", help="Use a test that looks like a wrong unit.")
     ] = False
@@ -147,7 +165,10 @@ class PileCommandOptions(Options):
             [self.load_test],
             energy_ratio_pct=self.energy_ratio,
             max_settlement_mm=read_quantity("max_settlement_mm", self.max_settlement, self.units),
+            settling_depth_m=read_quantity("settling_depth_m", self.settling_depth, self.units),
+            method=self.method,
             load_tests=self.load_test,
+            tested_hole=self.tested_hole,
             tested_diameter_m=read_quantity("tested_diameter_m", self.tested_diameter, self.units),
             tested_length_m=read_quantity("tested_length_m", self.tested_length, self.units),
             confirm_load_tests=self.confirm_load_test,

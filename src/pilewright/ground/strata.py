@@ -71,8 +71,7 @@ class Strata:
     def soft_layers_m(self) -> np.ndarray:
         """The top and the base of each layer of peat, or of a metre of soft clay: (layers, 2)."""
         base_m, bearing, silt, clay, n60, su_kpa, qt_kpa, _ = self.rows.T
-        net_kpa = qt_kpa - cone.SOIL_KN_M3 * self._tested_depth_m
-        su_kpa = np.where(np.isnan(qt_kpa), su_kpa, net_kpa / _CAUTIOUS_CONE_FACTOR)
+        su_kpa = cautious_su_kpa(su_kpa, qt_kpa, self._tested_depth_m)
         peat = (bearing == 0) & (clay == _OF_PEAT.clay_fraction)
         no_soil = (bearing == 0) & (clay == _OF_NO_SOIL.clay_fraction)
         soft_clay = is_soft_clay(silt + clay, n60, su_kpa) & ~no_soil
@@ -88,6 +87,12 @@ class Strata:
         return Strata(
             self.rows[: np.searchsorted(self.rows[:, 0], depth_m) + 1], self.water_m, self.surface_m
         )
+
+
+def cautious_su_kpa(su_kpa: np.ndarray, qt_kpa: np.ndarray, depth_m: np.ndarray) -> np.ndarray:
+    """The undrained strength as it was measured, or the least that a cone's reading may mean."""
+    net_kpa = qt_kpa - cone.SOIL_KN_M3 * depth_m
+    return np.where(np.isnan(qt_kpa), su_kpa, net_kpa / _CAUTIOUS_CONE_FACTOR)
 
 
 def is_soft_clay(

@@ -48,7 +48,7 @@ def part(design: AnchorDesign, anchor: Result, measured: pd.DataFrame | None, un
     classical = Table("Classical methods", ["Method", "Ultimate capacity"], methods)
     return Part(
         *head,
-        results=anchor_summary.results(anchor, units),
+        results=anchor_summary.results(design, anchor, units),
         inputs=anchor_summary.inputs(anchor, units),
         beside_inputs=_by_depth(design, anchor, units)
         or panel_picture(

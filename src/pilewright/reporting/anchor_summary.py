@@ -3,7 +3,7 @@
 from pilewright.anchors.design import BESIDE_LABEL, AnchorDesign
 from pilewright.reporting import answers, checks
 from pilewright.reporting.quantities import INTERVAL, interval, number, quantity, titled, width
-from pilewright.studies.design import Result
+from pilewright.studies.design import Design, Result
 from pilewright.studies.sections import Table
 
 CAPACITY = "uplift_capacity_kn"
@@ -47,29 +47,24 @@ def inputs(anchor: Result, units: str) -> Table:
     return Table("Inputs", ["Input", "Value"], rows)
 
 
-def results(anchor: Result, units: str) -> Table:
+def results(design: Design, anchor: Result, units: str) -> Table:
     rows = [
         [label, quantity(anchor[column], column, units), interval(anchor, column, units)]
         for column, label in _RESULTS.items()
     ]
     classical = quantity(anchor["classical_capacity_kn"], CAPACITY, units)
     rows.append([f"Classical ultimate capacity ({BESIDE_LABEL})", classical, ""])
-    return Table(title(anchor, units), ["Result", "Value", INTERVAL], rows + loads(anchor, units))
+    rows += loads(design, anchor, units)
+    return Table(title(anchor, units), ["Result", "Value", INTERVAL], rows)
 
 
-def loads(anchor: Result, units: str) -> list[list[str]]:
+def loads(design: Design, anchor: Result, units: str) -> list[list[str]]:
     """The rows of the allowable and the working load, if it has them."""
-    labels = {"working_load_kn": "Working load"}
-    if anchor.has("allowable_kn"):
-        design_kn, governs = anchor["design_capacity_kn"], anchor["governed_by"]
-        basis = f"{quantity(design_kn, CAPACITY, units)} / {design_kn / anchor['allowable_kn']:.3g}"
-        labels = {
-            "allowable_kn": f"Allowable load: {basis}; "
-            f"{checks.GOVERNS.get(governs, f'{governs} governs')}"
-        } | labels
-    return [
-        [label, quantity(anchor[c], c, units), ""] for c, label in labels.items() if anchor.has(c)
-    ]
+    limits = checks.limits(design, anchor, units)
+    rows = [[f"{name}: {basis}", value, ""] for name, value, basis in limits]
+    if anchor.has("working_load_kn"):
+        rows.append(["Working load", quantity(anchor["working_load_kn"], CAPACITY, units), ""])
+    return rows
 
 
 def schedule(design: AnchorDesign, units: str) -> Table:
@@ -94,7 +89,11 @@ def tables(design: AnchorDesign, units: str) -> list[Table]:
         return [schedule(design, units)]
     [anchor] = design
     return (
-        [results(anchor, units), *checks.by_size(design, anchor, units), inputs(anchor, units)]
+        [
+            results(design, anchor, units),
+            *checks.by_size(design, anchor, units),
+            inputs(anchor, units),
+        ]
         if anchor.has(CAPACITY)
         else []
     )

@@ -11,7 +11,7 @@ from pilewright import __version__
 from pilewright.errors import Note
 from pilewright.reporting.csv_lines import header_line, joined_lines
 from pilewright.reporting.quantities import BLANK, converted, records
-from pilewright.studies.design import Design, Result
+from pilewright.studies.design import Design, PublishedMethods, Result
 from pilewright.studies.predictor import LEVEL
 from pilewright.studies.ranges import EXTRAPOLATED, INSIDE, MARGIN, OUTSIDE
 from pilewright.studies.stored import StoredModel
@@ -25,7 +25,7 @@ _VERDICTS = {
 _CELLS_AT_ONCE = 200_000
 
 
-def about(model: StoredModel) -> dict[str, Any]:
+def about(model: StoredModel | PublishedMethods) -> dict[str, Any]:
     card = model.card
     return {
         "origin": model.origin,
@@ -37,7 +37,7 @@ def about(model: StoredModel) -> dict[str, Any]:
     }
 
 
-def model_line(model: StoredModel) -> str:
+def model_line(model: StoredModel | PublishedMethods) -> str:
     card = model.card
     if not card.data_hash:
         return f"{model.origin}; {card.label}"

@@ -1,5 +1,8 @@
 """Verdicts and sizes in words, for piles and anchors alike."""
 
+import math
+from collections.abc import Iterator
+
 from pilewright.reporting import answers
 from pilewright.reporting.quantities import BLANK, number, quantity, titled
 from pilewright.studies.design import Design, Result
@@ -9,6 +12,8 @@ GOVERNS = {
     "learned": "the learned capacity governs",
     "published": "the published method governs",
     "site tests": "the site's tests govern",
+    "section": "the section's strength governs",
+    "settling ground": "it is not founded below the settling ground",
 }
 _STEPS_SHOWN = 12
 
@@ -33,7 +38,8 @@ def banner(case: Result, units: str) -> tuple[str, str] | None:
                 f"the least {noun} that passes is "
                 f"{quantity(case[f'{noun}_m'], 'length_m', units, figures=4)}"
             )
-    said += [f"utilisation {utilisation(case)}"] if case.has("utilisation") else []
+    if math.isfinite(case["utilisation"]):
+        said.append(f"utilisation {_ratio(case['utilisation'])}")
     text = " ".join(
         [
             f"{said[0]}{': ' if said[1:] else ''}{'; '.join(said[1:])}.",
@@ -47,10 +53,48 @@ def banner(case: Result, units: str) -> tuple[str, str] | None:
     )
 
 
-def utilisation(case: Result) -> str:
+def _ratio(value: float) -> str:
     """To two places, but never rounded down to 1 from above it."""
-    value = case["utilisation"]
-    return f"{max(value, 1.01) if value > 1 else value:.2f}" if case.has("utilisation") else BLANK
+    return f"{max(value, 1.01) if value > 1 else value:.2f}" if math.isfinite(value) else BLANK
+
+
+def _size_cell(case: Result, noun: str, units: str) -> str:
+    """The size that passes. One that meets only the checks which could be made is in brackets."""
+    if any(note.code == "partly_checked" for note in case.notes["sizing_note"]):
+        return f"({number(case[f'best_{noun}_m'], 'length_m', units, figures=4)})"
+    return number(case[f"{noun}_m"], "length_m", units, figures=4)
+
+
+def limits(design: Design, case: Result, units: str) -> Iterator[tuple[str, str, str]]:
+    """Each limit on a case's loads: its name, its value, and how it follows from a resistance."""
+    at = case.position
+    for check in design.checks:
+        if not check.criterion.of_load or math.isnan(check.limit[at]):
+            continue
+        basis = quantity(check.resistance[at], "load_kn", units)
+        if check.resistance_factor is not None:
+            basis += f" × {check.resistance_factor[at]:.3f} (β = 3.0)"
+        if check.factor_of_safety:
+            basis += f" / {check.factor_of_safety:g}"
+        source = GOVERNS.get(check.source[at], f"{check.source[at]} governs")
+        yield (
+            check.criterion.limit,
+            quantity(check.limit[at], "load_kn", units),
+            f"{basis}; {source}",
+        )
+
+
+def checks_made(design: Design, case: Result, units: str) -> list[Table]:
+    """A table of the checks that a case was given, if there are any."""
+    at, rows = case.position, []
+    for check in (check for check in design.checks if check.asked[at]):
+        criterion, ratio = check.criterion, check.utilisation[at]
+        column = "load_kn" if criterion.of_load else "settlement_mm"
+        outcome = "NOT CHECKED" if math.isnan(ratio) else "FAILS" if ratio > 1 else "holds"
+        sides = (quantity(side[at], column, units) for side in (check.demand, check.limit))
+        name = f"{criterion.demand} ≤ {criterion.limit[0].lower()}{criterion.limit[1:]}"
+        rows.append([name, *sides, _ratio(ratio), outcome])
+    return [Table("Checks", ["Check", "Demand", "Limit", "Ratio", "Result"], rows)] if rows else []
 
 
 def with_verdicts(table: Table, design: Design, units: str) -> Table:
@@ -66,9 +110,9 @@ def with_verdicts(table: Table, design: Design, units: str) -> Table:
     rows = [
         [
             row[0],
-            *(number(case[f"{noun}_m"], "length_m", units, figures=4) for noun in nouns),
+            *(_size_cell(case, noun, units) for noun in nouns),
             case["verdict"].upper() or BLANK,
-            utilisation(case),
+            _ratio(case["utilisation"]),
             *row[1:],
         ]
         for row, case in zip(table.rows, design, strict=True)
@@ -96,7 +140,7 @@ def by_size(design: Design, case: Result, units: str) -> list[Table]:
     rows = [
         [
             *(number(row[c], c, units, figures=4 if c == size else 3) for c in shown),
-            row["verdict"].upper(),
+            row["verdict"].upper() or BLANK,
         ]
         for row in scan.to_dict("records")
     ]

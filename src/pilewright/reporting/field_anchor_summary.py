@@ -50,7 +50,7 @@ def results(design: FieldAnchorDesign, anchor: Result, units: str) -> Table:
     return Table(
         title(design, anchor, units),
         ["Result", "Value", INTERVAL],
-        rows + anchor_summary.loads(anchor, units),
+        rows + anchor_summary.loads(design, anchor, units),
     )
 
 
@@ -94,8 +94,7 @@ def workings(design: FieldAnchorDesign, anchor: Result, units: str) -> list[Tabl
         ]
     )
     header = [
-        titled(label, c, units)
-        for label, c in zip(("Depth", "Mean qc", "Force"), columns, strict=True)
+        titled(label, c, units) for label, c in zip(("Depth", "qc", "Force"), columns, strict=True)
     ]
     return [Table("By the cone method, before any cap", ["Part", "Diameter", *header], rows)]
 

@@ -45,7 +45,7 @@ def layer_tables(design: PileDesign, pile: Result, units: str) -> list[Table]:
 
     tables = []
     if pile.has("capacity_davisson_kn"):
-        outline_m2 = design.schedule.piles.outline_m2[pile.position]
+        outline_m2 = design.assessment.piles.outline_m2[pile.position]
         totals = {
             "shaft_kn": pile["capacity_10pct_kn"],
             "classical_shaft_kn": pile["classical_10pct_kn"],
@@ -66,9 +66,8 @@ def layer_tables(design: PileDesign, pile: Result, units: str) -> list[Table]:
         caption = (
             "Unit friction and force by layer, and the base, at a settlement of 10% of the diameter"
         )
-        tables.append(
-            table(caption, layers, columns, ("Base", base | harmonic), ("Capacity", totals))
-        )
+        last = [("Base", base | harmonic), ("Capacity", totals), *_left_out(design, pile, totals)]
+        tables.append(table(caption, layers, columns, *last))
         if around is not None:
             columns = {"weight": "Weight", "limit_kpa": "Limit"}
             tables.append(
@@ -85,10 +84,22 @@ def layer_tables(design: PileDesign, pile: Result, units: str) -> list[Table]:
         totals = layers[["tension_kn", "classical_tension_kn"]].sum().to_dict()
         tables.append(
             table(
-                "The shaft in tension: the lesser total is the capacity",
+                "The shaft in tension",
                 layers,
                 columns,
                 ("Total", totals),
             )
         )
     return tables
+
+
+def _left_out(design: PileDesign, pile: Result, totals: dict[str, float]) -> list[tuple[str, dict]]:
+    """The published force that settling ground takes from the design, and what remains."""
+    resistance = design.assessment.resistances.at_10pct[pile.position]
+    left_out_kn = totals["classical_shaft_kn"] - resistance.calculated_kn
+    if resistance.hole != pile.values.get("hole", "") or not left_out_kn > 0.5:
+        return []
+    return [
+        ("Left out", {"classical_shaft_kn": left_out_kn}),
+        ("Supporting", {"classical_shaft_kn": resistance.calculated_kn}),
+    ]

@@ -11,7 +11,7 @@ from pilewright.piles.data.piles import Piles
 from pilewright.piles.design.finished import PileDesign, PileDetail
 from pilewright.reporting import log_summary, pile_summary
 from pilewright.reporting.answers import range_line
-from pilewright.reporting.checks import banner, size_m
+from pilewright.reporting.checks import banner, checks_made, size_m
 from pilewright.reporting.figures import panel_picture
 from pilewright.reporting.layer_tables import layer_tables
 from pilewright.reporting.log_figure import pile_picture
@@ -34,7 +34,7 @@ def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units:
     )
     if not pile.has("capacity_10pct_kn"):
         return Part(*head)
-    ground, shaft = design.ground(pile), design.schedule.grounds.shafts[[pile.position]]
+    ground, shaft = design.ground(pile), design.assessment.grounds.shafts[[pile.position]]
     holes = ground.holes if ground else ()
     caption = "The weakest hole, with the tests of all" if len(holes) > 1 else "The ground"
     comparisons, curve = [], None
@@ -47,7 +47,7 @@ def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units:
         size = (7.8, 3.4) if design.by_size is None else (5.1, 4)
         curve = panel_picture("Load against settlement", _curve(pile, detail, units), size)
     if measured is not None:
-        alike = Piles.of(measured).kind == design.schedule.piles.kind[pile.position]
+        alike = Piles.of(measured).kind == design.assessment.piles.kind[pile.position]
         comparisons.append(_nearest(measured[alike], pile, units))
     log, sized = None, None
     if panel := size_panel(design, pile, units):
@@ -62,6 +62,7 @@ def part(design: PileDesign, pile: Result, measured: pd.DataFrame | None, units:
     return Part(
         *head,
         results=pile_summary.results(design, pile, units),
+        checks=[*checks_made(design, pile, units), pile_summary.resistances(design, pile, units)],
         inputs=pile_summary.inputs(pile, units),
         beside_inputs=log or (sized and curve),
         below_inputs=None if sized else curve,

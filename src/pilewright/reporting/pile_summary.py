@@ -1,12 +1,12 @@
 """A pile design as tables of text, for the terminal and the sheet."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 
 from pilewright.errors import Note
 from pilewright.piles.data.columns import SOIL_MEANS
+from pilewright.piles.design.estimates import OVER_LOWER_END
 from pilewright.piles.design.finished import METHOD_LABELS, PileDesign
 from pilewright.reporting import answers, checks
 from pilewright.reporting.layer_tables import layer_tables
@@ -36,6 +36,7 @@ _INPUTS = {
     "cutoff_level_m": "Cut-off level",
     "cutoff_depth_m": "Cut-off depth",
     "toe_level_m": "Toe level",
+    "settling_depth_m": "Settling ground, to",
     "friction_length_m": "Length with friction",
     "perimeter_m": "Perimeter",
     "base_area_m2": "Base area",
@@ -69,6 +70,8 @@ def inputs(pile: Result, units: str) -> Table:
     labels = dict(_INPUTS)
     if "best_length_m" in pile.values:
         del labels["length_m"]
+    if not pile.values.get("settling_depth_m"):
+        del labels["settling_depth_m"]
     if pile["material"] == "h_steel":
         labels["diameter_m"] = "Equivalent diameter"
 
@@ -89,76 +92,60 @@ def results(design: PileDesign, pile: Result, units: str) -> Table:
     """One pile's results, with each load named as ultimate, factored, allowable or working."""
     rows: list[list[str]] = []
 
-    def said(column: str) -> str:
-        return quantity(pile[column], column, units)
-
-    def add(label: str, column: str, basis: str) -> None:
+    def add(label: str, column: str, basis: str = "") -> None:
         if pile.has(column):
             ends = interval(pile, column, units) if pile.has(f"{column}_low") else ""
-            rows.append([label, said(column), ends, basis])
+            rows.append([label, quantity(pile[column], column, units), ends, basis])
 
     if not is_pulled(pile):
-        for row in _in_compression(design, pile, said):
+        for row in _ultimate(pile, units):
             add(*row)
-    governs = (
-        checks.GOVERNS[pile["governed_by"]]
-        if is_pulled(pile)
-        else "the lesser of learned and published"
-    )
-    add("Ultimate capacity in tension", "capacity_tension_kn", f"not learned; {governs}")
-    add("Allowable tension", "allowable_tension_kn", f"that / {design.factor_of_safety or 0:g}")
-    if is_pulled(pile) and pile.has("factored_load_kn"):
-        add(
-            "Factored resistance in tension",
-            "factored_tension_kn",
-            "with the factor for compression",
-        )
-    add("Working load in tension", "tension_load_kn", "")
-    add("Factored load", "factored_load_kn", "")
+    add("Ultimate capacity in tension", "capacity_tension_kn", "not learned")
+    rows += [[name, value, "", basis] for name, value, basis in checks.limits(design, pile, units)]
+    add("Working load", "working_load_kn")
+    under = "working" if pile.has("working_load_kn") else "allowable"
+    add(f"Settlement at {under} load", "working_settlement_mm")
+    add("Working load in tension", "tension_load_kn")
+    add("Factored load", "factored_load_kn")
     return Table(title(pile, units), ["Result", "Value", INTERVAL, "Basis"], rows)
 
 
-def _in_compression(
-    design: PileDesign, pile: Result, said: Callable[[str], str]
-) -> Iterator[tuple[str, str, str]]:
-    """The label, the column and the basis of each result."""
+def _ultimate(pile: Result, units: str) -> Iterator[tuple[str, str, str]]:
+    """The label, the column and the basis of each capacity in compression."""
     for key, label in CRITERION_LABELS.items():
-        basis = _with_shares(
-            f"at {said(f'capacity_{key}_settlement_mm')}", pile[f"capacity_{key}_shaft_share"]
-        )
+        at = quantity(pile[f"capacity_{key}_settlement_mm"], "settlement_mm", units)
+        basis = _with_shares(f"at {at}", pile[f"capacity_{key}_shaft_share"])
         basis += "; extrapolated" if pile[f"capacity_{key}_extrapolated"] else ""
         yield f"Ultimate capacity, {label}", f"capacity_{key}_kn", basis
     for key in sorted(METHOD_LABELS, key=lambda key: key != pile["classical_method"]):
-        own = "; the method for this ground" if key == pile["classical_method"] else ""
+        own = "; the method of this design" if key == pile["classical_method"] else ""
         yield "Published ultimate, 10% D", f"classical_{key}_10pct_kn", METHOD_LABELS[key] + own
-    for key, label in CRITERION_LABELS.items():
-        if pile.has(factor := f"resistance_factor_{key}"):
-            on = f"design_{key}_kn"
-            governs = checks.GOVERNS[
-                pile["governed_by" if key == "10pct" else f"governed_by_{key}"]
-            ]
-            if not math.isclose(pile[factor] * pile[on], pile[f"factored_{key}_kn"]):
-                on, governs = f"capacity_{key}_kn", checks.GOVERNS["site tests"]
-            yield (
-                f"Factored resistance, {label}",
-                f"factored_{key}_kn",
-                f"{said(on)} × {pile[factor]:.2f} (β = 3.0); {governs}",
-            )
-    if design.factor_of_safety:
-        basis = (
-            f"{said('design_10pct_kn')} / {design.factor_of_safety:g}; "
-            f"{checks.GOVERNS[pile['governed_by']]}"
-        )
-        beyond = pile["capacity_10pct_extrapolated"] and pile["governed_by"] != "published"
-        yield "Allowable load", "allowable_kn", f"{basis}; extrapolated" if beyond else basis
-    if pile.has("working_load_kn"):
-        yield "Working load", "working_load_kn", ""
-        basis = (
-            f"limit {said('max_settlement_mm')} at the upper end"
-            if pile.has("max_settlement_mm")
-            else ""
-        )
-        yield "Settlement at working load", "working_settlement_mm", basis
+
+
+def resistances(design: PileDesign, pile: Result, units: str) -> Table:
+    """The steps to each resistance that the checks use."""
+    found = design.assessment.resistances[pile.position]
+    columns = {"10% D": found.at_10pct, "Davisson": found.davisson}
+    columns = {} if is_pulled(pile) else columns
+    if pile.has("capacity_tension_kn"):
+        columns["Tension"] = found.tension
+    ground = "on the supporting ground"
+    steps = {
+        f"Learned, {ground}": "learned_kn",
+        f"For a driven pile, {OVER_LOWER_END:g} × the lower end of its interval": "cautious_kn",
+        f"Published, {ground}": "calculated_kn",
+        "The least, as the load tests change it": "tested_kn",
+        "The section's squash load": "section_kn",
+        "Resistance for design": "ultimate_kn",
+    }
+    rows = [
+        [label, *(number(getattr(each, name), "load_kn", units) for each in columns.values())]
+        for label, name in steps.items()
+    ]
+    rows = [row for row in rows if set(row[1:]) != {BLANK}]
+    if any(each.hole for each in columns.values()):
+        rows.append(["In the hole", *(str(each.hole) for each in columns.values())])
+    return Table(titled("What the design rests on", "load_kn", units), ["Ultimate", *columns], rows)
 
 
 def curve(points: pd.DataFrame, units: str) -> Table:
@@ -229,6 +216,8 @@ def tables(design: PileDesign, units: str) -> list[Table]:
     curves = [] if is_pulled(pile) or design.by_size is not None else [curve(design.curves, units)]
     return [
         results(design, pile, units),
+        *checks.checks_made(design, pile, units),
+        resistances(design, pile, units),
         *checks.by_size(design, pile, units),
         *curves,
         *layer_tables(design, pile, units)[:1],

@@ -23,6 +23,8 @@ class Part:
     check: tuple[str, str] | None = None
     """Its verdict, as a style and a sentence."""
     results: Table | None = None
+    checks: Sequence[Table] = ()
+    """Its checks, and the resistances that they use."""
     inputs: Table | None = None
     beside_inputs: Picture | None = None
     below_inputs: Picture | None = None

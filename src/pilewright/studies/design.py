@@ -10,7 +10,8 @@ import pandas as pd
 from pilewright.errors import Note
 from pilewright.inputs.notes import worded
 from pilewright.studies.predictor import Estimate
-from pilewright.studies.stored import StoredModel
+from pilewright.studies.stored import ModelCard, StoredModel
+from pilewright.studies.verdicts import DesignCheck
 
 NOTE_COLUMNS = ("range_note", "notes", "flags", "assumptions", "verdict_note", "sizing_note")
 
@@ -37,11 +38,19 @@ class Result:
         return Estimate(*(self[column + end] for end in ("", "_low", "_high")))
 
 
+@dataclass(frozen=True)
+class PublishedMethods:
+    """Where answers came from, if no model gave them."""
+
+    card: ModelCard
+    origin: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Design:
     """Cases with their answers. Iterating over it gives a `Result` for each case."""
 
-    model: StoredModel
+    model: StoredModel | PublishedMethods
     table: pd.DataFrame
     """`results`, with its notes still as data."""
     general_notes: tuple[Note, ...]
@@ -54,6 +63,8 @@ class Design:
     """The units in which its notes are worded."""
     by_size: pd.DataFrame | None = field(default=None, kw_only=True)
     """If it was sized: each case at every size that was tried, under its index in `results`."""
+    checks: Sequence[DesignCheck] = field(default=(), kw_only=True)
+    """The checks behind its verdicts, each with a value for every case."""
 
     @property
     def note_columns(self) -> list[str]:

@@ -1,39 +1,70 @@
-"""Choose the shortest size that passes from a scan, and say what lies beyond it."""
+"""Sizing, for piles and anchors alike: try every size, and choose the least that passes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from pilewright.errors import InputError, Note
-from pilewright.inputs.notes import Wording, measured
+from pilewright.inputs.notes import Wording, measured, row_notes
 from pilewright.inputs.units import convert
-from pilewright.studies.verdicts import FAIL, PASS
+from pilewright.studies.verdicts import FAIL, PASS, Verdict
 
 STEPS_M = {"si": 0.1, "us": convert(0.5, "ft", "m")}
 MOST_TRIALS, _TRIALS_AT_ONCE = 2_000_000, 20_000
 _RUNS_SAID = 4
 
 
-def sizes_up_to(most_m: float, step_m: float) -> np.ndarray:
+@dataclass(frozen=True)
+class Tried:
+    """Some cases, each at a trial size."""
+
+    numbers: pd.DataFrame
+    """What `by_size` shows of them."""
+    answered: np.ndarray
+    reasons: np.ndarray
+    """The notes that say why a size has no answer."""
+    verdict: Verdict
+
+
+def scan_sizes(
+    noun: str,
+    least_m: np.ndarray,
+    most_m: float,
+    step_m: float,
+    try_sizes: Callable[[np.ndarray, np.ndarray], Tried],
+) -> "Scans":
+    """Try each case at every step from its `least_m` to `most_m`.
+
+    `try_sizes` takes the places of some cases, and a size for each. `noun` is "length" or "depth".
+    """
     if not 0.01 <= step_m <= 5:
         raise InputError(f"The step is {step_m:g} m; give 0.01 to 5 m.", field="step_m")
-    return (step_m * np.arange(1, max(most_m / step_m + 1e-6, 1) // 1 + 1)).round(9)
-
-
-def trials(cases: int, sizes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Every case at every size, a few cases at a time: their places, and the sizes."""
-    if cases * len(sizes) > MOST_TRIALS:
+    steps = int(max(most_m, least_m.max() + step_m) / step_m + 1e-6)
+    sizes_m = (step_m * np.arange(1, steps + 1)).round(9)
+    if len(least_m) * steps > MOST_TRIALS:
         raise InputError(
-            f"That is {cases:,} cases at {len(sizes):,} sizes, and the limit is {MOST_TRIALS:,} in "
-            "all; give fewer cases, or a longer step.",
+            f"That is {len(least_m):,} cases at {steps:,} sizes, and the limit is {MOST_TRIALS:,} "
+            "in all; give fewer cases, or a longer step.",
             code="too_large",
         )
-    at_once = max(_TRIALS_AT_ONCE // len(sizes), 1)
-    for start in range(0, cases, at_once):
-        some = np.arange(start, min(start + at_once, cases))
-        yield some.repeat(len(sizes)), np.tile(sizes, len(some))
+
+    scans, answers = [], []
+    cases_at_once = max(_TRIALS_AT_ONCE // steps, 1)
+    for start in range(0, len(least_m), cases_at_once):
+        case, step = np.nonzero(sizes_m >= least_m[start : start + cases_at_once, None])
+        size_m = sizes_m[step]
+        tried = try_sizes(start + case, size_m)
+        verdict = tried.verdict
+        arrays = size_m, tried.answered, tried.reasons
+        arrays_of_verdict = verdict.holds, verdict.outcome, verdict.utilisation
+        for own in np.split(np.arange(len(case)), np.flatnonzero(np.diff(case)) + 1):
+            scans.append(Scan(noun, *(each[own] for each in (*arrays, *arrays_of_verdict))))
+        numbers = tried.numbers.assign(**verdict.columns()).set_axis(start + case)
+        numbers.insert(0, f"{noun}_m", size_m)
+        answers.append(numbers.drop(columns="verdict_note", errors="ignore")[tried.answered])
+    return Scans(noun, step_m, scans, pd.concat(answers).dropna(axis=1, how="all"))
 
 
 @dataclass(frozen=True)
@@ -44,7 +75,9 @@ class Scan:
     size_m: np.ndarray
     answered: np.ndarray
     reasons: np.ndarray
-    """The notes that say why a size has no answer."""
+    holds: np.ndarray
+    outcome: np.ndarray
+    utilisation: np.ndarray
 
     def answerable(self) -> Note:
         """The sizes that have an answer."""
@@ -64,26 +97,38 @@ class Scan:
             f"{self.noun}_m",
         )
 
-    def choose(self, verdict: np.ndarray, utilisation: np.ndarray) -> tuple[int, tuple[Note, ...]]:
+    def choose(self) -> tuple[int, tuple[Note, ...]]:
         """The place of the shortest size that passes, or else of the best one, with notes on it."""
-        places, passes = np.arange(len(verdict)), verdict == PASS
+        places = np.arange(len(self.size_m))
         if not self.answered.any():
             return len(places) // 2, (Note("none_passes", f"No {self.noun} has an answer."),)
         last = np.flatnonzero(self.answered)[-1]
-        if not passes.any():
-            ratios = np.where(self.answered, np.fmax(np.nan_to_num(utilisation, nan=1), 1), np.inf)
+        if not self.holds.any():
+            ratios = np.fmax(np.nan_to_num(self.utilisation, nan=1), 1)
+            ratios[~self.answered] = np.inf
             best = int(np.flatnonzero(ratios == ratios.min())[-1])
             text = self._said(
                 "none_passes",
                 lambda q: f"No {self.noun} passes. The best is {q(self.size_m[best], 'm')}.",
             )
             return best, (text, *(self.reasons[last + 1] if last + 1 < len(places) else ()))
-        chosen, notes = int(passes.argmax()), []
+        chosen = int(self.holds.argmax())
+        notes = []
+        if self.outcome[chosen] != PASS:
+            notes.append(
+                self._said(
+                    "partly_checked",
+                    lambda q: (
+                        f"The least {self.noun} that meets the checks which could be made is "
+                        f"{q(self.size_m[chosen], 'm')}."
+                    ),
+                )
+            )
         if not self.answered[:chosen].any():
             notes.append(
                 Note("shortest_answerable", f"It is the least {self.noun} that has an answer.")
             )
-        if (fails := (verdict == FAIL) & (places > chosen)).any():
+        if (fails := (self.outcome == FAIL) & (places > chosen)).any():
             notes.append(
                 self._said(
                     "longer_fails",
@@ -114,34 +159,35 @@ class Scan:
         )
 
 
-def chosen_sizes(scan: pd.DataFrame, noun: str, capacity: str) -> tuple[np.ndarray, np.ndarray]:
-    """For each case of a scan, which is indexed by case: its size, and its notes."""
-    sizes, notes = [], np.empty(scan.index.nunique(), dtype=object)
-    for place, (_, rows) in enumerate(scan.groupby(level=0)):
-        own = scan_of(rows, noun, capacity)
-        at, notes[place] = own.choose(rows["verdict"].to_numpy(), rows["utilisation"].to_numpy())
-        sizes.append(own.size_m[at])
-    return np.array(sizes), notes
+@dataclass(frozen=True)
+class Scans:
+    """Every case at every size."""
 
+    noun: str
+    step_m: float
+    each: list[Scan]
+    answers: pd.DataFrame
+    """The sizes that have an answer, under the places of their cases."""
 
-def scan_of(rows: pd.DataFrame, noun: str, capacity: str) -> Scan:
-    answered = rows[capacity].notna().to_numpy()
-    return Scan(noun, rows[f"{noun}_m"].to_numpy(), answered, rows["range_note"].to_numpy())
+    def choose(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each case's size, and its notes."""
+        size_m = np.empty(len(self.each))
+        notes = row_notes(len(self.each))
+        for case, scan in enumerate(self.each):
+            place, notes[case] = scan.choose()
+            size_m[case] = scan.size_m[place]
+        return size_m, notes
 
+    def by_size(self, rows: pd.Index) -> pd.DataFrame:
+        """`answers`, under the cases' own labels."""
+        return self.answers.set_axis(rows[self.answers.index])
 
-def with_sizes(table: pd.DataFrame, noun: str, notes: np.ndarray, step_m: float) -> pd.DataFrame:
-    """A sized design's results. Where nothing passes, the size is only the `best_`."""
-    size, passes = table[f"{noun}_m"], table["verdict"] == PASS
-    sized = {f"{noun}_m": size.where(passes), f"best_{noun}_m": size.where(table["verdict"] != "")}
-    return table.assign(**sized, step_m=step_m, sizing_note=notes)
-
-
-def answered_sizes(scan: pd.DataFrame, noun: str, capacity: str, rows: pd.Index) -> pd.DataFrame:
-    """The sizes of a scan that have an answer, under their cases' `rows`."""
-    found = (
-        scan.dropna(subset=capacity)
-        .dropna(axis=1, how="all")
-        .drop(columns="range_note", errors="ignore")
-    )
-    first = found.filter([f"{noun}_m"]).columns
-    return found[[*first, *found.columns.drop(first)]].set_axis(rows[found.index])
+    def sized(self, results: pd.DataFrame, notes: np.ndarray) -> pd.DataFrame:
+        """The results at the chosen sizes. Where one does not pass, it is only the `best_`."""
+        size_m = results[f"{self.noun}_m"]
+        has_answer = [scan.answered.any() for scan in self.each]
+        sizes = {
+            f"{self.noun}_m": size_m.where(results["verdict"] == PASS),
+            f"best_{self.noun}_m": size_m.where(has_answer),
+        }
+        return results.assign(**sizes, step_m=self.step_m, sizing_note=notes)

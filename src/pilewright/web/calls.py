@@ -27,7 +27,10 @@ _PILE = (
     *_ANY,
     "energy_ratio_pct",
     "max_settlement_mm",
+    "settling_depth_m",
+    "method",
     "load_tests",
+    "tested_hole",
     "confirm_load_tests",
     *_TESTED,
 )
@@ -53,7 +56,10 @@ _SWITCHES = {
     "submerged": ("--submerged", "--dry"),
 }
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_NUMBERS = ("water_depth_m", "energy_ratio_pct", "factor_of_safety", "max_settlement_mm", "step_m")
+_NUMBERS = (
+    *("water_depth_m", "energy_ratio_pct", "factor_of_safety"),
+    *("max_settlement_mm", "settling_depth_m", "step_m"),
+)
 _OF_A_FILE = {"name", "text", "base64", "id", "example"}
 _LONGEST_TEXT, _MOST_LOGS = 1000, 500
 

@@ -27,6 +27,10 @@ LABELS = {
     "max_settlement_mm": "Settlement limit",
     "tested_diameter_m": "Tested diameter",
     "tested_length_m": "Tested length",
+    "tested_hole": "Hole at the tests",
+    "settling_depth_m": "Depth of settling ground",
+    "method": "Published method",
+    "material_strength_mpa": "Material strength",
     "settlement_mm": "Only the load at",
     "section": "Section",
     "wall_thickness_m": "Wall thickness",
@@ -86,6 +90,8 @@ def unit(key: str, units: str) -> str:
         return "in"
     if units == "us" and key == "section_area_m2":
         return "in2"
+    if units == "us" and key == "material_strength_mpa":
+        return "ksi"
     name = shown(key, units).name
     return name.removeprefix(key.removesuffix(unit_of(key))) if unit_of(key) else ""
 

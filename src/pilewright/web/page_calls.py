@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from pilewright.errors import Faults, InputError, Note
+from pilewright.inputs.text import Upload
 from pilewright.piles.data import columns
 from pilewright.piles.data.curves import read_curves
+from pilewright.piles.design.schedule import read_piles
 from pilewright.web import fields
 from pilewright.web.calls import COMMANDS, Call
 from pilewright.web.uploads import Uploads
@@ -35,6 +37,14 @@ def page_call(command: str, given: dict[str, Any], uploads: Uploads) -> Call:
             if key not in call.typed
         ).check()
     return call
+
+
+def has_lengths(schedule: Upload) -> bool:
+    """Whether a schedule gives its piles' lengths, which the page then checks and does not seek."""
+    try:
+        return not read_piles(schedule, ["length_m"]).blank("length_m").all()
+    except InputError:  # The answer shows it.
+        return False
 
 
 def is_described(call: Call) -> bool:

@@ -21,7 +21,7 @@ from pilewright.options import as_typed_fault
 from pilewright.pipeline.registry.models import model_in_use
 from pilewright.web import guards, jobs, views
 from pilewright.web.calls import COMMANDS, Call
-from pilewright.web.page_calls import page_call
+from pilewright.web.page_calls import has_lengths, page_call
 from pilewright.web.results import MEDIA_TYPES, result
 from pilewright.web.uploads import Uploads, upload
 
@@ -87,8 +87,10 @@ def web_app(model: str | None = None, overrides: Sequence[str] = ()) -> FastAPI:
         return as_file(from_page(command, given), kind)
 
     @app.post("/page/file")
-    async def bring(request: Request, name: str) -> Response:
-        return _json(uploads.hold(upload(name, await guards.content(request, MAX_BYTES))))
+    async def bring(request: Request, name: str, slot: str = "") -> Response:
+        file = upload(name, await guards.content(request, MAX_BYTES))
+        to_check = slot == "pile.cases" and await run_in_threadpool(has_lengths, file)
+        return _json(uploads.hold(file) | ({"mode": "predict"} if to_check else {}))
 
     @app.post("/page/example")
     def example() -> Response:

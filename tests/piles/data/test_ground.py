@@ -8,7 +8,7 @@ import pytest
 
 from pilewright.errors import InputError
 from pilewright.ground.readers.boreholes import read_boreholes
-from pilewright.piles.data.ground import choose_grounds, decourt_capacities
+from pilewright.piles.data.ground import weakest_grounds
 from pilewright.piles.data.hole_checks import Shafts
 from pilewright.piles.design.flags import ground_flags
 
@@ -17,11 +17,11 @@ def ground_for(holes, diameter_m, length_m, hole="", most_rock_m=0):
     """One pile's ground, with its means and flags."""
     shafts = Shafts(*np.array([[diameter_m], [0], [length_m], [most_rock_m]], dtype=float))
     choice = np.arange(1), holes, hole
-    grounds = choose_grounds(shafts, [choice], lambda _, soil: decourt_capacities(diameter_m, soil))
+    grounds = weakest_grounds(shafts, [choice])
     if grounds.refused[0]:
         raise InputError(grounds.found[0])
     [ground], [notes] = grounds.found, ground_flags(grounds, by_layer=False)
-    means = {name: values[0] for name, values in ground.columns(shafts).items()}
+    means = {name: values[0] for name, values in ground.means(shafts).items()}
     return SimpleNamespace(holes=ground.holes, hole=ground.hole, means=means, notes=notes)
 
 

@@ -40,8 +40,3 @@ def test_a_capacity_that_few_piles_reached_is_extrapolated_and_not_factored():
     assert np.isnan(found["factored_10pct_kn"])
     assert not found["capacity_davisson_extrapolated"]
     assert 0 < found["factored_davisson_kn"] < found["capacity_davisson_kn"]
-
-
-def test_an_updated_capacity_is_not_credited_twice_with_the_models_bias():
-    factors = CapacityBias(20, 1.3, 0.3).factor(updated=[False, True])
-    assert factors == pytest.approx([1.3 * 0.4263, 0.4263], abs=1e-4)

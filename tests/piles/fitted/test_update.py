@@ -107,8 +107,8 @@ def test_more_tests_narrow_the_interval_and_raise_the_design_value_if_they_agree
     none, one, agreed, scattered = (answer(each) for each in tests)
     widths = [width(each, "capacity_davisson_kn") for each in (none, one, agreed, scattered)]
     assert widths[0] > widths[1] > widths[2] < widths[3]
-    factors = [each["resistance_factor_davisson"] for each in (none, one, agreed, scattered)]
-    assert factors[0] < factors[1] < factors[2] > factors[3]
+    factored = [each["factored_davisson_kn"] for each in (none, one, agreed, scattered)]
+    assert factored[0] < factored[1] < factored[2] > factored[3]
 
 
 @pytest.mark.parametrize("tests", [curves(W=1), curves(A=1, B=1.1, C=0.9)], ids=["own", "others"])
@@ -129,7 +129,7 @@ def test_with_no_soil_an_unlike_pile_gets_no_number():
 
 
 def test_a_test_that_failed_below_the_prediction_governs_like_piles():
-    log = {"logs": EXAMPLES / "site.ags", "hole": "BH1"}
+    log = {"logs": EXAMPLES / "site.ags", "hole": "BH1", "tested_hole": "BH1"}
     alone = answer(PLUNGED, {}, log)
     assert alone["capacity_10pct_kn"] == pytest.approx(950, rel=0.01)
     assert alone["capacity_10pct_kn_low"] < 950 < alone["capacity_10pct_kn_high"]
@@ -157,8 +157,13 @@ def test_a_capacity_that_a_test_proved_keeps_its_design_values(installation, nam
     for column in before.filter(regex="^factored|^allowable").dropna().index:
         assert after[column] >= before[column]
     assert not after["capacity_10pct_extrapolated"]
-    if name == "W":  # Barker's form with no scatter: 4.25 √1.05 / (3.25 exp(3 √(ln 1.05)))
-        assert after["resistance_factor_10pct"] == pytest.approx(0.691, abs=0.001)
+
+
+def test_a_load_well_beyond_the_untested_capacity_earns_the_factor_with_no_scatter():
+    found = answer(curves(W=2))
+    assert found["design_10pct_kn"] == pytest.approx(3600)
+    # Barker's form: 4.25 √1.05 / (3.25 exp(3 √(ln 1.05)))
+    assert found["resistance_factor_10pct"] == pytest.approx(0.691, abs=0.001)
 
 
 def test_a_proof_test_that_is_still_straight_earns_no_more_than_failed_curves_did():

@@ -1,42 +1,45 @@
 """The design of screwed-in anchors, from a sounding or from their torque."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from pilewright.anchors.design import for_sizing
+from pilewright.anchors.field.site import FieldSite
+from pilewright.anchors.field.table import check_depths, helices
+from pilewright.anchors.forms import CAPACITY
 from pilewright.errors import Note
 from pilewright.ground.logs import Hole
+from pilewright.inputs.checking import InputTable
 from pilewright.inputs.notes import measured
-from pilewright.studies.design import Design, Result
-from pilewright.studies.stored import ModelCard, StoredModel
+from pilewright.studies.design import Design, PublishedMethods, Result, join_answers
+from pilewright.studies.stored import ModelCard
 
 _CREDIT = (
     "The cone method and the field tests are of Bittar et al. (2024), doi:10.1139/cgj-2022-0209. "
     "The torque rule is Perko's (2009), as quoted there."
 )
-_NO_PREDICTOR: Any = None
-METHODS = StoredModel(
+METHODS = PublishedMethods(
     ModelCard(
         "anchor", "published", "The cone method and the torque rule", "", "", [_CREDIT], False, {}
     ),
-    _NO_PREDICTOR,
     "published methods, NOT LEARNED",
 )
-"""What stands in the place of a model."""
 LIMITS = [
     "The methods cover one steady vertical pull in sand: not clay, and not cyclic load.",
     "Their intervals are from 11 and 18 field tests, some of which may be among the "
     "torque rule's own.",
     "Neither knows shallow breakout, which is worked out apart and caps both.",
+    "The steel of the shaft, its couplings and its helices is not checked in tension.",
 ]
 _FORMULAS = [
     Note(
         "formula",
         "From a cone: Q = (mean qc above the top helix / 230) × the shaft's area there + Σ 0.15 × "
-        "(mean qc within a diameter of a helix) × its area.",
+        "qc at a helix × its area. That qc is the mean within a diameter of the helix, or over the "
+        "diameter above it if that is less.",
     ),
     measured(
         "formula",
@@ -74,3 +77,47 @@ class FieldAnchorDesign(Design):
     def assumptions(self, anchor: Result) -> list[Note]:
         used = [hole for hole in self.holes if hole.name == anchor.values.get("hole")]
         return self.in_units(note for hole in used for note in hole.assumptions)
+
+
+@dataclass(frozen=True)
+class ScrewedAnchors:
+    """Checked anchors at a site. One that is to be sized has no depth yet."""
+
+    table: InputTable
+    site: FieldSite
+    sizes_m: np.ndarray
+    heights_m: np.ndarray
+    """The diameter of each helix, and its height above the lowest: (anchors, helices)."""
+
+    @classmethod
+    def of(cls, table: InputTable, site: FieldSite, sized: bool) -> "ScrewedAnchors":
+        sizes_m, heights_m = helices(table)
+        if not sized:
+            check_depths(table, sizes_m, heights_m)
+        site.check(table, sized)
+        return cls(table, site, sizes_m, heights_m)
+
+    @property
+    def height_m(self) -> np.ndarray:
+        """From the lowest helix to the top one."""
+        return np.nanmax(self.heights_m, axis=1)
+
+    def at_depths(self, depth_m: np.ndarray, rows: np.ndarray | None = None) -> "ScrewedAnchors":
+        """The anchors at these depths, or else trials of those at some places."""
+        table = for_sizing(self.table, rows)
+        table["depth_m"] = depth_m
+        if rows is None:
+            return replace(self, table=table)
+        return ScrewedAnchors(table, self.site, self.sizes_m[rows], self.heights_m[rows])
+
+    def design(self, extrapolate: bool) -> tuple[FieldAnchorDesign, np.ndarray, np.ndarray]:
+        """Their design with no checks, the resistance that those may rest on, and its source."""
+        table, holes = self.table, self.site.holes
+        depths_m = table["depth_m"][:, None] - self.heights_m
+        found, parts, source = self.site.answers(table, self.sizes_m, depths_m)
+        answers = found.guarded(extrapolate).table(table.rows)
+        wanted = {*table.headers, "depth_m", "helix_count", *(["hole"] if holes else [])}
+        inputs = table.frame([name for name in table.values if name in wanted], others=True)
+        results = join_answers(inputs, answers)
+        design = FieldAnchorDesign(METHODS, results, (), None, LIMITS, holes, parts)
+        return design, answers[CAPACITY].to_numpy(), source

@@ -53,6 +53,11 @@ def torque_factor_per_m(shaft_m: np.ndarray) -> np.ndarray:
     return 2.49 / shaft_m**0.92
 
 
+def most_torque_knm(shaft_m: np.ndarray) -> np.ndarray:
+    """The plastic torque of a solid square bar, fy d³ / (3 √3), in steel of 1,000 MPa."""
+    return 1e6 * shaft_m**3 / (3 * np.sqrt(3))
+
+
 def relative_density_pct(qc_kpa: np.ndarray, stress_kpa: np.ndarray) -> np.ndarray:
     """Dr = ln(qc / (17.68 √(σ′v pa))) / 3.10 (Jamiolkowski et al. 2003)."""
     return (100 / 3.10 * np.log(qc_kpa.clip(1) / 17.68 / np.sqrt(98.1 * stress_kpa))).clip(0, 100)

@@ -19,7 +19,7 @@ class Sand(NamedTuple):
     shaft_kpa: np.ndarray
     """The mean qc above the top helix."""
     helix_kpa: np.ndarray
-    """The mean qc within a diameter of each helix: (anchors, helices)."""
+    """The mean qc within a diameter of each helix, or above it if less: (anchors, helices)."""
     water_m: np.ndarray
     ic: np.ndarray
     """The highest mean Ic at a helix."""
@@ -27,6 +27,11 @@ class Sand(NamedTuple):
     """The highest share of clay or peat in the ground that a helix pulls on."""
     ratio_above: np.ndarray
     """The lowest ratio of the qc of that ground to the qc at its helix."""
+
+
+def water_depth_m(stated_m: np.ndarray, of_site_m: float | None) -> np.ndarray:
+    """The shallower of the depths of water that each anchor and its site state, or NaN."""
+    return np.fmin(stated_m, np.nan if of_site_m is None else of_site_m)
 
 
 def uniform_sand(qc_kpa: np.ndarray, sizes_m: np.ndarray, water_m: np.ndarray) -> Sand:
@@ -55,15 +60,15 @@ def sounded_sand(
     nearly = seen(at_m) & (np.nanmax(depths_m, axis=1) <= end_m + LONGEST_GAP_M)
     around = at_m - sizes_m, at_m + sizes_m
     above = (at_m - _PULLED_DIAMETERS * sizes_m).clip(0), at_m
-    helix_kpa, top_m = ground.mean(qt_kpa, read, *around), np.nanmin(depths_m, axis=1)
+    around_kpa = ground.mean(qt_kpa, read, *around)
+    just_above_kpa = ground.mean(qt_kpa, read, at_m - sizes_m, at_m)
+    top_m = np.nanmin(depths_m, axis=1)
     sand = Sand(
         ground.total(qt_kpa, 0 * top_m, top_m) / top_m,
-        helix_kpa,
-        np.where(
-            np.isnan(water_m) | (hole.water_depth_m is not None), hole.water_depth_m or 0, water_m
-        ),
+        np.fmin(around_kpa, just_above_kpa),
+        np.nan_to_num(water_depth_m(water_m, hole.water_depth_m), posinf=np.inf),
         np.fmax.reduce(ground.mean(index, read, *around), axis=1),
         np.fmax.reduce(ground.mean(index > _CLAY_INDEX, read, *above), axis=1),
-        np.fmin.reduce(ground.mean(qt_kpa, read, *above) / helix_kpa, axis=1),
+        np.fmin.reduce(ground.mean(qt_kpa, read, *above) / around_kpa, axis=1),
     )
     return sand, covered, nearly

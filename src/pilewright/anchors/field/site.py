@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pilewright.anchors.field import methods
-from pilewright.anchors.field.sand import Sand, sounded_sand, uniform_sand
-from pilewright.anchors.field.table import helices
+from pilewright.anchors.field.sand import Sand, sounded_sand, uniform_sand, water_depth_m
 from pilewright.anchors.forms import CAPACITY
 from pilewright.anchors.table import ASSUMED_PHI_CV_DEG
 from pilewright.errors import InputError, Note
@@ -33,6 +32,7 @@ _OF_THE_CONE = [
 ]
 _OF_TORQUE = [Span("shaft_diameter_m", 0.07, 0.32, 0.035, 0.05), *_OF_THE_CONE[1:4]]
 _USUAL_DENSITY_PCT = 50
+_HEAVIEST_SUBMERGED_KN_M3, _WATER_KN_M3 = 13.0, 9.81
 _NOT_LEARNED = Note(
     "not_learned", "NOT LEARNED: this is a screwed-in anchor, by published methods."
 )
@@ -60,10 +60,10 @@ class FieldSite:
     hole: str | None
     water_depth_m: float | None
 
-    def answers(self, table: InputTable) -> tuple[Answers, dict[str, np.ndarray], np.ndarray]:
-        """The anchors' answers, the figures of their helices, and what governs each."""
-        sizes_m, heights_m = helices(table)
-        depths_m = self._depths(table, sizes_m, heights_m)
+    def answers(
+        self, table: InputTable, sizes_m: np.ndarray, depths_m: np.ndarray
+    ) -> tuple[Answers, dict[str, np.ndarray], np.ndarray]:
+        """Checked anchors' answers, the figures of their helices, and what governs each."""
         shaft_m, torque_knm = table["shaft_diameter_m"], table["torque_knm"]
         sand, choice = self._sand(table, sizes_m, depths_m)
         bearing_kn, friction_kn, cone_kn, breakout_kn = _by_cone(table, sizes_m, depths_m, sand)
@@ -109,36 +109,37 @@ class FieldSite:
             governs,
         )
 
-    def _depths(self, table: InputTable, sizes_m: np.ndarray, heights_m: np.ndarray) -> np.ndarray:
-        by_ratio_m = table["embedment_ratio"] * sizes_m[:, 0]
-        reason = "that is not the depth over the lowest helix's diameter; give one of the two"
-        table.reject(np.abs(by_ratio_m / table["depth_m"] - 1) > 0.02, "embedment_ratio", reason)
-        table.fill("depth_m", by_ratio_m)
-        table.reject(table.blank("depth_m"), "depth_m", "give the depth of the lowest helix")
-        depths_m = table["depth_m"][:, None] - heights_m
-        table.reject(
-            (depths_m <= 0).any(axis=1), "depth_m", "the top helix is at or above the ground"
-        )
+    def check(self, table: InputTable, sized: bool) -> None:
+        """Check what some anchors say of their sand and their torque."""
+        no_sand = table.blank("qc_mpa") & (not self.holes)
+        table.reject(no_sand & sized, "qc_mpa", "sizing needs it, or a cone sounding")
         reason = "give it, or a cone sounding, or qc_mpa"
         table.reject(
-            table.blank("torque_knm") & table.blank("qc_mpa") & (not self.holes),
-            "torque_knm",
-            reason,
-            "qc_mpa",
+            no_sand & table.blank("torque_knm") & (not sized), "torque_knm", reason, "qc_mpa"
         )
-        table.reject(
-            ~table.blank("qc_mpa") & bool(self.holes),
-            "qc_mpa",
-            "it comes from the sounding; leave it out",
-        )
+        reason = "it comes from the sounding; leave it out"
+        table.reject(~table.blank("qc_mpa") & bool(self.holes), "qc_mpa", reason)
         density = table["relative_density_pct"]
+        reason = "give per cent, such as 90 for 0.9"
+        table.reject((density > 0) & (density <= 1), "relative_density_pct", reason)
         table.reject(
-            (density > 0) & (density <= 1),
-            "relative_density_pct",
-            "give per cent, such as 90 for 0.9",
+            table["torque_knm"] > methods.most_torque_knm(table["shaft_diameter_m"]),
+            "torque_knm",
+            "no shaft of this size could carry that, even of solid steel; check its unit",
+        )
+        under_water = (table["submerged"] == 1) | (self.water_depth_m == 0)
+        table.reject(
+            under_water & (table["unit_weight_kn_m3"] > _HEAVIEST_SUBMERGED_KN_M3),
+            "unit_weight_kn_m3",
+            "that is too heavy for sand under water; give the effective weight, "
+            "which is the saturated one less 9.81 kN/m³",
         )
         table.faults.check()
-        return depths_m
+        if self.holes and not any(hole.sounding for hole in self.holes):
+            raise InputError(
+                "A screwed-in anchor needs a cone sounding, and this log has none.", code="refused"
+            )
+        table.fill("hole", self.hole or "")
 
     def _sand(
         self, table: InputTable, sizes_m: np.ndarray, depths_m: np.ndarray
@@ -150,16 +151,9 @@ class FieldSite:
         stated_m = np.select(
             [table["submerged"] == 1, table["submerged"] == 0], [0, np.inf], np.nan
         )
-        water_m = (
-            stated_m if self.water_depth_m is None else np.full(len(table), self.water_depth_m)
-        )
+        water_m = water_depth_m(stated_m, self.water_depth_m)
         found = uniform_sand(1000 * table["qc_mpa"], sizes_m, water_m)
         soundings = [hole for hole in self.holes if hole.sounding]
-        if self.holes and not soundings:
-            raise InputError(
-                "A screwed-in anchor needs a cone sounding, and this log has none.", code="refused"
-            )
-        table.fill("hole", self.hole or "")
         names = {
             name: find_hole(self.holes, name) for name in set(table["hole"]) if name and self.holes
         }
@@ -206,8 +200,13 @@ def _wedges_kn(
     qc_kpa: np.ndarray,
     water_m: np.ndarray,
 ) -> np.ndarray:
-    """The breakout of each helix. What nothing says of the sand is taken low, and then high."""
+    """The breakout of each helix. What nothing says of the sand is taken low, and then high.
+
+    A weight that is given counts for no more than sand can weigh with the water where it is.
+    """
     coned, sands = ~np.isnan(qc_kpa), []
+    dry_share = np.fmin(water_m[:, None] / depths_m, 1)
+    heaviest_kn_m3 = _HEAVIEST_SUBMERGED_KN_M3 + dry_share * _WATER_KN_M3
     for density_pct, unknown_m in ((_USUAL_DENSITY_PCT, 0), (100, np.inf)):
         dry = (
             np.where(np.isnan(water_m), np.where(coned, 0, unknown_m), water_m)[:, None] / depths_m
@@ -215,11 +214,8 @@ def _wedges_kn(
 
         def weight(density: np.ndarray | float, dry: np.ndarray = dry) -> np.ndarray:
             mixed = dry * unit_weight_kn_m3(density) + (1 - dry) * unit_weight_kn_m3(density, True)
-            return np.where(
-                table.blank("unit_weight_kn_m3")[:, None],
-                mixed,
-                table["unit_weight_kn_m3"][:, None],
-            )
+            given = np.minimum(table["unit_weight_kn_m3"][:, None], heaviest_kn_m3)
+            return np.where(np.isnan(given), mixed, given)
 
         from_cone = methods.relative_density_pct(
             qc_kpa[:, None], weight(_USUAL_DENSITY_PCT) * depths_m / 2

@@ -83,6 +83,17 @@ def helices(table: InputTable) -> tuple[np.ndarray, np.ndarray]:
     return sizes_m[:, :widest], np.where(np.isnan(sizes_m), np.nan, heights_m)[:, :widest]
 
 
+def check_depths(table: InputTable, sizes_m: np.ndarray, heights_m: np.ndarray) -> None:
+    """Give each anchor the `depth_m` of its lowest helix."""
+    by_ratio_m = table["embedment_ratio"] * sizes_m[:, 0]
+    reason = "that is not the depth over the lowest helix's diameter; give one of the two"
+    table.reject(np.abs(by_ratio_m / table["depth_m"] - 1) > 0.02, "embedment_ratio", reason)
+    table.fill("depth_m", by_ratio_m)
+    table.reject(table.blank("depth_m"), "depth_m", "give the depth of the lowest helix")
+    above_ground = table["depth_m"] <= np.fmax.reduce(heights_m, axis=1)
+    table.reject(above_ground, "depth_m", "the top helix is at or above the ground")
+
+
 def _sizes_m(text: str, header: str) -> list[float]:
     """Sizes such as "0.3, 0.35" or "10/12/14 in". A bare one has the next unit, or the header's."""
     text = text.lower()

@@ -1,8 +1,9 @@
-"""The ground at each pile: which hole of a log is used, and what it gives the pile's row."""
+"""The ground at each pile: the holes of a log that it may stand in, and what each gives it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ from pilewright.piles.data.hole_checks import (
 )
 
 POOLED = "pooled"
-_TRIALS_AT_ONCE = 20_000
+MOST_HOLES_TRIED = 3
+"""How many holes stand in for ground that is not known, as below the end of a short hole."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +42,16 @@ class Ground:
     short: tuple[Hole, ...] = ()
     """Those with tests that do not reach their tips, which count as far as they go."""
     pooled: bool = False
+    sounded: bool = False
+    """Whether it is a sounding, whatever continues it below its end."""
 
     @property
     def hole(self) -> str:
         return self.holes[0].name if len(self.holes) == 1 else POOLED
+
+    @property
+    def strata(self) -> Strata:
+        return _strata(self.holes)
 
     def soil_between(self, top_m: float, base_m: float) -> str:
         """The soil between two depths in words, which for several holes is their mean."""
@@ -51,16 +59,14 @@ class Ground:
         names = (soil_name(each.layer.soil) if each.bears else each.kind for each in found)
         return POOLED if self.holes[1:] else ", ".join(dict.fromkeys(names))
 
-    def columns(self, shafts: Shafts) -> dict[str, np.ndarray]:
-        """All that this ground gives the rows of its piles."""
+    def means(self, shafts: Shafts) -> dict[str, np.ndarray]:
+        """The means of the soil that this ground gives its piles."""
         each = [hole_means(hole, shafts) for hole in self.holes]
         means = {name: np.mean([one[name] for one in each], axis=0) for name in LOGGED}
         origin, *others = (origins(hole, shafts) for hole in self.holes)
         return means | {
             "high_plasticity": (means["high_plasticity"] >= 0.5).astype(float),
             "n_origin": np.where(np.all([origin == o for o in others], axis=0), origin, "spt"),
-            "profile": filled(len(shafts), _strata(self.holes).text),
-            "hole": filled(len(shafts), self.hole),
         }
 
 
@@ -77,6 +83,14 @@ class Grounds(Batch):
     @property
     def refused(self) -> np.ndarray:
         return np.fromiter((isinstance(each, Note) for each in self.found), bool, len(self))
+
+    @property
+    def hole(self) -> np.ndarray:
+        """The name of each pile's hole, or ""."""
+        names = filled(len(self), "")
+        for ground, rows in self.shared():
+            names[rows] = ground.hole
+        return names
 
     def shared(self) -> Iterator[tuple[Ground, np.ndarray]]:
         """Each ground, with the places of its piles."""
@@ -99,36 +113,81 @@ def _strata(holes: tuple[Hole, ...]) -> Strata:
     return mean_strata(list(map(strata_of, holes))) if holes[1:] else strata_of(holes[0])
 
 
-Capacities = Callable[[np.ndarray, dict[str, np.ndarray]], np.ndarray]
-"""Ranks holes: the capacities of the piles at some places, with these columns for their soil."""
 Choice = tuple[np.ndarray, Sequence[Hole], str]
 """The places of some piles, their log, and the hole that they name, if any."""
 
 
-def choose_grounds(shafts: Shafts, choices: Sequence[Choice], capacities: Capacities) -> Grounds:
-    """For each pile, the hole that it names, or that in which it carries least, or all of them.
+def candidate_grounds(shafts: Shafts, choices: Sequence[Choice]) -> tuple[np.ndarray, Grounds]:
+    """Each pile in every ground that it may stand in: the place of the pile, and that ground.
 
-    A hole with too little data does not stop the others, and takes part, continued by the weakest
-    of those that are deep enough. One that tells against the pile does: it may be the pile's own.
+    That is the hole which it names, or each hole in turn, or the mean of all. A hole that is too
+    short takes part, continued by each of the weakest that are deep enough. A hole that tells
+    against the pile refuses it, since it may be the pile's own. Every pile has at least one row.
     """
-    found = filled(len(shafts), None)
-    possible = [each for choice in choices for each in _possible(shafts, *choice, found)]
-    deep = _ranked(shafts, [(rows, ground.usable) for rows, ground in possible], capacities)
-    options = []
-    for (_, ground), orders in zip(possible, deep, strict=True):
-        for rows, holes in orders:
-            longer = [continued(hole, holes[0]) for hole in ground.short]
-            fits = [refusals(hole, shafts[rows]) == Refusal.NONE for hole in longer]
-            for some, kept in _alike(rows, fits):
-                others = [hole for hole, fit in zip(longer, kept, strict=True) if fit]
-                options.append((some, (*(holes if ground.pooled else holes[:1]), *others), ground))
-    ranks = _ranked(shafts, [each[:2] for each in options], capacities)
-    for (*_, ground), orders in zip(options, ranks, strict=True):
-        for rows, holes in orders:
-            found[rows] = Ground(
-                holes if ground.pooled else holes[:1], ground.usable, ground.short, ground.pooled
-            )
-    return Grounds(found, shafts)
+    without_ground = filled(len(shafts), None)
+    options = [
+        option
+        for choice in choices
+        for rows, ground in _possible(shafts, *choice, without_ground)
+        for option in (_pooled if ground.pooled else _each_hole)(shafts, rows, ground)
+    ]
+    placed = [rows for rows, _ in options]
+    others = np.setdiff1d(np.arange(len(shafts)), np.concatenate([[], *placed]))
+    place = np.concatenate([*placed, others])
+    found = [filled(len(rows), ground) for rows, ground in options]
+    return place, Grounds(np.concatenate([*found, without_ground[others]]), shafts[place])
+
+
+def least_of_each(place: np.ndarray, *values: np.ndarray) -> np.ndarray:
+    """For each pile, which of its rows has the least value. Later values break ties."""
+    order = np.lexsort((*values[::-1], place))
+    return order[np.diff(place[order], prepend=-1) > 0]
+
+
+def weakest_grounds(shafts: Shafts, choices: Sequence[Choice]) -> Grounds:
+    """Each pile in the ground where Décourt's method gives it least, which needs no model."""
+    place, grounds = candidate_grounds(shafts, choices)
+    capacity_kn = np.zeros(len(grounds))
+    for ground, rows in grounds.shared():
+        capacity_kn[rows] = _decourt_kn(ground.holes, grounds.shafts[rows])
+    return grounds[least_of_each(place, capacity_kn)]
+
+
+def _each_hole(
+    shafts: Shafts, rows: np.ndarray, ground: Ground
+) -> Iterator[tuple[np.ndarray, Ground]]:
+    for hole in ground.usable:
+        yield rows, replace(ground, holes=(hole,), sounded=strata_of(hole).is_sounding)
+    if not ground.short:
+        return
+    ranks = _ranks(ground.usable, shafts[rows])
+    for deeper, rank in zip(ground.usable, ranks, strict=True):
+        some = rows[rank < MOST_HOLES_TRIED]
+        for hole in ground.short if len(some) else ():
+            longer = continued(hole, deeper)
+            fits = refusals(longer, shafts[some]) == Refusal.NONE
+            sounded = strata_of(hole).is_sounding
+            yield some[fits], replace(ground, holes=(longer,), sounded=sounded)
+
+
+def _pooled(
+    shafts: Shafts, rows: np.ndarray, ground: Ground
+) -> Iterator[tuple[np.ndarray, Ground]]:
+    sounded = all(strata_of(hole).is_sounding for hole in (*ground.usable, *ground.short))
+    for same, [first] in _alike(rows, [_ranks(ground.usable, shafts[rows]).argmin(axis=0)]):
+        weakest = ground.usable[first]
+        others = [hole for hole in ground.usable if hole is not weakest]
+        longer = [continued(hole, weakest) for hole in ground.short]
+        fits = [refusals(hole, shafts[same]) == Refusal.NONE for hole in longer]
+        for some, kept in _alike(same, fits):
+            holes = weakest, *others, *compress(longer, kept)
+            yield some, replace(ground, holes=holes, sounded=sounded)
+
+
+def _ranks(holes: Sequence[Hole], shafts: Shafts) -> np.ndarray:
+    """The rank of each hole for each pile, from 0 for the weakest: (holes, piles)."""
+    capacity_kn = [_decourt_kn((hole,), shafts) for hole in holes]
+    return np.argsort(np.argsort(capacity_kn, axis=0, kind="stable"), axis=0)
 
 
 def _possible(
@@ -173,39 +232,6 @@ def _alike(rows: np.ndarray, keys: Sequence[np.ndarray]) -> Iterator[tuple[np.nd
         yield rows[group], [key[group[0]] for key in keys]
 
 
-def _ranked(
-    shafts: Shafts, options: Sequence[tuple[np.ndarray, Sequence[Hole]]], capacities: Capacities
-) -> list[list[tuple[np.ndarray, tuple[Hole, ...]]]]:
-    """For each set of piles and holes, the piles that share a weakest hole, and that hole first."""
-    trials = [
-        (rows[start : start + _TRIALS_AT_ONCE], hole)
-        for rows, holes in options
-        if holes[1:]
-        for hole in holes
-        for start in range(0, len(rows), _TRIALS_AT_ONCE)
-    ]
-    batches = np.cumsum([len(rows) for rows, _ in trials]) // _TRIALS_AT_ONCE
-    carried = [np.zeros(0)]
-    for batch in np.unique(batches):
-        some = [trials[k] for k in np.flatnonzero(batches == batch)]
-        soils = [Ground((hole,)).columns(shafts[rows]) for rows, hole in some]
-        soil = {name: np.concatenate([each[name] for each in soils]) for name in soils[0]}
-        carried.append(capacities(np.concatenate([rows for rows, _ in some]), soil))
-    loads, ranked = np.concatenate(carried), []
-    for rows, holes in options:
-        own, loads = np.split(loads, [len(rows) * len(holes) if holes[1:] else 0])
-        weakest = (
-            own.reshape(len(holes), -1).argmin(axis=0) if holes[1:] else np.zeros(len(rows), int)
-        )
-        ranked.append(
-            [
-                (rows[weakest == k], (holes[k], *holes[:k], *holes[k + 1 :]))
-                for k in np.unique(weakest)
-            ]
-        )
-    return ranked
-
-
 def _explained(refused: dict[Hole, Refusal], usable: Sequence[Hole], shaft: Shafts) -> Note:
     telling = sorted(refused, key=lambda hole: (refused[hole] >= Refusal.ENDS, -hole.depth_m))
 
@@ -221,8 +247,10 @@ def _explained(refused: dict[Hole, Refusal], usable: Sequence[Hole], shaft: Shaf
     return measured("refused", words, "length_m")
 
 
-def decourt_capacities(diameter_m: np.ndarray, soil: dict[str, np.ndarray]) -> np.ndarray:
+def _decourt_kn(holes: tuple[Hole, ...], shafts: Shafts) -> np.ndarray:
     """Décourt's (1996) capacity of a bored pile, which ranks holes where there is no model."""
+    soil = Ground(holes).means(shafts)
+    diameter_m = shafts.diameter_m
     fine = soil["silt_fraction"] + soil["clay_fraction"] >= 0.5
     shaft_kn_m = np.where(fine, 8, 5) * (soil["n_shaft"] / 3 + 1) * soil["friction_length_m"]
     base_kpa = np.where(fine, 102, 200) * soil["n_base"]

@@ -3,7 +3,8 @@
 Predictions, added tests and a site's load tests all take this one path.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -14,95 +15,98 @@ from pilewright.ground.profile import at_level
 from pilewright.ground.soil import FINES, USCS
 from pilewright.ground.strata import read_strata
 from pilewright.inputs.checking import InputTable
-from pilewright.piles.data.columns import MEASURES, SOIL_MEANS
-from pilewright.piles.data.ground import Grounds, choose_grounds, decourt_capacities, filled
+from pilewright.piles.data.columns import SOIL_MEANS
+from pilewright.piles.data.ground import Choice, Grounds, weakest_grounds
 from pilewright.piles.data.hole_checks import LOGGED, Shafts
-from pilewright.piles.data.piles import Piles
+from pilewright.piles.data.piles import Piles, SoilMeans
 
 STAND_IN = {"n_shaft": 15, "n_base": 25, "silt_fraction": 0.2, "clay_fraction": 0.2}
 """The soil of piles that have none but their load tests. It only relates one size to another."""
-Reserve = Callable[[Piles, np.ndarray], np.ndarray]
-"""Ranks holes, from a table's piles in one and their places in the table. The least governs."""
 _MOST_SHIFT_M = 40
 
 
-def attach_soil(
-    table: InputTable,
-    holes: Sequence[Hole] = (),
-    hole: str | None = None,
-    *,
-    mixed: bool = False,
-    reserve: Reserve | None = None,
-) -> Grounds:
-    """Fill the soil columns of piles whose geometry is complete, and say where each stands.
+def attach_soil(table: InputTable, holes: Sequence[Hole] = (), *, mixed: bool = False) -> Grounds:
+    """Fill the soil columns of tests whose geometry is complete, and say where each stands.
 
-    A row's own `hole` comes before the one given here. In a `mixed` table, a row that gives its
-    own blow counts and names no hole keeps its soil. `reserve` is given by a design, and
-    says which hole is weakest. Without it the piles are tests to learn from, and enter no rock.
+    One that names no hole is in the weakest. A test to learn from enters no rock.
     """
-    diameter_m, driven = table["diameter_m"], table["installation"] == "driven"
-    top_m = np.nan_to_num(table.values.get("cutoff_depth_m", 0 * diameter_m)).clip(0)
-    most_rock_m = np.where(driven, diameter_m, np.inf) if reserve else 0 * diameter_m
-    shafts = Shafts(diameter_m.copy(), top_m, table["length_m"].copy(), most_rock_m)
-    grounds, logged = Grounds(filled(len(table), None), shafts), np.zeros(len(table), dtype=bool)
-    if holes:
-        logged = (
-            ~table.blank("hole") | (table.blank("n_shaft") & table.blank("n_base")) | (not mixed)
-        )
-        grounds = _from_log(table, shafts, holes, hole, logged, reserve)
-    _check_profiles(table, ~logged)
-    _complete_means(table)
+    choices = check_soil(table, holes, mixed=mixed)
+    at_surface = np.zeros(len(table))
+    shafts = Shafts(table["diameter_m"].copy(), at_surface, table["length_m"].copy(), at_surface)
+    sound = (shafts.diameter_m > 0) & (shafts.tip_m > 0)
+    choices = [(rows[sound[rows]], log, name) for rows, log, name in choices if sound[rows].any()]
+    grounds = weakest_grounds(shafts, choices)
+    for ground, rows in grounds.shared():
+        named = {"profile": ground.strata.text, "hole": ground.hole}
+        for name, values in (ground.means(shafts[rows]) | named).items():
+            table[name][rows] = values
     return grounds
 
 
-def _from_log(
-    table: InputTable,
-    shafts: Shafts,
-    holes: Sequence[Hole],
-    hole: str | None,
-    logged: np.ndarray,
-    reserve: Reserve | None,
-) -> Grounds:
+def check_soil(
+    table: InputTable, holes: Sequence[Hole], hole: str | None = None, *, mixed: bool = False
+) -> list[Choice]:
+    """Check the soil that some piles give themselves, and find the log of each of the others.
+
+    A row's own `hole` comes before the one given here. In a `mixed` table, a row that gives its
+    own blow counts and names no hole keeps its soil.
+    """
+    logged, choices = np.zeros(len(table), dtype=bool), []
+    if holes:
+        no_counts = table.blank("n_shaft") & table.blank("n_base")
+        logged = ~table.blank("hole") | no_counts | (not mixed)
+        _refuse_second_soil(table, holes, logged)
+        table.fill("hole", hole or "", logged)
+        choices = _logs(table, holes, np.flatnonzero(logged))
+        for name in LOGGED:
+            table[name] = np.where(logged, np.nan, table[name])
+            table.excuse(logged, name)
+    _check_profiles(table, ~logged)
+    _complete_means(table)
+    return choices
+
+
+def in_ground(piles: Piles, grounds: Grounds) -> Piles:
+    """Piles that start at ground level, cut to their shafts and given the soil of their grounds.
+
+    A pile that uses no log keeps its own soil.
+    """
+    shafts = grounds.shafts
+    soil = {name: values.copy() for name, values in vars(piles.soil).items()}
+    soil["friction_length_m"] = np.fmin(soil["friction_length_m"], shafts.tip_m - shafts.top_m)
+    profile = piles.profile.copy()
+    for ground, rows in grounds.shared():
+        profile[rows] = read_strata(ground.strata.text)  # to the figures that a table keeps
+        for name, values in ground.means(shafts[rows]).items():
+            soil[name][rows] = values
+    return replace(piles, profile=profile, soil=SoilMeans(**soil)).below(shafts.top_m)
+
+
+def _refuse_second_soil(table: InputTable, holes: Sequence[Hole], logged: np.ndarray) -> None:
+    cutoff_m = np.fmax(table.values.get("cutoff_depth_m", 0), 0)
     stated = {name: ~table.blank(name) for name in (*SOIL_MEANS, "profile")}
     stated["soil_class"] = ~table.blank("soil_class") & any(each.described for each in holes)
-    stated["friction_length_m"] = table["friction_length_m"] < shafts.tip_m - shafts.top_m
+    stated["friction_length_m"] = table["friction_length_m"] < table["length_m"] - cutoff_m
     if twice := tuple(name for name, rows in stated.items() if (rows & logged).any()):
         text = f"The soil is given twice: it comes from the log, so leave out {', '.join(twice)}"
         rows = np.flatnonzero(logged & np.any(list(stated.values()), axis=0))
         table.add_fault("soil_given_twice", text, rows, field=twice[0], mentions=twice)
-    table.fill("hole", hole or "", logged)
 
-    sound = np.flatnonzero(logged & (shafts.diameter_m > 0) & (shafts.tip_m > shafts.top_m))
+
+def _logs(table: InputTable, holes: Sequence[Hole], logged: np.ndarray) -> list[Choice]:
+    """The holes as they stand for each soil class and ground level that some rows give."""
     level_m = table.values.get("ground_level_m", np.full(len(table), np.nan))
     keys = pd.DataFrame({"soil": table["soil_class"], "hole": table["hole"], "level": level_m})
     classed = {soil: [of_one_soil(h, soil) for h in holes] for soil in set(table["soil_class"])}
-    choices = []
-    for rows in keys.iloc[sound].groupby(list(keys), dropna=False).indices.values():
-        soil, name, level = keys.iloc[sound[rows[0]]]
+    choices: list[Choice] = []
+    for rows in keys.iloc[logged].groupby(list(keys), dropna=False).indices.values():
+        soil, name, level = keys.iloc[logged[rows[0]]]
         log = classed[soil] if np.isnan(level) else [at_level(h, level) for h in classed[soil]]
         if min(abs(each.shift_m) for each in log) > _MOST_SHIFT_M:
             reason = f"the holes are at about {log[0].ground_level_m:g} m; check the datum"
             table.reject(level_m == level, "ground_level_m", reason)
-        choices.append((sound[rows], log, name))
-
-    def capacities(rows: np.ndarray, soil: dict[str, np.ndarray]) -> np.ndarray:
-        if not reserve or table.faults:
-            return decourt_capacities(shafts.diameter_m[rows], soil)
-        own = {
-            name: table[name][rows] for name in ("pile_id", "installation", "material", *MEASURES)
-        }
-        texts = {"profile": pd.Series(soil["profile"], dtype=object)}
-        return reserve(Piles.of(pd.DataFrame(own | soil | texts)).below(shafts.top_m[rows]), rows)
-
-    grounds = choose_grounds(shafts, choices, capacities)
-    for name in LOGGED:
-        table[name] = np.where(logged, np.nan, table[name])
-    for ground, rows in grounds.shared():
-        for name, values in ground.columns(shafts[rows]).items():
-            table[name][rows] = values
-    for name in LOGGED:
-        table.excuse(logged & np.isnan(table["n_shaft"]), name)
-    return grounds
+        choices.append((logged[rows], log, name))
+    return choices
 
 
 def _check_profiles(table: InputTable, stated: np.ndarray) -> None:

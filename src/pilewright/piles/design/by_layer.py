@@ -7,15 +7,21 @@ from pilewright.piles.data.layers import Pieces, shaft_pieces
 from pilewright.piles.data.piles import Piles, Points
 from pilewright.piles.models.layered.form import Constants, soil_quantities
 from pilewright.piles.models.protocol import PileModel
-from pilewright.piles.models.published import CLASSICAL, method_for, published_curves
+from pilewright.piles.models.published import CLASSICAL
 from pilewright.piles.models.resistances import tension_factors
 
 _CONE_LAYER_M = 2.5
 _APART_M = 10_000  # More than any pile's length, to keep piles apart on one line of depths.
 
 
-def shaft_layers(model: PileModel, piles: Piles, scale: np.ndarray | None = None) -> pd.DataFrame:
-    """A row for each layer of each `pile`. Load tests `scale` all of a pile's friction alike."""
+def shaft_layers(
+    model: PileModel, piles: Piles, method: np.ndarray, capacity_kn: np.ndarray
+) -> pd.DataFrame:
+    """A row for each layer of each `pile`, with the load below it at these capacities.
+
+    Where load tests have moved a capacity from the model's, all of its friction moves alike. The
+    learned forces in tension stay those of the model.
+    """
     whole, at_mm = shaft_pieces(piles, 1), 100 * piles.diameter_m
     layer = _layer_numbers(whole)
     layers = _described(whole, piles, layer)
@@ -26,27 +32,29 @@ def shaft_layers(model: PileModel, piles: Piles, scale: np.ndarray | None = None
         place = np.searchsorted(starts_m, which[pieces.pile] * _APART_M + pieces.middle_m) - 1
         return np.bincount(place, load_kn, len(layers))
 
-    everyone, scale = np.arange(len(piles)), np.ones(len(piles)) if scale is None else scale
-    pieces, *loads_kn = model.friction(Points(piles, at_mm))
-    limit_kn, shaft_kn = (by_layer(pieces, each, everyone) for each in loads_kn)
-    keys, published_kn, curves = method_for(piles), np.zeros(len(layers)), published_curves(piles)
-    for key in np.unique(keys):
+    everyone = np.arange(len(piles))
+    points = Points(piles, at_mm)
+    pieces, *loads_kn = model.friction(points)
+    limit_kn, untested_kn = (by_layer(pieces, each, everyone) for each in loads_kn)
+    scale = (capacity_kn / model.load_kn(points))[pile]
+    shaft_kn = scale * untested_kn
+    published_kn = np.zeros(len(layers))
+    for key in np.unique(method):
         if rule := CLASSICAL[key].rule:
-            published_kn += by_layer(*rule.limits(piles[keys == key])[:2], everyone[keys == key])
+            own = method == key
+            published_kn += by_layer(*rule.limits(piles[own])[:2], everyone[own])
     area_m2 = (layers["base_m"] - layers["top_m"]) * piles.perimeter_m[pile]
-    carried_kn = (
-        published_kn * (curves.parts_kn(at_mm)[0] / curves.shaft_limit_kn.clip(1e-12))[pile]
-    )
     factor = pd.Series(tension_factors(piles, whole)).groupby(layer).first().to_numpy()
     return _by_depth(layers, piles).assign(
-        limit_kpa=limit_kn * scale[pile] / area_m2,
-        friction_kpa=shaft_kn * scale[pile] / area_m2,
-        shaft_kn=shaft_kn * scale[pile],
+        limit_kpa=limit_kn * scale / area_m2,
+        friction_kpa=shaft_kn / area_m2,
+        shaft_kn=shaft_kn,
         classical_limit_kpa=published_kn / area_m2,
-        classical_shaft_kn=carried_kn,
+        classical_shaft_kn=published_kn,
         tension_factor=factor,
-        tension_kn=factor * shaft_kn * np.minimum(scale, 1)[pile],
-        classical_tension_kn=factor * carried_kn,
+        tension_kn=factor * untested_kn,
+        classical_tension_kn=factor * published_kn,
+        load_below_kn=capacity_kn[pile] - pd.Series(shaft_kn).groupby(pile).cumsum().to_numpy(),
     )
 
 

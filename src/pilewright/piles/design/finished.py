@@ -11,18 +11,26 @@ from pilewright.errors import Note
 from pilewright.learning.formulas import CellFormula, LayerCells
 from pilewright.piles.data.ground import Ground
 from pilewright.piles.data.piles import LoadTests, Points
-from pilewright.piles.design.answers import Calculator, in_blocks
-from pilewright.piles.design.by_layer import base_layers
-from pilewright.piles.design.resistance import layers_of
+from pilewright.piles.design.assessment import Assessment, Basis, assess
+from pilewright.piles.design.batches import in_blocks
+from pilewright.piles.design.by_layer import base_layers, shaft_layers
+from pilewright.piles.design.curves import loads_at
+from pilewright.piles.design.results import pile_results, point_results
 from pilewright.piles.design.schedule import Schedule
+from pilewright.piles.design.site_tests import SiteTests
 from pilewright.piles.fitted.update.constants import LIKE
-from pilewright.piles.mechanics import criteria
 from pilewright.piles.models.failure import CRITERIA
-from pilewright.piles.models.published import BY_LAYER, CLASSICAL
+from pilewright.piles.models.published import (
+    BY_LAYER,
+    CLASSICAL,
+    published_davisson_kn,
+    published_parts_kn,
+)
 from pilewright.piles.models.published_formulas import published_formula
 from pilewright.studies.design import Design, Result
 from pilewright.studies.predictor import Estimate
 from pilewright.studies.sizing import STEPS_M
+from pilewright.studies.verdicts import Verdict
 
 LIVE_PILES, LIVE_POINTS = 100, 1000
 _OF_MEANS = Note(
@@ -38,10 +46,11 @@ _OF_LAYERS = Note(
 _FORCES = Note(
     "formula",
     "A layer's force is its unit friction × the perimeter × its thickness, and the base's is its "
-    "pressure × its area. At 10% D each has taken up only a part of its limit, which load transfer "
-    "gives, or Fleming's curve for a published method.",
+    "pressure × its area. At 10% D each has taken up a part of its learned limit, which load "
+    "transfer gives. A published method's capacity is the sum of its limits, and its capacity by "
+    "Davisson is read from Fleming's curve.",
 )
-METHOD_LABELS = {key: CLASSICAL[key].label for key in BY_LAYER}
+METHOD_LABELS = {key: CLASSICAL[key].label for key in BY_LAYER} | {"decourt": "Décourt"}
 """The published methods that stand beside an answer, by their name in its columns."""
 _PILES_AT_ONCE = 2000
 
@@ -79,49 +88,51 @@ class PileDesign(Design):
     """The design of some piles. `tests` are the load tests that updated it, if any."""
 
     schedule: Schedule
-    tests: LoadTests | None
-    _calculator: Calculator
+    assessment: Assessment
+    site_tests: SiteTests | None
+    _basis: Basis
     scan: Callable[[int], pd.DataFrame | None] | None = field(default=None, kw_only=True)
     """Gives the pile at a place in the table its `by_size`."""
 
     @classmethod
-    def of(
-        cls, schedule: Schedule, tests: LoadTests | None, calculator: Calculator
-    ) -> "PileDesign":
-        """The design by a calculator that these `tests` have already updated."""
-        table, curves, notes = calculator.results(schedule), None, schedule.notes
-        if not schedule.by_point:
-            pushed = table["capacity_davisson_kn"].notna().to_numpy()
-            curves = calculator.curves(schedule.piles[pushed], table.index[pushed])
-        unnamed = len(schedule.inputs) == 1 and not schedule.piles.pile_id[0]
-        if (
-            tests is not None
-            and unnamed
-            and tests.pile.max() == 0
-            and (tested := tests.piles.pile_id[0])
-        ):
-            text = f"The test is taken to be on another pile. If not, give --pile-id {tested}."
-            notes += (Note("test_on_another_pile", text, "pile_id"),)
-        model, limits = calculator.model, calculator.predictor.limits()
+    def of(cls, schedule: Schedule, basis: Basis, tests: SiteTests | None) -> "PileDesign":
+        """The design on a basis that these `tests` have already updated."""
+        assessment = assess(schedule.piles, schedule.logs, basis)
+        checks = basis.checks(assessment.resistances, schedule.piles.loads)
+        if schedule.by_point:
+            table, curves = point_results(schedule, assessment, basis), None
+        else:
+            verdict = Verdict.of(checks, schedule.unheeded)
+            table, curves = pile_results(schedule, assessment, verdict, basis)
         return cls(
-            model, table, notes, curves, limits, schedule, tests, calculator, units=calculator.units
+            basis.model,
+            table,
+            (*schedule.notes, *(tests.notes if tests else ())),
+            curves,
+            basis.predictor.limits(),
+            schedule,
+            assessment,
+            tests,
+            basis,
+            units=basis.units,
+            checks=checks,
         )
 
     @property
-    def factor_of_safety(self) -> float | None:
-        return self._calculator.checks.factor_of_safety
+    def tests(self) -> LoadTests | None:
+        return self.site_tests.points if self.site_tests else None
 
     @cached_property
     def by_pile(self) -> "PileDesign":
         """The design of each different pile, without the settlements that its rows asked for."""
         if not self.schedule.by_point:
             return self
-        return PileDesign.of(self.schedule.without_points(), self.tests, self._calculator)
+        return PileDesign.of(self.schedule.without_points(), self._basis, self.site_tests)
 
     @cached_property
     def notes(self) -> list[Note]:
         """Every note, and then once each those on how the logs were read."""
-        grounds = [ground for ground, _ in self.schedule.grounds.shared()]
+        grounds = [ground for ground, _ in self.assessment.grounds.shared()]
         return [*super().notes, *self._log_assumptions(grounds)]
 
     def with_lengths(self, pile: Result) -> "PileDesign":
@@ -132,7 +143,7 @@ class PileDesign(Design):
         return replace(self, table=table, by_size=by_size)
 
     def ground(self, pile: Result) -> Ground | None:
-        ground = self.schedule.grounds.found[pile.position]
+        ground = self.assessment.grounds.found[pile.position]
         return ground if isinstance(ground, Ground) else None
 
     def assumptions(self, pile: Result) -> list[Note]:
@@ -142,22 +153,21 @@ class PileDesign(Design):
 
     def _log_assumptions(self, grounds: Collection[Ground]) -> list[Note]:
         notes = (note for ground in grounds for hole in ground.holes for note in hole.assumptions)
-        method = _OF_LAYERS if self._calculator.predictor.model.by_layer else _OF_MEANS
+        method = _OF_LAYERS if self._basis.predictor.model.by_layer else _OF_MEANS
         return self.in_units([*dict.fromkeys(notes), method] if grounds else [])
 
     @cached_property
     def layers(self) -> pd.DataFrame | None:
         """Each pile's layers at 10% of its diameter, under its index in `results`."""
-        rows, predictor, parts = self._answered, self._calculator.predictor, []
+        rows, predictor, parts = self._answered, self._basis.predictor, []
         if self.schedule.lacks_soil or not len(rows):
             return None
         for some in in_blocks(rows, _PILES_AT_ONCE):
-            piles, table = self.schedule.piles[some], self.table.iloc[some]
+            piles, table = self.assessment.piles[some], self.table.iloc[some]
             on_curve_kn = predictor.forecast(piles).curves[0](100 * piles.diameter_m)
             pushed = table["capacity_davisson_kn"].notna()
-            layers = layers_of(
-                predictor, piles, np.where(pushed, table["capacity_10pct_kn"], on_curve_kn)
-            )
+            capacity_kn = np.where(pushed, table["capacity_10pct_kn"], on_curve_kn)
+            layers = shaft_layers(predictor.model, piles, self.assessment.method[some], capacity_kn)
             parts.append(layers.set_axis(table.index[layers.pop("pile")]))
         layers = pd.concat(parts)
         return (
@@ -168,20 +178,20 @@ class PileDesign(Design):
 
     def base_layers(self, pile: Result) -> pd.DataFrame | None:
         """The layers that bear one pile's base, if the model can tell."""
-        return base_layers(self._calculator.predictor.model, self.schedule.piles[[pile.position]])
+        return base_layers(self._basis.predictor.model, self.assessment.piles[[pile.position]])
 
     def published_base_kpa(self, pile: Result) -> float:
         """The limiting pressure under one pile's base, by its published method."""
-        one = self.schedule.piles[[pile.position]]
+        one = self.assessment.piles[[pile.position]]
         return CLASSICAL[pile["classical_method"]].resistance(one).base_kn[0] / one.base_area_m2[0]
 
     def formulas(self, pile: Result) -> list[Note]:
         """The model's formulas for one pile, and those of its published method."""
-        one = self.schedule.piles[[pile.position]]
+        one = self.assessment.piles[[pile.position]]
         if self.schedule.lacks_soil:
             return []
         published = published_formula(pile["classical_method"], pile["installation"])
-        return self.in_units([*self._calculator.predictor.model.workings(one), published, _FORCES])
+        return self.in_units([*self._basis.predictor.model.workings(one), published, _FORCES])
 
     @property
     def _answered(self) -> np.ndarray:
@@ -191,45 +201,43 @@ class PileDesign(Design):
         """The first piles that were answered, and their limits by layer, if the model has cells."""
         design = self.by_pile
         rows = design._answered[: 0 if self.schedule.lacks_soil else LIVE_PILES]
-        cells = len(rows) and self._calculator.predictor.model.layer_cells(
-            design.schedule.piles[rows]
-        )
+        cells = len(rows) and self._basis.predictor.model.layer_cells(design.assessment.piles[rows])
         return (design.table.index[rows], cells) if cells else None
 
     def detail(self, pile: Result) -> PileDetail:
         last_mm = max(pile[f"capacity_{name}_settlement_mm"] for name in CRITERIA)
         at_mm = 1.001 * last_mm * np.linspace(0, 1, 81) ** 2
-        points = Points(self.schedule.piles[[pile.position] * len(at_mm)], at_mm)
-        loads, one = self._calculator.loads(points, pd.RangeIndex(len(at_mm))), points.piles[:1]
+        points = Points(self.assessment.piles[[pile.position] * len(at_mm)], at_mm)
+        own_method = self.assessment.method[[pile.position] * len(at_mm)]
+        loads = loads_at(self._basis, points, own_method, pd.RangeIndex(len(at_mm)))
+        one = points.piles[:1]
         curves, limits = {}, {}
-        for method in (CLASSICAL[key] for key in BY_LAYER if pile.has(f"classical_{key}_10pct_kn")):
-            load_kn = curves[method.label] = method.load_kn(points)
-            capacities = (
-                criteria.ten_percent(load_kn, at_mm, pile["diameter_m"]),
-                criteria.davisson(load_kn, at_mm, *np.ravel(one.davisson_terms())),
-            )
-            shaft_and_base = [limit[0] for limit in vars(method.resistance(one)).values()]
-            limits[method.label] = shaft_and_base + [c.load_kn if c else None for c in capacities]
+        for key in (key for key in BY_LAYER if pile.has(f"classical_{key}_10pct_kn")):
+            curves[METHOD_LABELS[key]] = CLASSICAL[key].load_kn(points)
+            parts_kn = published_parts_kn(one, np.array([key]))
+            [davisson_kn] = published_davisson_kn(one, np.array([key]), parts_kn)
+            shaft_kn, base_kn = parts_kn[0, :2].sum(), parts_kn[0, 2]
+            limits[METHOD_LABELS[key]] = [shaft_kn, base_kn, shaft_kn + base_kn, davisson_kn]
         own = self.tests and self.tests[self.tests.piles.identity == one.identity[0]]
         predicted = Estimate(loads["load_kn"], loads["load_kn_low"], loads["load_kn_high"])
-        like, update = None, self._calculator.predictor.update
+        like, update = None, self._basis.predictor.update
         if self.tests and update:
             alike = update.evidence(one).likeness[0][self.tests.pile] >= LIKE
             like = self.tests[alike & (self.tests.piles.identity != one.identity[0])]
         untested = None
         if update and update.evidence(one).informed[0] and not self.schedule.lacks_soil:
-            before = replace(self._calculator.predictor, update=None)
+            before = replace(self._basis.predictor, update=None)
             untested = before.forecast(points.piles).load_kn(points)
         return PileDetail(at_mm, predicted, curves, limits, own or None, like or None, untested)
 
     def live_model(self) -> LiveModel | None:
         """The first piles and points, for a model that has cells. Load tests do not enter it."""
-        model = self._calculator.predictor.model
+        model = self._basis.predictor.model
         if self.schedule.lacks_soil or not (formula := model.cells()):
             return None
         table = self.results if self.curves is None else self.curves
         table = table.loc[table["load_kn"].notna(), ["settlement_mm"]][:LIVE_POINTS]
-        piles = self.schedule.piles[self.table.index.get_indexer(table.index)]
+        piles = self.assessment.piles[self.table.index.get_indexer(table.index)]
         inputs = pd.DataFrame(piles.numbers(), table.index)
         table["which"] = inputs.groupby(list(inputs), sort=False).ngroup().to_numpy()
         table["load_kn"] = model.load_kn(Points(piles, table["settlement_mm"].to_numpy()))

@@ -12,12 +12,15 @@ from pilewright.ground.logs import Hole, list_names
 from pilewright.ground.profile import HARD_CLAY_N60, LONGEST_GAP_M, profile
 from pilewright.ground.slices import Profile, Slice
 from pilewright.ground.soil import is_fine
+from pilewright.ground.strata import cautious_su_kpa, is_soft_clay
 from pilewright.inputs.notes import Wording, measured, notes_by, row_notes
 from pilewright.piles.data.ground import Ground, Grounds
 from pilewright.piles.data.hole_checks import Shafts, base_zone, hole_means
+from pilewright.piles.design.assessment import Assessment
+from pilewright.piles.design.resistance import SETTLING
+from pilewright.piles.design.schedule import ScheduledPiles
 
 _THICK_M = 1.0
-_SOFT_BLOWS = 4
 _BELOW = 5
 """How many diameters below the tip are looked at."""
 
@@ -39,6 +42,44 @@ def ground_flags(grounds: Grounds, by_layer: bool) -> np.ndarray:
             )
         flags[rows] = found
     return flags
+
+
+def settling_notes(assessment: Assessment, scheduled: ScheduledPiles) -> np.ndarray:
+    """For each pile in compression, the depth from which the ground supports it, and why."""
+    resistance = assessment.resistances.at_10pct
+    depth_m, given = resistance.settling_m, ~np.isnan(scheduled.settling_m)
+    pushed = ~scheduled.loads.pulled & (resistance.source != "")
+    unfounded = resistance.source == SETTLING
+
+    def settling(depth_m: float, hole: str, given: bool, unfounded: bool) -> Note:
+        def words(q: Wording) -> str:
+            where = f" in {hole}" if hole else ""
+            ground = (
+                "The ground is given as settling" if given else f"Peat or soft clay{where} goes"
+            )
+            remedy = "" if given else " If it will not settle, give --settling-depth."
+            if unfounded:
+                effect = "and the pile is NOT FOUNDED below it, so it has no design resistance"
+            else:
+                effect = "so the design takes NO SUPPORT from above that depth"
+            return f"{ground} down to {q(depth_m, 'm')}, {effect}.{remedy}"
+
+        return measured("settling_ground", words, "settling_depth_m")
+
+    def overruled(soft_m: float) -> Note:
+        return measured(
+            "soft_ground_counted",
+            lambda q: (
+                f"Peat or soft clay goes down to {q(soft_m, 'm')}, below the settling depth that "
+                "is given. The design counts on it."
+            ),
+            "settling_depth_m",
+        )
+
+    settles = pushed & (depth_m > scheduled.cutoff_m)
+    counted = pushed & given & (assessment.soft_m > np.maximum(depth_m, scheduled.cutoff_m) + 0.05)
+    notes = notes_by(settles, settling, depth_m, resistance.hole, given, unfounded)
+    return notes + notes_by(counted, overruled, assessment.soft_m)
 
 
 def _choice(ground: Ground) -> list[Note]:
@@ -177,7 +218,7 @@ class _Warnings:
     def _downdrag(self) -> np.ndarray:
         """Of peat, or a metre of fill or soft fine soil, that may settle around the pile."""
         ground, kinds = self.ground, (PEAT, MADE_GROUND, "soft clay or silt")
-        masks = ground.of(PEAT), ground.of(MADE_GROUND), ground.each(_is_soft)
+        masks = ground.of(PEAT), ground.of(MADE_GROUND), _soft_clay(ground, self.hole.shift_m)
         peat, *others = (ground.total(mask, *self.shaft) for mask in masks)
         metres = [
             np.where(peat > 0, peat.clip(0.1), 0),
@@ -243,5 +284,10 @@ def _layering(shaft: Profile) -> str:
     return ""
 
 
-def _is_soft(each: Slice) -> bool:
-    return _is_fine(each) and each.likely_n60 is not None and each.likely_n60 <= _SOFT_BLOWS
+def _soft_clay(ground: Profile, surface_m: float) -> np.ndarray:
+    """1 for each slice of soft clay or silt."""
+    depth_m = (ground.edges_m[:-1] + ground.edges_m[1:]) / 2 - surface_m
+    su_kpa = cautious_su_kpa(
+        ground.each(lambda s: s.su_kpa), ground.each(lambda s: s.qt_kpa), depth_m
+    )
+    return is_soft_clay(ground.each(_is_fine), ground.n60, su_kpa).astype(float)

@@ -7,30 +7,42 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import InputError, Note
+from pilewright.errors import Fault, InputError, Note
 from pilewright.ground.profile import profile
 from pilewright.inputs.checking import InputTable
+from pilewright.inputs.notes import note_texts
 from pilewright.inputs.tables import Source
-from pilewright.piles.data.piles import LoadTests
-from pilewright.piles.design.answers import REFUSED, Calculator
-from pilewright.piles.design.checks import Checks
+from pilewright.piles.data.layers import distinct
+from pilewright.piles.design import results
+from pilewright.piles.design.assessment import Basis, assess
 from pilewright.piles.design.finished import PileDesign
 from pilewright.piles.design.levels import settle_levels
-from pilewright.piles.design.schedule import LOADS, Schedule, Site, read_piles, schedule_of
-from pilewright.piles.design.site_tests import read_site_tests, require_plausible
+from pilewright.piles.design.schedule import Schedule, Site, read_piles, schedule_of
+from pilewright.piles.design.site_tests import (
+    SiteTests,
+    described_piles,
+    read_site_tests,
+    require_plausible,
+)
 from pilewright.studies import sizing
 from pilewright.studies.ranges import OUTSIDE
-from pilewright.studies.verdicts import USUAL_FACTOR, USUAL_FACTOR_OF_SAFETY
+from pilewright.studies.verdicts import (
+    USUAL_FACTOR,
+    USUAL_FACTOR_OF_SAFETY,
+    FactorOfSafety,
+    Verdict,
+)
 
-_CAPACITY = "capacity_10pct_kn"
 _LONGEST_M, _LEAST_DIAMETERS = 100, 3
 _MOST_EXPLAINED = 30
 """How many different piles with no answer are told which lengths have one."""
 _BY_LENGTH = {"length_m", "length_to_diameter"}
-_SCANNED = (
-    "^(capacity_10pct_kn|classical_10pct_kn|design_10pct_kn|allowable_|factored_(10pct|"
-    "davisson|tension)|working_settlement_mm_high|utilisation|verdict$|range_)"
-)
+_BY_SIZE = [
+    *("capacity_10pct_kn", "capacity_10pct_kn_low", "capacity_10pct_kn_high"),
+    *("factored_10pct_kn", "factored_davisson_kn", "design_10pct_kn", "classical_10pct_kn"),
+    *("allowable_kn", "factored_tension_kn", "allowable_tension_kn", "design_settlement_mm"),
+    "range_status",
+]
 _FIXED_SOIL = Note(
     "fixed_soil", "With no log, the blow counts are taken to hold at every length.", "n_base"
 )
@@ -38,163 +50,143 @@ _FIXED_SOIL = Note(
 
 @dataclass(frozen=True)
 class PileJob:
-    """A site, a calculator, and any load tests, which update it for one schedule."""
+    """A site, the basis of its design, and any load tests, for one schedule."""
 
     site: Site
-    calculator: Calculator
+    basis: Basis
     load_tests: Source | None = None
     confirmed: bool = False
-    tested_sizes: Mapping[str, float] = field(default_factory=dict)
+    """Whether a test that looks like a wrong unit is to be used."""
+    tested_pile: Mapping[str, object] = field(default_factory=dict)
+    """What is given of the tested piles, besides their file."""
 
     def design(self, cases: Source) -> PileDesign:
         """The piles at their own lengths. One with no answer is told which lengths have one."""
         table = read_piles(cases)
-        given = _copy(table) if not table.faults else table
-        schedule = self._schedule(table)
-        job, tests, notes = self._tested(given)
-        if tests and self.site.holes[1:]:  # They may change which hole governs.
-            schedule = job._schedule(_copy(given))
-        design = PileDesign.of(
-            replace(schedule, notes=(*schedule.notes, *notes)), tests, job.calculator
-        )
-        design.table["range_note"] = job._with_lengths(given, design.table)
-        if (design.table["range_status"] == REFUSED).all():
-            _refuse(table, design)
-        return design if schedule.by_point else replace(design, scan=partial(job._by_length, given))
-
-    def _by_length(self, table: InputTable, position: int) -> pd.DataFrame | None:
-        """One pile at every length that has an answer, unless its inputs hold for one alone."""
-        pile = table.take(np.array([position]))
-        if not self.site.holes or not pile.blank("friction_length_m").all():
-            return None
-        scan = self._scan(pile, sizing.STEPS_M[self.calculator.units])
-        return sizing.answered_sizes(scan, "length", _CAPACITY, pile.rows)
+        schedule, basis, tests = self._prepared(table, sized=False)
+        design = PileDesign.of(schedule, basis, tests)
+        design.table["range_note"] = _with_lengths(schedule, basis, design.table)
+        _refuse_if_all(table, design)
+        return replace(design, scan=partial(_by_length, schedule, basis))
 
     def size(self, cases: Source, diameters_m: Sequence[float], step_m: float | None) -> PileDesign:
         """Each pile, at each diameter, at the shortest length that passes."""
         table = _to_size(cases, diameters_m)
-        job, tests, notes = self._tested(table)
-        checks, loads = job.calculator.checks, [c.name for c in LOADS[:3]] + ["load_kn"]
-        stated = {name: table[name] > 0 for name in loads}
-        table.reject(
-            ~np.any(list(stated.values()), axis=0),
-            "working_load_kn",
-            "give the load to size for, or a factored load",
-        )
-        if not checks.factor_of_safety and any(
-            stated[name].any() for name in stated if name != "factored_load_kn"
-        ):
-            checks = replace(checks, factor_of_safety=USUAL_FACTOR_OF_SAFETY)
-            job, notes = (
-                replace(job, calculator=replace(job.calculator, checks=checks)),
-                [*notes, USUAL_FACTOR],
-            )
-        notes += [] if self.site.holes or tests else [_FIXED_SOIL]
-        step_m = step_m or sizing.STEPS_M[job.calculator.units]
-        job._schedule(_at(_copy(table), np.full(len(table), 499.0)))  # for its faults
+        try:
+            schedule, basis, tests = self._prepared(table, sized=True)
+        except InputError as error:
+            raise InputError(*map(_once_each_row, error.faults)) from None
+        loads, notes = schedule.piles.loads, list(schedule.notes)
+        if not basis.safety and ((loads.working_kn > 0) | (loads.tension_kn > 0)).any():
+            basis = replace(basis, safety=FactorOfSafety(USUAL_FACTOR_OF_SAFETY))
+            notes.append(USUAL_FACTOR)
+        if not self.site.holes and not schedule.lacks_soil:
+            notes.append(_FIXED_SOIL)
+        rows = table.rows if table.rows.is_unique else pd.RangeIndex(len(table))
+        schedule = replace(schedule, inputs=schedule.inputs.set_axis(rows), notes=tuple(notes))
 
-        scan = job._scan(table, step_m)
-        length_m, said = sizing.chosen_sizes(scan, "length", _CAPACITY)
-        schedule = job._schedule(_at(table, length_m))
-        design = PileDesign.of(
-            replace(schedule, notes=(*schedule.notes, *notes)), tests, job.calculator
+        scans = _scan(schedule, np.arange(len(table)), basis, step_m)
+        length_m, said = scans.choose()
+        design = PileDesign.of(schedule.at_lengths(length_m), basis, tests)
+        _refuse_if_all(table, design, said)
+        return replace(design, table=scans.sized(design.table, said), by_size=scans.by_size(rows))
+
+    def _prepared(self, table: InputTable, sized: bool) -> tuple[Schedule, Basis, SiteTests | None]:
+        """The checked schedule, and the basis as any load tests update it."""
+        settle_levels(table, self.site.holes, self.site.hole)
+        if self.load_tests is None:
+            return self._schedule(table), self.basis, None
+        described = described_piles(table)
+        schedule = self._schedule(table)
+        tests = read_site_tests(
+            self.load_tests, described, self.site, self.basis, self.tested_pile, not sized
         )
-        if (design.table["range_status"] == REFUSED).all():
-            design.table["range_note"] += said
-            _refuse(table, design)
-        by_size = sizing.answered_sizes(scan, "length", _CAPACITY, table.rows)
-        results = sizing.with_sizes(design.table, "length", said, step_m)
-        return replace(design, table=results, by_size=by_size)
+        if not self.confirmed:
+            require_plausible(tests.points, self.basis.predictor.model)
+        return tests.named_in(schedule), tests.updating(self.basis), tests
 
     def _schedule(self, table: InputTable) -> Schedule:
-        return schedule_of(table, replace(self.site, reserve=self.calculator.reserve))
+        schedule = schedule_of(table, self.site)
+        _check_choices(schedule, self.site, self.basis)
+        return schedule
 
-    def _tested(self, table: InputTable) -> tuple["PileJob", LoadTests | None, list[Note]]:
-        """The job as its load tests update it, with those tests and the notes on them."""
-        if self.load_tests is None:
-            return self, None, []
-        tests, notes = read_site_tests(self.load_tests, table, self.site, self.tested_sizes)
-        if not self.confirmed:
-            require_plausible(tests, self.site.model)
-        model = replace(
-            self.calculator.model, predictor=self.calculator.predictor.with_load_tests(tests)
+
+def _check_choices(schedule: Schedule, site: Site, basis: Basis) -> None:
+    """Refuse a choice of the job that none of its piles can take."""
+    if schedule.by_point and (basis.safety or site.max_settlement_mm):
+        raise InputError(
+            "A factor of safety or a limit is for a pile's capacity; leave out the settlement.",
+            field="factor_of_safety" if basis.safety else "max_settlement_mm",
         )
-        return replace(self, calculator=replace(self.calculator, model=model)), tests, notes
-
-    def _scan(self, table: InputTable, step_m: float) -> pd.DataFrame:
-        """Brief answers for each pile at each length, indexed by its place in the table."""
-        ranges = self.calculator.predictor.range.tested.values()
-        longest_m = max(tested.span("length_m").limits[1] for tested in ranges)
-        if self.calculator.extrapolate or self.calculator.predictor.update:
-            longest_m = max(longest_m, _LONGEST_M)
-        settle_levels(levelled := _copy(table), self.site.holes, self.site.hole)
-        cutoff_m = np.fmax(levelled["cutoff_depth_m"], 0)
-        if self.site.holes:
-            level_m = np.nanmax(levelled["ground_level_m"], initial=-np.inf)
-            raised = (
-                max(level_m - (level_m if h.ground_level_m is None else h.ground_level_m), 0)
-                if np.isfinite(level_m)
-                else 0
-                for h in self.site.holes
-            )
-            ends = (
-                profile(h).end_m + by_m for h, by_m in zip(self.site.holes, raised, strict=True)
-            )
-            longest_m = min(longest_m + cutoff_m.max(), max(ends) + step_m)
-        least_m = cutoff_m + _LEAST_DIAMETERS * np.fmax(table["diameter_m"], 0.3)
-        lengths_m, parts = sizing.sizes_up_to(max(longest_m, least_m.max() + step_m), step_m), []
-        for rows, length_m in sizing.trials(len(table), lengths_m):
-            rows, length_m = (each[length_m >= least_m[rows]] for each in (rows, length_m))
-            trial = _at(table.take(rows), length_m)
-            trial.rows = pd.RangeIndex(len(rows))
-            answers = self.calculator.answers(self._schedule(trial), brief=True)
-            parts.append(answers.filter(regex=_SCANNED).assign(length_m=length_m).set_axis(rows))
-        return pd.concat(parts)
-
-    def _with_lengths(self, given: InputTable, results: pd.DataFrame) -> np.ndarray:
-        """The range's notes, with the lengths that can be answered where another may suit."""
-        notes, status = results["range_note"].to_numpy().copy(), results["range_status"].to_numpy()
-        rows = np.flatnonzero(
-            np.isin(status, (REFUSED, OUTSIDE)) & given.blank("friction_length_m")
+    loads = schedule.piles.loads
+    limited = loads.max_settlement_mm > 0
+    if limited.any() and not ((loads.working_kn > 0) | loads.pulled).any():
+        raise InputError(
+            "A limit on settlement needs a working load; give one.", field="working_load_kn"
         )
-        fields = _BY_LENGTH | ({"n_shaft", "n_base"} if self.site.holes else set())
-        rows = rows[
-            [
-                all(n.field in fields for n in notes[row] if n.code in (REFUSED, OUTSIDE))
-                for row in rows
-            ]
-        ]
-        if not len(rows):
-            return notes
-        ignored = [
-            "pile_id",
-            "length_m",
-            "settlement_mm",
-            "load_kn",
-            *(column.name for column in LOADS),
-        ]
-        piles = given.frame().iloc[rows].drop(columns=ignored)
-        which = pd.factorize(pd.util.hash_pandas_object(piles, index=False))[0]
-        bare = given.take(rows[np.unique(which, return_index=True)[1][:_MOST_EXPLAINED]])
-        for name in ignored[2:]:
-            bare[name] = np.full(len(bare), "" if name == "direction" else np.nan, bare[name].dtype)
-        checks = Checks(self.calculator.checks.factor_of_safety)
-        job = replace(self, calculator=replace(self.calculator, checks=checks))
-        scan = job._scan(bare, sizing.STEPS_M[self.calculator.units])
-        for place, own in scan.groupby(level=0):
-            said = sizing.scan_of(own, "length", _CAPACITY).answerable()
-            for row in rows[which == place]:
-                notes[row] += (said,)
+    sounded = [each for each in schedule.piles.piles.profile if each and each.is_sounding]
+    if basis.method == "cone" and not sounded and not any(h.sounding for h in site.holes):
+        text = "The cone methods need a sounding; give one with --borehole, or choose another."
+        raise InputError(text, field="method")
+
+
+def _scan(
+    schedule: Schedule, cases: np.ndarray, basis: Basis, step_m: float | None = None
+) -> sizing.Scans:
+    """The piles at some places in the schedule, at every length that may have an answer."""
+    scheduled = schedule.piles[cases]
+
+    def try_lengths(rows: np.ndarray, length_m: np.ndarray) -> sizing.Tried:
+        piles = scheduled[rows].at_lengths(length_m)
+        assessment = assess(piles, schedule.logs, basis)
+        checks = basis.checks(assessment.resistances, piles.loads)
+        verdict = Verdict.of(checks, schedule.unheeded[cases[rows]])
+        table = results.brief_results(assessment, piles.loads, basis)
+        answered = table["capacity_10pct_kn"].notna().to_numpy()
+        reasons = table["range_note"].to_numpy()
+        return sizing.Tried(table.filter(_BY_SIZE), answered, reasons, verdict)
+
+    step_m = step_m or sizing.STEPS_M[basis.units]
+    ranges = basis.predictor.range.tested.values()
+    longest_m = max(tested.span("length_m").limits[1] for tested in ranges)
+    if basis.extrapolate or basis.proofs:
+        longest_m = max(longest_m, _LONGEST_M)
+    longest_m += scheduled.cutoff_m.max()
+    if schedule.logs:
+        ends_m = [profile(hole).end_m for holes, _ in schedule.logs for hole in holes]
+        longest_m = min(longest_m, max(ends_m) + step_m)
+    least_m = scheduled.cutoff_m + _LEAST_DIAMETERS * np.fmax(scheduled.piles.diameter_m, 0.3)
+    return sizing.scan_sizes("length", least_m, longest_m, step_m, try_lengths)
+
+
+def _by_length(schedule: Schedule, basis: Basis, position: int) -> pd.DataFrame | None:
+    """One pile at every length that has an answer, if it stands in a log."""
+    if not schedule.logs or schedule.by_point:
+        return None
+    case = np.array([position])
+    return _scan(schedule, case, basis).by_size(schedule.inputs.index[case])
+
+
+def _with_lengths(schedule: Schedule, basis: Basis, table: pd.DataFrame) -> np.ndarray:
+    """The range's notes, with the lengths that can be answered where another may suit."""
+    notes = table["range_note"].to_numpy().copy()
+    fields = _BY_LENGTH | ({"n_shaft", "n_base"} if schedule.logs else set())
+    no_answer = (results.REFUSED, OUTSIDE)
+    rows = [
+        row
+        for row in np.flatnonzero(table["range_status"].isin(no_answer))
+        if all(note.field in fields for note in notes[row] if note.code in no_answer)
+    ]
+    if not rows:
         return notes
-
-
-def _copy(table: InputTable) -> InputTable:
-    return table.take(np.arange(len(table)))
-
-
-def _at(table: InputTable, length_m: np.ndarray) -> InputTable:
-    table["length_m"] = length_m
-    return table
+    scheduled = schedule.piles[rows].at_lengths(np.ones(len(rows)))
+    keys = distinct(scheduled.piles)[1], scheduled.log, scheduled.cutoff_m
+    which = pd.MultiIndex.from_arrays(keys).factorize()[0]
+    first = np.unique(which, return_index=True)[1][:_MOST_EXPLAINED]
+    for place, scan in enumerate(_scan(schedule, np.take(rows, first), basis).each):
+        for row in np.compress(which == place, rows):
+            notes[row] += (scan.answerable(),)
+    return notes
 
 
 def _to_size(cases: Source, diameters_m: Sequence[float]) -> InputTable:
@@ -202,9 +194,13 @@ def _to_size(cases: Source, diameters_m: Sequence[float]) -> InputTable:
     table = read_piles(cases, ["length_m"])
     for name in ("settlement_mm", "friction_length_m"):
         table.reject(~table.blank(name), name, "a pile that is to be sized has none; leave it out")
+    loads = ("working_load_kn", "factored_load_kn", "tension_load_kn", "load_kn")
+    unloaded = ~np.any([table[name] > 0 for name in loads], axis=0)
+    table.reject(unloaded, "working_load_kn", "give the load to size for, or a factored load")
     if table.has("length_m"):
         table.others["given_length_m"] = table["length_m"]
-        table["length_m"], _ = np.full(len(table), np.nan), table.headers.pop("length_m")
+        table["length_m"] = np.full(len(table), np.nan)
+        del table.headers["length_m"]
     if not len(diameters_m):
         return table
     for name in (
@@ -224,12 +220,22 @@ def _to_size(cases: Source, diameters_m: Sequence[float]) -> InputTable:
         raise InputError(f"A diameter is {bad[0]:g} m; check it and its unit.", field="diameter_m")
     table = table.take(np.arange(len(table)).repeat(len(diameters_m)))
     table["diameter_m"] = np.resize(np.array(diameters_m, dtype=float), len(table))
-    table.rows = table.rows if table.rows.is_unique else pd.RangeIndex(len(table))
     return table
 
 
-def _refuse(table: InputTable, design: PileDesign) -> None:
-    """Raise the log's refusals, when there is nothing else to give."""
-    for row, text in enumerate(design.results["range_note"]):
+def _once_each_row(fault: Note) -> Note:
+    """A fault that names each row once, though the row was tried at several diameters."""
+    if not isinstance(fault, Fault):
+        return fault
+    first, *others = dict.fromkeys([fault.row, *fault.more_rows])
+    return replace(fault, row=first, more_rows=tuple(others))
+
+
+def _refuse_if_all(table: InputTable, design: PileDesign, said: np.ndarray | None = None) -> None:
+    """Raise the log's refusals, with anything else that is `said`, if no pile has an answer."""
+    if not (design.table["range_status"] == results.REFUSED).all():
+        return
+    notes = design.table["range_note"].to_numpy()
+    for row, text in enumerate(note_texts(notes if said is None else notes + said, design.units)):
         table.add_fault("refused", text, [row])
     table.faults.check()

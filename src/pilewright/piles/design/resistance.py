@@ -1,104 +1,217 @@
-"""What a pile may be designed on: its learned capacity, held to the published method's."""
+"""The resistance that a design may rest on, from the ground, any load tests and the section."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from pilewright.errors import Note
-from pilewright.inputs.notes import row_notes
-from pilewright.piles.data.piles import NO_SOIL, Piles, Points
-from pilewright.piles.design.by_layer import shaft_layers
+from pilewright.inputs.checking import Batch
+from pilewright.piles.data.ground import least_of_each
+from pilewright.piles.data.piles import NO_SOIL, Points
+from pilewright.piles.design.batches import spread
+from pilewright.piles.design.estimates import Estimates, supported
+from pilewright.piles.design.proof import Proof, Proofs, either_factor
+from pilewright.piles.design.schedule import Loads
+from pilewright.piles.design.support import Support
 from pilewright.piles.fitted.predictor import PilePredictor
-from pilewright.piles.models.failure import CRITERIA, failure_mm
-from pilewright.piles.models.published import BY_LAYER, CLASSICAL, method_for, published_curves
-from pilewright.studies.predictor import Answers
+from pilewright.studies.verdicts import LEARNED, PUBLISHED
 
-LEARNED, PUBLISHED, TESTS = "learned", "published", "site tests"
-_FAR_ABOVE = 1.4
-_ABOVE_CLASSICAL = Note(
-    "above_classical",
-    f"The capacity is over {_FAR_ABOVE} times the classical one: check its friction against the "
-    "soil's strength.",
-)
+TESTS, SECTION, SETTLING = "site tests", "section", "settling ground"
 
 
-def with_design_values(
-    table: pd.DataFrame, piles: Piles, predictor: PilePredictor, answers: Answers, all_methods: bool
-) -> pd.DataFrame:
-    """Add to a table of capacities the published ones, and those that design may rest on.
+@dataclass(frozen=True, eq=False)
+class Resistance(Batch):
+    """The ultimate resistance of some piles in one direction and by one criterion.
 
-    That is the lesser of the two, unless tests on like piles support more: what they reached, or
-    the lower end of what is extrapolated from them. Their factors already allow for that.
+    It is the least of `learned_kn`, `cautious_kn` and `calculated_kn`, or `tested_kn` if there are
+    load tests, and never more than `section_kn`. A pile with no answer has NaN and "".
     """
-    evidence = predictor.update.evidence(piles) if predictor.update else None
-    like = evidence.trust == 1 if evidence else np.zeros(len(piles), dtype=bool)
-    ultimate_kn = table["capacity_10pct_kn"].to_numpy()
-    answered, found = ~np.isnan(ultimate_kn), dict[str, np.ndarray]()
-    published = _published(piles, answered & (piles.soil.n_origin != NO_SOIL), all_methods)
-    for name in CRITERIA:
-        learned_kn, factor = (
-            table[c].to_numpy() for c in (f"capacity_{name}_kn", f"resistance_factor_{name}")
+
+    ultimate_kn: np.ndarray
+    source: np.ndarray
+    resistance_factor: np.ndarray
+    learned_kn: np.ndarray
+    cautious_kn: np.ndarray
+    """Of a driven pile: a little above the lower end of the learned interval."""
+    calculated_kn: np.ndarray
+    tested_kn: np.ndarray
+    supported_kn: np.ndarray
+    """What the tests would support with no estimate of the ground."""
+    section_kn: np.ndarray
+    hole: np.ndarray
+    settling_m: np.ndarray
+
+    @property
+    def factored_kn(self) -> np.ndarray:
+        return self.resistance_factor * self.ultimate_kn
+
+    def least(self, case: np.ndarray) -> "Resistance":
+        """For each case, the least over its holes. The factor keeps the factored one least too."""
+        least = self[least_of_each(case, self.ultimate_kn)]
+        factored_kn = self.factored_kn[least_of_each(case, self.factored_kn)]
+        lower = factored_kn < least.factored_kn
+        factor = least.resistance_factor.copy()
+        factor[lower] = factored_kn[lower] / least.ultimate_kn[lower]
+        return replace(least, resistance_factor=factor)
+
+    def on_tests_alone(self, rows: np.ndarray) -> "Resistance":
+        """The same, but in the rows of a mask with no more than the tests support."""
+        lower = rows & ~(self.supported_kn >= self.ultimate_kn) & (self.ultimate_kn > 0)
+        supported_kn = np.where(self.supported_kn > 0, self.supported_kn, np.nan)
+        return replace(
+            self,
+            ultimate_kn=np.where(lower, supported_kn, self.ultimate_kn),
+            tested_kn=np.where(lower, supported_kn, self.tested_kn),
+            source=np.where(lower, TESTS, self.source),
         )
-        beyond, supported_kn = (
-            np.isnan(answers.numbers[f"resistance_factor_{name}"]),
-            np.zeros(len(piles)),
+
+
+@dataclass(frozen=True, eq=False)
+class Resistances(Batch):
+    """All that the checks need of some piles."""
+
+    at_10pct: Resistance
+    davisson: Resistance
+    tension: Resistance
+    """Only of those that have a load in tension."""
+    settlement_mm: np.ndarray
+    """The cautious settlement under the working load, of those that have a limit on it."""
+    capacity_kn: np.ndarray
+    """The learned capacity on the day, before any load test."""
+
+    @property
+    def by_criterion(self) -> dict[str, Resistance]:
+        return {"10pct": self.at_10pct, "davisson": self.davisson}
+
+    def least(self, case: np.ndarray) -> "Resistances":
+        """For each case, the worst of each value over its holes."""
+        return Resistances(
+            self.at_10pct.least(case),
+            self.davisson.least(case),
+            self.tension.least(case),
+            self.settlement_mm[least_of_each(case, -self.settlement_mm)],
+            self.capacity_kn[least_of_each(case, self.capacity_kn)],
         )
-        if evidence:
-            further = answers.numbers[f"capacity_{name}_settlement_mm"] > 1.001 * evidence.reach_mm
-            beyond = np.where(like, further, beyond)
-            least_kn = np.maximum(table[f"capacity_{name}_kn_low"], evidence.proved_kn)
-            supported_kn = like * np.where(further, least_kn, learned_kn)
-        own_kn = published[f"classical_{name}_kn"]
-        design_kn = np.minimum(learned_kn, np.fmax(own_kn, supported_kn))
-        tested = like & ((design_kn == learned_kn) | (design_kn == supported_kn))
-        governs = np.select(
-            [~answered, tested, design_kn < learned_kn], ["", TESTS, PUBLISHED], LEARNED
+
+    def on_tests_alone(self, rows: np.ndarray) -> "Resistances":
+        return replace(
+            self,
+            at_10pct=self.at_10pct.on_tests_alone(rows),
+            davisson=self.davisson.on_tests_alone(rows),
+            tension=self.tension.on_tests_alone(rows),
         )
-        found |= {
-            f"capacity_{name}_extrapolated": beyond,
-            f"factored_{name}_kn": factor * np.where(like, learned_kn, design_kn),
-            f"design_{name}_kn": design_kn,
-            "governed_by" if name == "10pct" else f"governed_by_{name}": governs.astype(object),
-        }
-    base_kn = ultimate_kn * (1 - table["capacity_10pct_shaft_share"])
-    far_above = (ultimate_kn > _FAR_ABOVE * published["classical_10pct_kn"]) & ~like
-    notes = table["notes"].to_numpy() + row_notes(len(table), {_ABOVE_CLASSICAL: far_above})
-    return table.assign(
-        **found, capacity_10pct_base_kpa=base_kn / piles.outline_m2, **published, notes=notes
+
+
+def resistances_of(
+    predictor: PilePredictor,
+    proofs: Proofs | None,
+    support: Support,
+    squash_kn: np.ndarray,
+    loads: Loads,
+) -> Resistances:
+    """The resistances of piles in their supporting ground. None of them may be refused."""
+    estimates = supported(predictor, support)
+    proof = proofs.proof(predictor, support, estimates) if proofs else None
+    if proof is not None:
+        estimates = replace(estimates, resistance_factor=_with_tests(estimates, proof))
+    at_10pct, davisson = (_resistance(k, estimates, proof, support, squash_kn) for k in (0, 1))
+
+    piles = support.piles
+    pulled = loads.in_tension & (piles.soil.n_origin != NO_SOIL)
+    lowered = None if proof is None else _only_lowering(proof[pulled])
+    in_tension = supported(predictor, support[pulled], pulled=True)
+    holding = replace(support[pulled], founded=pulled[pulled])
+    tension = _resistance(0, in_tension, lowered, holding, squash_kn[pulled])
+
+    capacity_kn = estimates.learned_kn[:, 0].copy()
+    if (unlike := support.top_m > 0).any():
+        on_the_day = piles[unlike]
+        capacity_kn[unlike] = predictor.model.load_kn(
+            Points(on_the_day, 100 * on_the_day.diameter_m)
+        )
+    settlement_mm = _settlement_mm(predictor, proof, support, loads)
+    return Resistances(at_10pct, davisson, spread(tension, pulled), settlement_mm, capacity_kn)
+
+
+def _with_tests(estimates: Estimates, proof: Proof) -> np.ndarray:
+    """The untested resistance factors. With a similar test, a criterion has the other's if none."""
+    factors = estimates.resistance_factor
+    return np.where(proof.carried_kn > 0, either_factor(factors), factors)
+
+
+def _only_lowering(proof: Proof) -> Proof:
+    """A test in compression supports nothing in tension, but may tell against the ground."""
+    nothing = np.zeros_like(proof.supported_kn)
+    return replace(proof, supported_kn=nothing, factored_kn=nothing)
+
+
+def _resistance(
+    column: int, estimates: Estimates, proof: Proof | None, support: Support, squash_kn: np.ndarray
+) -> Resistance:
+    """The resistance by the criterion in one column of the estimates."""
+    no_soil = support.piles.soil.n_origin == NO_SOIL
+    learned_kn = np.where(no_soil, np.nan, estimates.learned_kn[:, column])
+    calculated_kn = np.where(no_soil, np.nan, estimates.calculated_kn[:, column])
+    cautious_kn = np.where(no_soil, np.nan, estimates.cautious_kn[:, 0])
+    lesser_kn = np.minimum(learned_kn, calculated_kn)
+    ground_kn = np.minimum(lesser_kn, cautious_kn)
+    source = np.where(calculated_kn == ground_kn, PUBLISHED, LEARNED).astype(object)
+
+    tested_kn = supported_kn = earned_kn = np.full(len(support), np.nan)
+    if proof is not None:
+        lesser_kn = np.minimum(
+            learned_kn * proof.learned_share[:, column], lesser_kn * proof.lesser_share[:, column]
+        )
+        supported_kn = proof.supported_kn[:, column]
+        tested_kn = np.fmax(np.minimum(lesser_kn, cautious_kn), supported_kn)
+        tested_kn[no_soil & support.founded & (supported_kn == 0)] = np.nan
+        source[~np.isclose(tested_kn, ground_kn, rtol=1e-6)] = TESTS
+        ground_kn = tested_kn
+        of_section_kn = proof.most_factor[:, column] * squash_kn
+        earned_kn = np.minimum(proof.factored_kn[:, column], of_section_kn)
+
+    ultimate_kn = np.minimum(ground_kn, squash_kn)
+    source[squash_kn < ground_kn] = SECTION
+    source[~support.founded] = SETTLING
+
+    # The model's factor allows for its scatter itself, so it applies before `cautious_kn`.
+    factor = estimates.resistance_factor[:, column].copy()
+    factored_kn = factor * np.minimum(lesser_kn, squash_kn)
+    factored_kn = np.where(earned_kn > 0, np.fmax(factored_kn, earned_kn), factored_kn)
+    np.divide(factored_kn, ultimate_kn, out=factor, where=ultimate_kn > 0)
+    return Resistance(
+        ultimate_kn=ultimate_kn,
+        source=source,
+        resistance_factor=factor,
+        learned_kn=learned_kn,
+        cautious_kn=np.where(np.isinf(cautious_kn) | ~support.founded, np.nan, cautious_kn),
+        calculated_kn=calculated_kn,
+        tested_kn=tested_kn,
+        supported_kn=supported_kn,
+        section_kn=squash_kn,
+        hole=support.grounds.hole,
+        settling_m=support.settling_m,
     )
 
 
-def _published(piles: Piles, answered: np.ndarray, all_methods: bool) -> dict[str, np.ndarray]:
-    """The capacities by the method for each pile's ground, and at 10% by the others."""
-    own, some = method_for(piles), piles[answered]
-    load_at, found = published_curves(some).load_kn, {}
-    for name in CRITERIA:
-        found[f"classical_{name}_kn"] = np.full(len(piles), np.nan)
-        found[f"classical_{name}_kn"][answered] = load_at(failure_mm(name, some, load_at))
-    found["classical_method"] = np.where(answered, own, "").astype(object)
-    for key in BY_LAYER if all_methods else ():
-        load_kn = found[f"classical_{key}_10pct_kn"] = np.where(
-            own == key, found["classical_10pct_kn"], np.nan
-        )
-        if key != "cone" and (rows := answered & (own != key)).any():
-            load_kn[rows] = CLASSICAL[key].load_kn(
-                Points(piles[rows], 100 * piles.diameter_m[rows])
-            )
-    return found
+def _settlement_mm(
+    predictor: PilePredictor, proof: Proof | None, support: Support, loads: Loads
+) -> np.ndarray:
+    """The upper end of the settlement's interval, with no friction from settling ground.
 
-
-def layers_of(predictor: PilePredictor, piles: Piles, capacity_kn: np.ndarray) -> pd.DataFrame:
-    """`shaft_layers` that add up to the shafts' share of some capacities, and the load below."""
-    at_mm = 100 * piles.diameter_m
-    untested_kn = predictor.model.load_kn(Points(piles, at_mm))
-    layers = shaft_layers(predictor.model, piles, capacity_kn / untested_kn)
-    above_kn = layers["shaft_kn"].groupby(layers["pile"]).cumsum()
-    return layers.assign(load_below_kn=capacity_kn[layers["pile"]] - above_kn)
-
-
-def tension_kn(predictor: PilePredictor, piles: Piles, capacity_kn: np.ndarray) -> np.ndarray:
-    """The shaft's capacity in tension, from learned and from published friction: (2, piles)."""
-    found = np.full((2, len(piles)), np.nan)
-    if (rows := ~np.isnan(capacity_kn) & (piles.soil.n_origin != NO_SOIL)).any():
-        layers = layers_of(predictor, piles[rows], capacity_kn[rows])
-        found[:, rows] = layers.groupby("pile")[["tension_kn", "classical_tension_kn"]].sum().T
-    return found
+    Load tests lower it only if a similar pile has carried the load, and no ground settles.
+    """
+    settlement_mm = np.full(len(support), np.nan)
+    asked = ~np.isnan(loads.max_settlement_mm + loads.working_kn)
+    by_ground = asked & support.founded & (support.piles.soil.n_origin != NO_SOIL)
+    if proof is not None and asked.any():
+        updated_mm = predictor.cautious_settlement_mm(support.piles[asked], loads.working_kn[asked])
+        settlement_mm[asked] = updated_mm
+        settles = support.settling_m > support.piles.head_depth_m
+        by_ground &= settles | (proof.carried_kn[:, 0] < loads.working_kn * (1 - 1e-6))
+    if by_ground.any():
+        piles = support.piles.supported_below(support.top_m)[by_ground]
+        untested = replace(predictor, update=None)
+        untested_mm = untested.cautious_settlement_mm(piles, loads.working_kn[by_ground])
+        settlement_mm[by_ground] = np.fmax(settlement_mm[by_ground], untested_mm)
+    settlement_mm[asked & ~support.founded] = np.inf
+    return settlement_mm

@@ -1,27 +1,24 @@
-"""An engineer's piles, checked and put in their ground."""
+"""An engineer's piles and their loads, read and checked. Nothing later checks them again."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from pilewright.errors import InputError, Note
 from pilewright.ground.logs import HOLE, Hole
-from pilewright.inputs.checking import InputTable
+from pilewright.inputs.checking import Batch, InputTable
 from pilewright.inputs.columns import LOAD_REMEDY, Column
 from pilewright.inputs.tables import Source, read_table
 from pilewright.piles.data import columns
 from pilewright.piles.data.cases import completed_frame
 from pilewright.piles.data.geometry import complete_geometry
-from pilewright.piles.data.ground import Grounds
-from pilewright.piles.data.piles import NO_SOIL, Piles, Points
-from pilewright.piles.data.soil import STAND_IN, attach_soil
-from pilewright.piles.design import levels
-from pilewright.piles.models.protocol import PileModel
-from pilewright.studies.design import join_answers, unused_columns
-from pilewright.studies.verdicts import unheeded
+from pilewright.piles.data.piles import NO_SOIL, Piles
+from pilewright.piles.data.soil import STAND_IN, check_soil
+from pilewright.piles.design import levels, section
+from pilewright.studies.design import unused_columns
+from pilewright.studies.unheeded import unheeded
 
 MOST_CURVES = 100_000
 TENSION = "tension"
@@ -43,11 +40,16 @@ LOADS = (
     Column.measure("max_settlement_mm", 1000, "settlement limit", "allowable settlement"),
 )
 """What a pile is checked against."""
+SETTLING_DEPTH = Column.measure(
+    "settling_depth_m", 200, "depth of settling ground", "downdrag depth", zero=True
+)
 _COLUMNS = (
     *(columns.PILE_ID, columns.SITE_ID, HOLE),
     *(replace(column, required=False) for column in (columns.SETTLEMENT, columns.LOAD)),
     *LOADS,
     *levels.COLUMNS,
+    SETTLING_DEPTH,
+    section.STRENGTH,
     *columns.PILE,
 )
 _SOIL = [column.name for column in columns.SOIL if column.name != "n_origin"]
@@ -55,15 +57,63 @@ _SOIL = [column.name for column in columns.SOIL if column.name != "n_origin"]
 
 @dataclass(frozen=True)
 class Site:
-    """Where piles stand, and the model that says which of the `holes` is weakest."""
+    """Where piles stand, and what holds for those whose rows do not say."""
 
-    holes: Sequence[Hole]
-    hole: str | None
-    model: PileModel
+    holes: Sequence[Hole] = ()
+    hole: str | None = None
     tested: bool = False
     """Whether it has load tests, with which its piles need no soil."""
-    reserve: Callable[[Piles, pd.DataFrame], np.ndarray] | None = None
-    """Ranks holes for piles under their `LOADS`, in place of the model's capacity."""
+    settling_depth_m: float | None = None
+    max_settlement_mm: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_settlement_mm is not None and not 0 < self.max_settlement_mm <= 1000:
+            raise InputError(
+                f"The most settlement is {self.max_settlement_mm:g} mm; give up to 1,000.",
+                field="max_settlement_mm",
+            )
+        if self.settling_depth_m is not None and not 0 <= self.settling_depth_m <= 200:
+            raise InputError(
+                f"The settling depth is {self.settling_depth_m:g} m; give 0 to 200 m.",
+                field="settling_depth_m",
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Loads(Batch):
+    """What each of some piles is checked against, with NaN where nothing is given."""
+
+    working_kn: np.ndarray
+    """In compression."""
+    tension_kn: np.ndarray
+    """A working load."""
+    factored_kn: np.ndarray
+    max_settlement_mm: np.ndarray
+    pulled: np.ndarray
+    """Whether it has no load in compression. Its factored load is then in tension."""
+
+    @property
+    def in_tension(self) -> np.ndarray:
+        return self.pulled | ~np.isnan(self.tension_kn)
+
+
+@dataclass(frozen=True, eq=False)
+class ScheduledPiles(Batch):
+    """Checked piles from ground level to their tips, before they are put in a hole."""
+
+    piles: Piles
+    cutoff_m: np.ndarray
+    settling_m: np.ndarray
+    """The depth of the settling ground where the engineer gives it, or else NaN."""
+    squash_kn: np.ndarray
+    log: np.ndarray
+    """The place of each pile's holes in its schedule's `logs`, or -1 if it has its own soil."""
+    loads: Loads
+
+    def at_lengths(self, length_m: np.ndarray) -> "ScheduledPiles":
+        """The same piles at other lengths, with friction all along them."""
+        soil = replace(self.piles.soil, friction_length_m=np.full(len(self), np.nan))
+        return replace(self, piles=replace(self.piles, length_m=length_m, soil=soil))
 
 
 @dataclass(frozen=True)
@@ -71,40 +121,34 @@ class Schedule:
     """The piles to design, one to a row of `inputs`."""
 
     inputs: pd.DataFrame
-    grounds: Grounds
+    """Their columns, given or derived, with blanks for any soil that a log will give."""
+    piles: ScheduledPiles
+    logs: Sequence[tuple[Sequence[Hole], str]]
+    """Each different set of holes that some piles stand in, with any hole that they name."""
     unheeded: np.ndarray
     """Each row's notes on columns that would change its answer, and are not understood."""
     notes: tuple[Note, ...]
 
-    @cached_property
-    def piles(self) -> Piles:
-        """The checked piles, below any cut-off. All are taken to share a site, so none is named."""
-        return Piles.of(self.inputs.assign(site_id="")).below(self.grounds.shafts.top_m)
-
-    @cached_property
-    def answerable(self) -> np.ndarray:
-        return ~self.grounds.refused
-
     @property
     def lacks_soil(self) -> bool:
         """Whether the piles have no soil, so that load tests alone answer for them."""
-        return bool((self.inputs["n_origin"] == NO_SOIL).all())
+        return bool((self.piles.piles.soil.n_origin == NO_SOIL).all())
 
     @property
     def by_point(self) -> bool:
         """Whether each row asks for the load at a settlement of its own."""
         return "settlement_mm" in self.inputs
 
+    def at_lengths(self, length_m: np.ndarray) -> "Schedule":
+        inputs = self.inputs.assign(length_m=length_m)
+        return replace(self, inputs=inputs, piles=self.piles.at_lengths(length_m))
+
     def without_points(self) -> "Schedule":
         """The schedule without its settlements, and without the rows that they alone set apart."""
-        if not self.by_point:
-            return self
-        repeated = self.inputs.filter(
-            ["pile_id", "hole", "profile", "cutoff_depth_m", *columns.COMPLETED]
-        ).duplicated()
-        kept = np.flatnonzero(~repeated)
-        inputs = self.inputs.iloc[kept].drop(columns="settlement_mm")
-        return Schedule(inputs, self.grounds[kept], self.unheeded[kept], self.notes)
+        names = ["pile_id", "hole", "profile", "ground_level_m", "cutoff_depth_m", "soil_class"]
+        kept = ~self.inputs.filter([*names, *columns.COMPLETED]).duplicated().to_numpy()
+        inputs = self.inputs[kept].drop(columns="settlement_mm")
+        return replace(self, inputs=inputs, piles=self.piles[kept], unheeded=self.unheeded[kept])
 
 
 def read_piles(cases: Source, optional: Collection[str] = ()) -> InputTable:
@@ -120,52 +164,78 @@ def read_piles(cases: Source, optional: Collection[str] = ()) -> InputTable:
 
 
 def schedule_of(table: InputTable, site: Site, mixed: bool = False) -> Schedule:
-    """Complete a table's piles, in place, and attach their soil. `attach_soil` explains `mixed`."""
+    """Complete and check a table's piles, in place. `check_soil` explains `mixed`.
+
+    Its levels must have been settled. A pile that is to be sized has no length yet.
+    """
     unstated = table.fill("material", "concrete")
     table.assume(unstated, "material", "The pile is taken to be of concrete.")
-    levels.settle_levels(table, site.holes, site.hole)
     complete_geometry(table)
+    squash_kn = section.squash_load_kn(table)
     if site.tested and not site.holes and all(table.blank(name).all() for name in _SOIL):
-        for name, value in (STAND_IN | {"high_plasticity": 0.0}).items():
-            table.fill(name, value)
-        table["n_origin"] = np.full(len(table), NO_SOIL, object)
-        text = "No soil is given, so the answer rests on the load tests alone."
-        table.assume(np.full(len(table), True), "n_shaft", text)
-
-    def reserve(piles: Piles, rows: np.ndarray) -> np.ndarray:
-        if site.reserve and not by_point:
-            loads = {column.name: table[column.name][rows] for column in LOADS}
-            if not table.has("working_load_kn"):
-                loads["working_load_kn"] = table["load_kn"][rows]
-            return site.reserve(piles, pd.DataFrame(loads))
-        return site.model.load_kn(Points(piles, 100 * piles.diameter_m))
-
+        _stand_in_for_soil(table)
+    choices = check_soil(table, site.holes, site.hole, mixed=mixed)
+    log = np.full(len(table), -1)
+    for place, (rows, _, _) in enumerate(choices):
+        log[rows] = place
     by_point = not table.blank("settlement_mm").all()
-    grounds = attach_soil(table, site.holes, site.hole, mixed=mixed, reserve=reserve)
     if by_point:
-        reason = "give one in every row, or in none"
-        table.reject(table.blank("settlement_mm"), "settlement_mm", reason)
-        pulled = (table["direction"] == TENSION) | (table["tension_load_kn"] > 0)
-        table.reject(pulled, "settlement_mm", "a pile in tension has no curve; leave this out")
+        _check_points(table)
 
-    derived = [c.name for c in levels.COLUMNS if not table.blank(c.name).all()]
+    derived = [column.name for column in levels.COLUMNS if not table.blank(column.name).all()]
     inputs = completed_frame(table, [*derived, *(["hole"] if site.holes else [])])
-    if "ground_level_m" in derived:
-        inputs = join_answers(
-            inputs,
-            pd.DataFrame({"toe_level_m": (inputs["ground_level_m"] - inputs["length_m"]).round(9)}),
-        )
-    unused = {"hole": not site.holes} | {column.name: by_point for column in LOADS}
-    unused["load_kn"] = by_point or table.has("working_load_kn")
+    load_is_working = not by_point and not table.has("working_load_kn")
+    if load_is_working:
+        inputs = inputs.rename(columns={"load_kn": "working_load_kn"})
     if not by_point:
         inputs = inputs.drop(columns="settlement_mm", errors="ignore")
-    if not unused["load_kn"]:
-        inputs = inputs.rename(columns={"load_kn": "working_load_kn"})
-    names = [name for name in unused if unused[name] and table.has(name)] + table.ignored
-    second_load = (
-        {table.headers["load_kn"]: table["load_kn"]}
-        if table.has("load_kn") and unused["load_kn"] and not by_point
-        else {}
+    table.fill(SETTLING_DEPTH.name, site.settling_depth_m, site.settling_depth_m is not None)
+    piles = ScheduledPiles(
+        Piles.of(inputs.assign(site_id="")),  # All are taken to share a site.
+        np.fmax(table["cutoff_depth_m"], 0),
+        table[SETTLING_DEPTH.name],
+        squash_kn,
+        log,
+        _loads(inputs.iloc[:, :0] if by_point else inputs, site.max_settlement_mm),
     )
-    warnings = unheeded(replace(table, others=table.others | second_load))
-    return Schedule(inputs, grounds, warnings, unused_columns(names, table.file))
+
+    unused = [column.name for column in LOADS] if by_point else []
+    unused += [] if site.holes else ["hole"]
+    unused += [] if load_is_working else ["load_kn"]
+    notes = unused_columns([*filter(table.has, unused), *table.ignored], table.file)
+    others = dict(table.others)
+    if table.has("load_kn") and not load_is_working and not by_point:
+        others[table.headers["load_kn"]] = table["load_kn"]
+    logs = [(holes, name) for _, holes, name in choices]
+    return Schedule(inputs, piles, logs, unheeded(replace(table, others=others)), notes)
+
+
+def _stand_in_for_soil(table: InputTable) -> None:
+    for name, value in (STAND_IN | {"high_plasticity": 0.0}).items():
+        table.fill(name, value)
+    table["n_origin"] = np.full(len(table), NO_SOIL, object)
+    text = "No soil is given, so the answer rests on the load tests alone."
+    table.assume(np.full(len(table), True), "n_shaft", text)
+
+
+def _check_points(table: InputTable) -> None:
+    table.reject(table.blank("settlement_mm"), "settlement_mm", "give one in every row, or in none")
+    pulled = (table["direction"] == TENSION) | (table["tension_load_kn"] > 0)
+    table.reject(pulled, "settlement_mm", "a pile in tension has no curve; leave this out")
+
+
+def _loads(inputs: pd.DataFrame, max_settlement_mm: float | None) -> Loads:
+    """The loads of some rows. A load of 0 is no load."""
+    names = ["working_load_kn", "tension_load_kn", "factored_load_kn", "max_settlement_mm"]
+    given = inputs.reindex(columns=names).astype(float).replace(0, np.nan)
+    working_kn, tension_kn, factored_kn, limit_mm = given.to_numpy().T
+    direction = inputs.reindex(columns=["direction"])["direction"].to_numpy(object)
+    pushed = (working_kn > 0) | (factored_kn > 0) | (direction == "compression")
+    pulled = (direction == TENSION) | ((tension_kn > 0) & ~pushed)
+    return Loads(
+        working_kn=np.where(pulled, np.nan, working_kn),
+        tension_kn=np.where(pulled, np.fmax(tension_kn, working_kn), tension_kn),
+        factored_kn=factored_kn,
+        max_settlement_mm=np.where(np.isnan(limit_mm), max_settlement_mm or np.nan, limit_mm),
+        pulled=pulled,
+    )

@@ -1,7 +1,7 @@
-"""Load tests on a design's own piles, or on others of their site."""
+"""Load tests on a design's own piles, or on others of their site, each put on its pile."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from typing import Any
 
@@ -15,11 +15,17 @@ from pilewright.inputs.tables import Source
 from pilewright.piles.data import columns
 from pilewright.piles.data.capacities import capacity_settlement_mm
 from pilewright.piles.data.curves import MeasuredCurve, read_curves
+from pilewright.piles.data.ground import MOST_HOLES_TRIED
 from pilewright.piles.data.measured import check_proportions
-from pilewright.piles.data.piles import NO_SOIL, LoadTests, Piles, Points
+from pilewright.piles.data.piles import NO_SOIL, LoadTests, Points
 from pilewright.piles.data.tested_piles import merged
 from pilewright.piles.design import levels
-from pilewright.piles.design.schedule import Site, read_piles, schedule_of
+from pilewright.piles.design.assessment import Basis
+from pilewright.piles.design.estimates import in_compression
+from pilewright.piles.design.proof import Proofs
+from pilewright.piles.design.schedule import Schedule, Site, read_piles, schedule_of
+from pilewright.piles.design.support import Support, supporting_ground
+from pilewright.piles.fitted.update.constants import same_type
 from pilewright.piles.models.protocol import PileModel
 
 _MOST_PILES, _MOST_READINGS = 100, 10_000
@@ -43,21 +49,75 @@ _OF_ITS_SIZE = {
     "friction_length_m",
 }
 _OF_ITS_MATERIAL = {column.name for column in columns.SECTION} - {"diameter_m"}
+_CUTOFFS = {"cutoff_level_m", "cutoff_depth_m"}
+_UNNAMED = "The tested pile"
+"""The name of a pile that has none, and of its own test."""
+_IN_WORDS = {
+    "installation": "installation",
+    **dict.fromkeys(_OF_ITS_MATERIAL | _OF_ITS_SIZE, "section"),
+    "material": "material",
+    "diameter_m": "diameter",
+    "length_m": "length",
+    "free_length_m": "length above ground",
+    "cutoff_depth_m": "length above ground",
+    "friction_length_m": "length with friction",
+    "ground_level_m": "ground level",
+    **dict.fromkeys(_SOIL, "soil"),
+    "hole": "hole",
+}
+"""What a tested pile may take from a scheduled one."""
+
+
+@dataclass(frozen=True)
+class SiteTests:
+    """A site's tests: their loading points, their piles, and notes on how they were read."""
+
+    points: LoadTests
+    """With each pile in the strongest hole that it may have stood in."""
+    support: Support
+    """Each pile in the few strongest, in order of `case`."""
+    notes: tuple[Note, ...]
+    may_be_own: bool
+
+    def updating(self, basis: Basis) -> Basis:
+        """The basis with these tests, in the learned curve and as proof."""
+        predictor = basis.predictor.with_load_tests(self.points)
+        proofs = Proofs.of(predictor, self.support, self.may_be_own)
+        return replace(basis, model=replace(basis.model, predictor=predictor), proofs=proofs)
+
+    def named_in(self, schedule: Schedule) -> Schedule:
+        """The schedule, in which a pile with no name goes by that of its own test."""
+        piles, tested = schedule.piles.piles, self.support.piles
+        own = (piles.pile_id == "") & same_type(piles, tested[tested.pile_id == _UNNAMED]).any(1)
+        named = replace(piles, pile_id=np.where(own & self.may_be_own, _UNNAMED, piles.pile_id))
+        return replace(schedule, piles=replace(schedule.piles, piles=named))
+
+
+def described_piles(table: InputTable) -> pd.DataFrame:
+    """The different piles of a schedule as it gives them, before anything is derived."""
+    names = ["pile_id", *(column.name for column in _DESCRIBED)]
+    given = pd.DataFrame({name: table[name].copy() for name in names})
+    return given.replace("", None).drop_duplicates()
 
 
 def read_site_tests(
-    source: Source, scheduled: InputTable, site: Site, sizes: Mapping[str, float]
-) -> tuple[LoadTests, list[Note]]:
-    """The loading points of a site's tests, each on its pile, and notes on how they were read.
+    source: Source,
+    scheduled: pd.DataFrame,
+    site: Site,
+    basis: Basis,
+    typed: Mapping[str, Any],
+    may_be_own: bool,
+) -> SiteTests:
+    """Read a site's tests, and put each on its pile.
 
-    A tested pile is as its file describes it, with any `sizes` that the file does not give.
+    A tested pile is as its file describes it, with anything `typed` that the file does not give.
     For the rest it is as the `scheduled` pile of its name or, failing that, as those nearest in
-    size, which must agree.
+    size, which must agree. It starts at ground level, and takes its hole from no pile but itself.
     """
     file = fspath(source) if isinstance(source, str | PathLike) else "The load tests"
     curves, notes = read_curves(source, _DESCRIBED, capacities=True)
     for place, curve in enumerate(curves):
-        sources = {"what was typed": sizes, "the file": curve.described}
+        sources = {"what was typed": typed, "the file": curve.described}
         described, clashes = merged(curve.pile_id, sources)
         curves[place] = replace(curve, described=described)
         notes += clashes
@@ -71,63 +131,53 @@ def read_site_tests(
             code="too_large",
             file=file,
         )
-    names = ["pile_id", *(column.name for column in _DESCRIBED)]
-    given = scheduled.frame(names).replace("", None).drop_duplicates()
-    rows = [_tested_pile(curve, given, file) for curve in curves]
-    sites = {*given["site_id"].dropna(), *(row.get("site_id") for row in rows)} - {None}
+    rows = [_tested_pile(curve, scheduled, site.hole, may_be_own, file) for curve in curves]
+    sites = {*scheduled["site_id"].dropna(), *(row.get("site_id") for row in rows)} - {None}
     if len({str(name).casefold() for name in sites}) > 1:
         raise InputError(
             f"The piles and load tests name {len(sites)} sites, and a test tells only of its own; "
             "predict one site at a time.",
             field="site_id",
         )
-    piles = _placed(rows, curves, site, file)[
-        np.arange(len(curves)).repeat([k.sum() for k in kept])
-    ]
+    support = _placed(rows, curves, site, basis, file)
+    strongest = support[np.diff(support.case, prepend=-1) > 0]
+    notes = [*notes, *_assumptions(rows, curves, strongest, scheduled)]
+
+    piles = strongest.piles[np.arange(len(curves)).repeat([own.sum() for own in kept])]
     load_kn, settlement_mm, criterion = (
         np.concatenate([getattr(curve, name)[own] for curve, own in zip(curves, kept, strict=True)])
         for name in ("load_kn", "settlement_mm", "criterion")
     )
     at_mm = capacity_settlement_mm(Points(piles, settlement_mm, criterion=criterion), load_kn)
-    return LoadTests(piles, at_mm, load_kn, criterion=criterion), notes
+    points = LoadTests(piles, at_mm, load_kn, criterion=criterion)
+    return SiteTests(points, support, tuple(notes), may_be_own)
 
 
-def _tested_pile(curve: MeasuredCurve, given: pd.DataFrame, file: str) -> dict[str, Any]:
+def _tested_pile(
+    curve: MeasuredCurve, scheduled: pd.DataFrame, hole: str | None, may_be_own: bool, file: str
+) -> dict[str, Any]:
+    """The columns of one test's pile. `hole` is that of any scheduled pile which names none."""
     own, name = dict(curve.described), curve.pile_id
-    named = given["pile_id"].fillna("").str.casefold() == name.casefold()
-    near = given[named] if name and named.any() else given
-    for column in ("installation", "material"):
-        near = (
-            near[near[column] == own[column]] if (near[column] == own.get(column)).any() else near
-        )
-    gaps = sum(
-        (np.abs(np.log(near[c] / own[c])).fillna(0) for c in _SIZES if c in own),
-        pd.Series(0.0, near.index),
-    )
-    near, is_it = (
-        near[gaps <= gaps.min() + 1e-9],
-        (not name or named.any()) and gaps.min() <= _AS_BUILT,
-    )
+    named = scheduled["pile_id"].fillna("").str.casefold() == name.casefold()
+    near, gap = _nearest(scheduled[named] if name and named.any() else scheduled, own)
     first = near.iloc[0].dropna().to_dict()
-    if (
-        is_it
-        and len(near) == 1
-        and first["installation"] == own.get("installation", first["installation"])
-    ):
-        return _require_length({c: own[c] for c in _SIZES if c in own} | first, name, file)
+    same_method = first["installation"] == own.get("installation", first["installation"])
+    is_it = may_be_own and (not name or named.any()) and gap <= _AS_BUILT and same_method
+    not_taken = _CUTOFFS if first.get("cutoff_depth_m", 0) >= 0 or _CUTOFFS & {*own} else set()
+    if is_it and len(near) == 1:
+        pile = {"pile_id": _UNNAMED} | ({"hole": hole} if hole else {}) | first
+        stated = {column: own[column] for column in own.keys() & {*_CUTOFFS, "hole"}}
+        return {column: pile[column] for column in pile.keys() - not_taken} | stated
 
-    replaced = {"pile_id", "site_id", *own} | (_SOIL if own.keys() & _SOIL else set())
-    replaced |= _OF_ITS_SIZE if gaps.min() > 0 else set()
-    replaced |= (
-        _OF_ITS_MATERIAL
-        if own.get("material", "") not in ("", first.get("material", "concrete"))
-        else set()
-    )
-    differing = [
-        column
-        for column in near.columns.difference(replaced)
-        if near[column].nunique(dropna=False) > 1
-    ]
+    not_taken = not_taken | {"pile_id", "site_id", "hole", *own}
+    if own.keys() & _SOIL:
+        not_taken |= _SOIL
+    if gap > 0:
+        not_taken |= _OF_ITS_SIZE
+    if own.get("material", "") not in ("", first.get("material", "concrete")):
+        not_taken |= _OF_ITS_MATERIAL
+    others = near.columns.difference([*not_taken])
+    differing = [column for column in others if near[column].nunique(dropna=False) > 1]
     if differing or (not name and len(near) > 1):
         what = f", or give its {' and '.join(differing[:3])} in this one" if differing else ""
         raise InputError(
@@ -135,34 +185,83 @@ def _tested_pile(curve: MeasuredCurve, given: pd.DataFrame, file: str) -> dict[s
             f"same pile_id{what}.",
             field="pile_id",
         )
-    if not given[list(_SOIL - {"hole", "n_origin"})].notna().any(axis=None):
+    means = [*_SOIL - {"hole", "n_origin"}]
+    if not scheduled[means].notna().any(axis=None):
         own = {column: value for column, value in own.items() if column not in _SOIL - {"hole"}}
-    rest = {column: value for column, value in first.items() if column not in replaced}
-    return _require_length(rest | own | {"pile_id": name or "the tested pile"}, name, file)
-
-
-def _require_length(pile: dict[str, Any], name: str, file: str) -> dict[str, Any]:
+    pile = {column: first[column] for column in first.keys() - not_taken} | own
     if "length_m" not in pile:
         raise InputError(
             f"{file} must give the length of the tested pile {name}".strip()
             + ", or else give --tested-length.",
             field="tested_length_m",
         )
-    return pile
+    return pile | {"pile_id": name or "the tested pile"}
+
+
+def _nearest(piles: pd.DataFrame, own: Mapping[str, Any]) -> tuple[pd.DataFrame, float]:
+    """The piles that are most like a tested one, and how far they are from it in log size."""
+    for column in ("installation", "material"):
+        if (same := piles[column] == own.get(column)).any():
+            piles = piles[same]
+    gaps = pd.Series(0.0, piles.index)
+    for column in own.keys() & _SIZES:
+        gaps += np.abs(np.log(piles[column] / own[column])).fillna(0)
+    return piles[gaps <= gaps.min() + 1e-9], gaps.min()
 
 
 def _placed(
-    rows: list[dict[str, Any]], curves: Sequence[MeasuredCurve], site: Site, file: str
-) -> Piles:
-    """The tested piles in their ground, by the steps that any pile takes."""
+    rows: list[dict[str, Any]], curves: Sequence[MeasuredCurve], site: Site, basis: Basis, file: str
+) -> Support:
+    """The tested piles in their ground, by the steps that any pile takes, strongest hole first."""
     table = read_piles(pd.DataFrame(rows, [curve.pile_id or 1 for curve in curves]), ["material"])
     table.file = file
-    schedule = schedule_of(table, site, mixed=True)
+    levels.settle_levels(table, site.holes, None)
+    schedule = schedule_of(table, Site(site.holes, tested=True, settling_depth_m=0), mixed=True)
     check_proportions(table)
-    for row in np.flatnonzero(~schedule.answerable).tolist():
-        table.add_fault("refused", f"the test cannot be used. {schedule.grounds.found[row]}", [row])
+    support = supporting_ground(schedule.piles, schedule.logs, basis.method)
+    for row in np.flatnonzero(support.grounds.refused):
+        text = f"the test cannot be used. {support.grounds.found[row]}"
+        table.add_fault("refused", text, [support.case[row]])
     table.faults.check()
-    return schedule.piles
+
+    capacity_kn = in_compression(basis.predictor, support.piles, support.method).untested_kn[:, 0]
+    support = support[np.lexsort((-capacity_kn, support.case))]
+    rank = pd.Series(support.case).groupby(support.case).cumcount().to_numpy()
+    return support[rank < MOST_HOLES_TRIED]
+
+
+def _assumptions(
+    rows: list[dict[str, Any]],
+    curves: Sequence[MeasuredCurve],
+    strongest: Support,
+    scheduled: pd.DataFrame,
+) -> list[Note]:
+    """All that was assumed of the tested piles. Each sentence is said once, with their names."""
+    cut_off = (scheduled["cutoff_depth_m"] > 0).any()
+    said: dict[str, list[str]] = {}
+    for row, curve, ground in zip(rows, curves, strongest.grounds.found, strict=True):
+        taken = row.keys() - curve.described.keys()
+        words = dict.fromkeys(word for column, word in _IN_WORDS.items() if column in taken)
+        sentences = [f"taken from the scheduled pile: {', '.join(words)}."] if words else []
+        if cut_off and not _CUTOFFS & row.keys():
+            sentences.append("taken to start at ground level, as no cut-off is given for it.")
+        if ground and not row.get("hole") and len(ground.usable) + len(ground.short) > 1:
+            sentences.append(
+                f"no hole is given, so for other piles it is credited to the strongest, "
+                f"{ground.hole}. To name one, give --tested-hole or a column of holes."
+            )
+        for sentence in sentences:
+            said.setdefault(sentence, []).append(curve.pile_id)
+    notes = [
+        Note("assumed", f"Load test {', '.join(names)}".strip() + f": {sentence}", "load_tests")
+        for sentence, names in said.items()
+    ]
+    one_unnamed_pile = len(scheduled) == 1 and scheduled["pile_id"].isna().all()
+    has_length = scheduled["length_m"].notna().all()
+    if one_unnamed_pile and has_length and len(curves) == 1 and (name := curves[0].pile_id):
+        text = f"The test is taken to be on another pile. If not, give --pile-id {name}."
+        notes.append(Note("test_on_another_pile", text, "pile_id"))
+    return notes
 
 
 def require_plausible(tests: LoadTests, model: PileModel) -> None:

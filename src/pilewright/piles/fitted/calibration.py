@@ -71,13 +71,11 @@ class Calibration:
         widths = np.hypot(np.where(piles.kind == "driven", driven, bored), conversion)
         return lambda _: widths
 
-    def factors(
-        self, criterion: str, piles: Piles, known: PileRange, updated: ArrayLike
-    ) -> np.ndarray:
+    def factors(self, criterion: str, piles: Piles, known: PileRange) -> np.ndarray:
         """Each pile's resistance factor, or NaN where too few piles reached the criterion."""
         factors, scatter = np.full(len(piles), np.nan), CONE_SCATTER * self.borrows(piles, known)
         for kind, bias in self.capacities[criterion].items():
-            factors = np.where(piles.kind == kind, bias.factor(scatter, updated), factors)
+            factors = np.where(piles.kind == kind, bias.factor(scatter), factors)
         return factors
 
     def borrows(self, piles: Piles, known: PileRange) -> np.ndarray:

@@ -47,15 +47,10 @@ class CapacityBias:
         spread = ratios.std() if len(ratios) > 1 else 0
         return cls(len(ratios), float(ratios.mean()), float(spread / ratios.mean()))
 
-    def factor(self, log_scatter: ArrayLike = 0, updated: ArrayLike = False) -> np.ndarray:
-        """The factor, at most 1, with a further lognormal scatter. Blank if too few piles.
-
-        A capacity `updated` from load tests takes no credit for the model's running low: the
-        tests have already corrected that.
-        """
+    def factor(self, log_scatter: ArrayLike = 0) -> np.ndarray:
+        """The factor, at most 1, with a further lognormal scatter. Blank if too few piles."""
         cov = np.sqrt((1 + self.cov**2) * np.exp(np.square(log_scatter)) - 1)
-        mean = np.where(updated, min(self.mean, 1), self.mean)
-        factor = np.minimum(resistance_factor(mean, cov), 1)
+        factor = np.minimum(resistance_factor(self.mean, cov), 1)
         return np.where(self.piles >= LEAST_PILES, factor, np.nan)
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from pilewright.learning.metrics import shares
 from pilewright.piles.data.piles import LoadTests, Piles
@@ -80,13 +79,11 @@ class GradedCalibration(Calibration):
         borrowed = np.hypot(pooled, self.borrowed_scatter * z * np.sqrt(others))
         return _blend(sites, self.enough_sites, own, borrowed)
 
-    def factors(
-        self, criterion: str, piles: Piles, known: PileRange, updated: ArrayLike
-    ) -> np.ndarray:
+    def factors(self, criterion: str, piles: Piles, known: PileRange) -> np.ndarray:
         factors = np.full(len(piles), np.nan)
         for name in np.unique(piles.evidence):
             if bias := self.bias(criterion, name):
-                factors = np.where(piles.evidence == name, bias.factor(0, updated), factors)
+                factors = np.where(piles.evidence == name, bias.factor(), factors)
         return factors
 
     def bias(self, criterion: str, evidence: str) -> CapacityBias | None:

@@ -1,6 +1,6 @@
 """A fitted pile model with its intervals, capacities and range check: what is stored and used."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from pilewright.piles.fitted.capacity import total
 from pilewright.piles.fitted.graded import GradedCalibration
 from pilewright.piles.fitted.tested_range import PileRange, with_site_tests
 from pilewright.piles.fitted.update.constants import LIKE
-from pilewright.piles.fitted.update.design_values import earned_capacity, tested_factors
+from pilewright.piles.fitted.update.extrapolation import earned_capacity
 from pilewright.piles.fitted.update.site import Update
 from pilewright.piles.models.catalogue import MODELS
 from pilewright.piles.models.failure import (
@@ -88,40 +88,41 @@ class PilePredictor:
         forecast = self.forecast(piles)
         return [self._loads(forecast, Points(piles, at_mm)) for at_mm in settlements_mm.T]
 
-    def capacities(self, piles: Piles) -> Answers:
-        """Ultimate capacity by each of `CRITERIA`, with its resistance factor if it has one."""
-        untested = self._capacities(piles, replace(self, update=None).forecast(piles))
-        numbers = (
-            self._capacities(piles, self.forecast(piles), untested) if self.update else untested
-        )
-        return self._answers(numbers, piles, np.nan)
-
-    def _capacities(
-        self, piles: Piles, forecast: Forecast, untested: dict[str, np.ndarray] | None = None
-    ) -> dict[str, np.ndarray]:
+    def capacities(self, piles: Piles, criteria: Iterable[str] = CRITERIA) -> Answers:
+        """Ultimate capacity by some of `CRITERIA`, with the resistance factor before any test."""
+        forecast = self.forecast(piles)
         numbers: dict[str, np.ndarray] = {}
-        for criterion in CRITERIA:
+        for criterion in criteria:
             name, curves = f"capacity_{criterion}", forecast.curves
             at_mm = [failure_mm(criterion, piles, curve) for curve in curves]
             capacity = Estimate(*(curve(mm) for curve, mm in zip(curves, at_mm, strict=True)))
-            factor = self.calibration.factors(criterion, piles, self.range, bool(untested))
-            if self.update and untested:
-                evidence, before_kn = self.update.evidence(piles), untested[f"{name}_kn"]
-                before = before_kn, untested[f"resistance_factor_{criterion}"]
-                share = getattr(self.update.constants.continuation, f"earned_{criterion}")
-                reached_kn = curves[0](evidence.reach_mm)
-                borne_out = reached_kn >= total(forecast.response)(evidence.reach_mm)
-                borne_out &= ~(evidence.likeness[:, self.update.tested.failed] >= LIKE).any(axis=1)
-                earned = earned_capacity(capacity, reached_kn, share, before_kn, piles, borne_out)
-                factor = tested_factors(earned.value, capacity, factor, *before, piles, evidence)
-                capacity = earned
+            if self.update:
+                capacity = _earned(capacity, criterion, piles, forecast, self.update)
             numbers |= capacity.columns(f"{name}_kn") | {
                 f"{name}_settlement_mm": at_mm[0],
                 f"{name}_shaft_share": forecast.shaft_share(at_mm[0]),
-                f"resistance_factor_{criterion}": factor,
-                f"factored_{criterion}_kn": factor * capacity.value,
+                f"resistance_factor_{criterion}": self.resistance_factors(criterion, piles),
             }
-        return numbers
+        return self._answers(numbers, piles, np.nan)
+
+    def resistance_factors(self, criterion: str, piles: Piles) -> np.ndarray:
+        """Each pile's factor, or NaN where too few tested piles reached the criterion."""
+        return self.calibration.factors(criterion, piles, self.range)
+
+    def cautious_settlement_mm(self, piles: Piles, load_kn: np.ndarray) -> np.ndarray:
+        """The upper end of the interval of `settlements`."""
+        weakest = self.forecast(piles).curves[1]
+        return first_reached(lambda s: weakest(s) - load_kn, len(piles))
+
+    def range_check(
+        self, piles: Piles, settlement_mm: ArrayLike = np.nan
+    ) -> tuple[np.ndarray, ...]:
+        """Each pile's range status, its notes on that, and the number of tests like it."""
+        status, range_note, support = self.range.check(piles, settlement_mm, self.model.by_layer)
+        if self.update:
+            evidence = self.update.evidence(piles)
+            status, range_note = with_site_tests(piles, settlement_mm, range_note, evidence)
+        return status, range_note, support
 
     def settlements(self, piles: Piles, load_kn: np.ndarray) -> Answers:
         """The settlement under each pile's load: infinite on a curve that never carries it."""
@@ -171,12 +172,11 @@ class PilePredictor:
 
     def _answers(self, numbers: dict, piles: Piles, settlement_mm: ArrayLike) -> Answers:
         marked = notes.training_notes(piles, self.range, self.calibration) | self.model.notes(piles)
-        status, range_note, support = self.range.check(piles, settlement_mm, self.model.by_layer)
+        status, range_note, support = self.range_check(piles, settlement_mm)
         if self.update:
             evidence = self.update.evidence(piles)
             marked = {note: rows & (evidence.trust < 1) for note, rows in marked.items()}
             marked = notes.update_notes(self.update, evidence) | marked
-            status, range_note = with_site_tests(piles, settlement_mm, range_note, evidence)
         return Answers(numbers, status, range_note, support, row_notes(len(piles), marked))
 
     def tested_range(self) -> dict[str, list[Span]]:
@@ -214,6 +214,20 @@ class PilePredictor:
         model = MODELS[stored["model"]].from_dict(stored["curve"])
         calibration = from_plain(Calibration | GradedCalibration, stored["calibration"])
         return cls(model, calibration, from_plain(PileRange, stored["coverage"]))
+
+
+def _earned(
+    capacity: Estimate, criterion: str, piles: Piles, forecast: Forecast, update: Update
+) -> Estimate:
+    """A capacity on an updated curve, held to what `earned_capacity` allows."""
+    evidence = update.evidence(piles)
+    untested = total(forecast.response)
+    untested_kn = untested(failure_mm(criterion, piles, untested))
+    reached_kn = forecast.curves[0](evidence.reach_mm)
+    like_a_failure = (evidence.likeness[:, update.tested.failed] >= LIKE).any(axis=1)
+    borne_out = (reached_kn >= untested(evidence.reach_mm)) & ~like_a_failure
+    share = getattr(update.constants.continuation, f"earned_{criterion}")
+    return earned_capacity(capacity, reached_kn, share, untested_kn, piles, borne_out)
 
 
 def _remembering(respond: Response) -> Response:

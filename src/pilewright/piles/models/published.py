@@ -12,7 +12,7 @@ import pandas as pd
 from pilewright.piles.data.piles import Piles, Points
 from pilewright.piles.mechanics.fleming import Fleming, base_half_mm
 from pilewright.piles.mechanics.load_transfer import LoadTransfer
-from pilewright.piles.models.failure import load_at_points
+from pilewright.piles.models.failure import failure_mm, load_at_points
 from pilewright.piles.models.resistances import (
     ByLayer,
     LimitLoads,
@@ -140,19 +140,38 @@ def method_for(piles: Piles) -> np.ndarray:
     return np.array([*keys, "decourt"], dtype=object)[codes]
 
 
-def published_curves(piles: Piles, keys: np.ndarray | None = None) -> Fleming:
-    """Each pile's curve by the method with its key, or else by the one for its ground."""
-    keys = method_for(piles) if keys is None else keys
-    values = np.empty((len(fields(Fleming)), len(piles)))
-    for key in np.unique(keys):
-        method, some = CLASSICAL[key], piles[keys == key]
-        curve = method.curve(some, method.resistance(some), method.su_per_blow_kpa)
-        values[:, keys == key] = list(vars(curve).values())
+def published_parts_kn(piles: Piles, keys: np.ndarray) -> np.ndarray:
+    """`ByLayer.parts_kn` of each pile, by the method with its key: (piles, 3)."""
+    parts_kn = np.full((len(piles), 3), np.nan)
+    for key in BY_LAYER:
+        rule, rows = CLASSICAL[key].rule, keys == key
+        if rule and rows.any():
+            parts_kn[rows] = rule.parts_kn(piles[rows])
+    return parts_kn
+
+
+def published_curves(piles: Piles, keys: np.ndarray, parts_kn: np.ndarray) -> Fleming:
+    """The curve of each pile, from its `published_parts_kn`."""
+    limits = LimitLoads.of_parts(parts_kn)
+    values = np.full((len(fields(Fleming)), len(piles)), np.nan)
+    for key in BY_LAYER:
+        if (rows := keys == key).any():
+            curve = CLASSICAL[key].curve(piles, limits, USUAL_SU_PER_BLOW_KPA)
+            values = np.where(rows, list(vars(curve).values()), values)
     return Fleming(*values)
 
 
+def published_davisson_kn(piles: Piles, keys: np.ndarray, parts_kn: np.ndarray) -> np.ndarray:
+    """Where each pile's curve meets Davisson's line, but no more than the method's capacity."""
+    load_at = published_curves(piles, keys, parts_kn).load_kn
+    return np.minimum(load_at(failure_mm("davisson", piles, load_at)), parts_kn.sum(axis=1))
+
+
 def published_load_kn(points: Points) -> np.ndarray:
-    return load_at_points(points, published_curves(points.piles).load_kn)
+    """The load at each point, by the method for its pile's ground."""
+    keys = method_for(points.piles)
+    curves = published_curves(points.piles, keys, published_parts_kn(points.piles, keys))
+    return load_at_points(points, curves.load_kn)
 
 
 AS_IN_PAPER = {

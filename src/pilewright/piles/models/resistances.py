@@ -13,7 +13,7 @@ from pilewright.ground import cone
 from pilewright.ground.soil import USCS
 from pilewright.piles.data.layers import Pieces, for_each_pile, shaft_pieces, tip_pieces
 from pilewright.piles.data.piles import Piles, SoilMeans
-from pilewright.piles.models.layered.form import Constants, Quantities, soil_quantities
+from pilewright.piles.models.layered.form import Constants, Quantities, clay_share, soil_quantities
 
 _SEGMENTS = 20
 _AS_MEASURED = replace(
@@ -29,6 +29,11 @@ class LimitLoads:
     shaft_kn: np.ndarray
     base_kn: np.ndarray
 
+    @classmethod
+    def of_parts(cls, parts_kn: np.ndarray) -> "LimitLoads":
+        """From (piles, 3): the shaft in sand, the shaft in clay, and the base."""
+        return cls(parts_kn[:, 0] + parts_kn[:, 1], parts_kn[:, 2])
+
 
 @dataclass(frozen=True)
 class ByLayer:
@@ -42,21 +47,32 @@ class ByLayer:
         area_m2 = piles.perimeter_m[shaft.pile] * shaft.bearing * shaft.thickness_m
         return shaft, area_m2 * np.nan_to_num(friction_kpa), base_kn
 
-    def __call__(self, piles: Piles) -> LimitLoads:
-        def of(some: Piles) -> tuple[np.ndarray, np.ndarray]:
-            shaft, pieces_kn, base_kn = self.limits(some)
-            return shaft.totals(pieces_kn), base_kn
+    def parts_kn(self, piles: Piles) -> np.ndarray:
+        """The limiting loads on the shaft in sand, on the shaft in clay, and on the base."""
 
-        return LimitLoads(*for_each_pile(piles, of))
+        def of(some: Piles) -> tuple[np.ndarray, ...]:
+            shaft, pieces_kn, base_kn = self.limits(some)
+            in_clay_kn = pieces_kn * clay_share(shaft, _AS_MEASURED)
+            return shaft.totals(pieces_kn - in_clay_kn), shaft.totals(in_clay_kn), base_kn
+
+        return np.column_stack(for_each_pile(piles, of))
+
+    def __call__(self, piles: Piles) -> LimitLoads:
+        return LimitLoads.of_parts(self.parts_kn(piles))
+
+
+def sand_tension_factor(piles: Piles) -> np.ndarray:
+    """Friction in tension over that in compression, in sand. In clay it is 1.
+
+    It is 0.75 if driven (Lehane et al. 2020) and 0.8 if bored (Doan and Lehane 2021).
+    """
+    return np.where(piles.kind == "driven", 0.75, 0.8)
 
 
 def tension_factors(piles: Piles, pieces: Pieces) -> np.ndarray:
-    """Each piece's friction in tension over that in compression, which is 1 in clay.
-
-    In sand it is 0.75 if driven (Lehane et al. 2020) and 0.8 if bored (Doan and Lehane 2021).
-    """
-    in_sand = np.where(piles.kind == "driven", 0.75, 0.8)[pieces.pile]
-    return in_sand + (1 - in_sand) * soil_quantities(pieces, piles, _AS_MEASURED)["clay_share"]
+    """Each piece's friction in tension over that in compression."""
+    in_sand = sand_tension_factor(piles)[pieces.pile]
+    return in_sand + (1 - in_sand) * clay_share(pieces, _AS_MEASURED)
 
 
 def mix(soil: Pieces | SoilMeans, clay: ArrayLike, silt: ArrayLike, sand: ArrayLike) -> np.ndarray:

@@ -80,7 +80,9 @@ def _site(site: int, count: int, rng: np.random.Generator) -> Iterator[dict[str,
         diameter_m = round(rng.uniform(*(0.25, 0.6) if installation == "driven" else (0.5, 1.2)), 2)
         length_m = round(diameter_m * rng.uniform(15, 45), 1)
         circle_m2 = np.pi * diameter_m**2 / 4
-        soil = Ground((hole,)).columns(Shafts(*np.array([[diameter_m], [0], [length_m], [0]])))
+        ground = Ground((hole,))
+        soil = ground.means(Shafts(*np.array([[diameter_m], [0], [length_m], [0]])))
+        soil["profile"] = np.array([ground.strata.text], dtype=object)
         yield {
             "pile_id": f"simulated-{site + 1:02}-{pile + 1}",
             "site_id": f"simulated-{site + 1:02}",
@@ -93,7 +95,7 @@ def _site(site: int, count: int, rng: np.random.Generator) -> Iterator[dict[str,
             "free_length_m": round(rng.uniform(0, 1), 1),
             "base_area_m2": base_share * circle_m2,
             "axial_rigidity_mn": modulus_mpa * solid_share * circle_m2,
-        } | {name: values[0] for name, values in soil.items() if name != "hole"}
+        } | {name: values[0] for name, values in soil.items()}
 
 
 def _hole(site: int, rng: np.random.Generator) -> Hole:

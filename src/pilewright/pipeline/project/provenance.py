@@ -19,6 +19,7 @@ _WORDING_CODE += [
     "anchors/job.py",
     "tables/design.py",
     "studies/sizing.py",
+    "studies/unheeded.py",
     "studies/verdicts.py",
 ]
 _WORDING_CODE += ["piles/fitted/notes.py", "studies/design.py", "studies/queries.py"]

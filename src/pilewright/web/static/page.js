@@ -94,7 +94,8 @@ async function bring(slot, chosen) {
   const inExample = Object.values(form.files).flat().some((file) => file.example);
   for (const file of slot === "logs" ? chosen : chosen.slice(0, 1)) {
     try {
-      const held = await (await post(`/page/file?name=${encodeURIComponent(file.name)}`, file)).json();
+      const { mode, ...held } = await (await post(`/page/file?name=${encodeURIComponent(file.name)}&slot=${slot}`, file)).json();
+      if (mode) document.querySelector(`[name=pile_mode][value=${mode}]`).checked = true;
       const others = slot === "logs" ? (form.files.logs ?? []) : [];
       form.files[slot] = [...others.filter((each) => each.name !== held.name), held];
     } catch (error) {

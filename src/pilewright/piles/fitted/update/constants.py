@@ -90,12 +90,15 @@ def squared_distances(some: Piles, others: Piles) -> np.ndarray:
         return [np.log(piles.diameter_m), np.log(piles.length_m), *np.log(counts) / 2]
 
     squares = sum((a[:, None] - b) ** 2 for a, b in zip(traits(some), traits(others), strict=True))
+    return np.where(same_type(some, others), squares, np.inf)
+
+
+def same_type(some: Piles, others: Piles) -> np.ndarray:
+    """Whether piles share their material and their method, as far as that is known."""
     ours, theirs = some.installation[:, None], others.installation
     method = (ours == theirs) | (ours == "bored") | (theirs == "bored")
-    alike = (
-        method & (some.kind[:, None] == others.kind) & (some.material[:, None] == others.material)
-    )
-    return np.where(alike, squares, np.inf)
+    same_kind = some.kind[:, None] == others.kind
+    return method & same_kind & (some.material[:, None] == others.material)
 
 
 @dataclass(frozen=True)

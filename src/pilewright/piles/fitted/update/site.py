@@ -51,8 +51,6 @@ class Evidence(Batch):
     """Its likeness to each tested pile: (piles, tests)."""
     reach_mm: np.ndarray
     """The furthest that it, or a like pile, was pushed."""
-    proved_kn: np.ndarray
-    """The highest load of its own test, or 0."""
 
     @property
     def trust(self) -> np.ndarray:
@@ -81,8 +79,7 @@ class Update:
         likeness = self.constants.scatter.likeness(different, tested.piles)[rows]
         likeness[own >= 0, own[own >= 0]] = 1
         reach_mm = np.where(likeness >= LIKE, tested.last_mm, 0).max(axis=1)
-        proved_kn = np.where(own >= 0, tested.last_kn[own], 0)
-        return Evidence(own, np.isin(piles.kind, tested.piles.kind), likeness, reach_mm, proved_kn)
+        return Evidence(own, np.isin(piles.kind, tested.piles.kind), likeness, reach_mm)
 
     def curves(self, piles: Piles, widths: ModelWidths, level: float) -> list[LoadAt]:
         """The curves of piles that the tests inform, then the two edges of their intervals."""

@@ -54,6 +54,11 @@ class Constants:
     most_su_kpa: float = 400
 
 
+def clay_share(pieces: Pieces, c: Constants) -> np.ndarray:
+    """The share of each piece that acts as clay. The rest acts as sand."""
+    return np.minimum((pieces.silt_fraction + pieces.clay_fraction) / c.clay_fines, 1)
+
+
 def soil_quantities(pieces: Pieces, piles: Piles, c: Constants) -> Quantities:
     """The strength of each piece as a sand and as a clay, from whichever test it has."""
     origin = np.where(pd.isna(piles.profile), piles.soil.n_origin, "")
@@ -75,7 +80,7 @@ def soil_quantities(pieces: Pieces, piles: Piles, c: Constants) -> Quantities:
     return {
         "cone_kpa": cone_kpa.clip(c.least_cone_kpa, c.most_cone_kpa),
         "su_kpa": su_kpa.clip(c.least_su_kpa, c.most_su_kpa),
-        "clay_share": np.minimum((pieces.silt_fraction + pieces.clay_fraction) / c.clay_fines, 1),
+        "clay_share": clay_share(pieces, c),
         "from_cone": (has_cone | converted).astype(float),
         "su_kpa_per_blow": per_blow,
     }

@@ -1,0 +1,239 @@
+"""What a site's load tests prove of each pile, in its own ground.
+
+Arrays over piles and tests are (piles, tests, criteria). A test that may have stood in several
+holes has a column for each, and the least favourable counts.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pilewright.inputs.checking import Batch
+from pilewright.piles.data.piles import NO_SOIL, Piles
+from pilewright.piles.design.batches import joined
+from pilewright.piles.design.estimates import Estimates, in_compression
+from pilewright.piles.design.support import Support
+from pilewright.piles.fitted.capacity import resistance_factor
+from pilewright.piles.fitted.predictor import PilePredictor
+from pilewright.piles.fitted.update.constants import same_type
+from pilewright.piles.models.failure import CRITERIA
+
+_XI_MEAN = (1.4, 1.3, 1.2, 1.1, 1.0)
+_XI_LEAST = (1.4, 1.2, 1.05, 1.0, 1.0)
+"""The correlation factors for 1 to 5 or more static tests: EN 1997-1:2004, Table A.9."""
+_SIMILAR = (0.5, 0.8)
+"""The share of a tested pile's diameter, or ground, from which its test counts: at all, in full."""
+
+
+@dataclass(frozen=True, eq=False)
+class Proof(Batch):
+    """What the tests mean for each of some piles. Each array has a column for each criterion."""
+
+    learned_share: np.ndarray
+    """The share of the learned resistance that the tests leave standing, up to 1."""
+    lesser_share: np.ndarray
+    """The same of the lesser of the learned and the calculated resistance."""
+    supported_kn: np.ndarray
+    """The resistance that they support, or 0."""
+    factored_kn: np.ndarray
+    """The factored resistance that they support, or 0."""
+    most_factor: np.ndarray
+    """The highest resistance factor that any of them earns."""
+    carried_kn: np.ndarray
+    """The most that one similar pile carried on the same ground."""
+
+
+@dataclass(frozen=True, eq=False)
+class _AsTested(Batch):
+    """Tested piles, with all the ground that they had on the day."""
+
+    estimates: Estimates
+    top_m: np.ndarray
+    friction_m: np.ndarray
+    idle_m: np.ndarray
+    """The length in fill, peat or untested ground, whose friction no estimate has."""
+
+    @classmethod
+    def of(cls, predictor: PilePredictor, piles: Piles, method: np.ndarray) -> "_AsTested":
+        top_m = np.maximum(piles.head_depth_m, piles.support_depth_m)
+        friction_m = piles.soil.friction_length_m
+        idle_m = (piles.tip_m - top_m - friction_m).clip(0)
+        return cls(in_compression(predictor, piles, method), top_m, friction_m, idle_m)
+
+
+@dataclass(frozen=True)
+class Proofs:
+    """A site's tests, each in the holes where it may have stood."""
+
+    test: np.ndarray
+    """Which test each of `piles` is, in rising order."""
+    piles: Piles
+    as_tested: _AsTested
+    proved_kn: np.ndarray
+    """The load at each criterion, or the highest load of a test that stopped before it."""
+    capacity_kn: np.ndarray
+    """The same with the curve continued."""
+    failed: np.ndarray
+    """Whether it met each criterion, or plunged."""
+    scatter: float
+    """The standard deviation of log load between like piles."""
+    may_be_own: bool
+    """Whether a tested pile may be one of those designed. One that is being sized is not."""
+
+    @classmethod
+    def of(cls, updated: PilePredictor, support: Support, may_be_own: bool) -> "Proofs":
+        """From the predictor that the tests have updated, and their piles in order of `case`."""
+        assert updated.update
+        tested = updated.update.tested
+        numbers = updated.capacities(tested.piles).numbers
+        capacity_kn = np.column_stack([numbers[f"capacity_{name}_kn"] for name in CRITERIA])
+        low_kn = np.column_stack([numbers[f"capacity_{name}_kn_low"] for name in CRITERIA])
+        proved_kn = np.minimum(capacity_kn, tested.last_kn[:, None])
+        met_mm = np.column_stack([numbers[f"capacity_{name}_settlement_mm"] for name in CRITERIA])
+        failed = tested.failed[:, None] | (met_mm <= 1.001 * tested.last_mm[:, None])
+        no_soil = (tested.piles.soil.n_origin == NO_SOIL)[:, None]
+        proved_kn = np.where(no_soil, np.maximum(proved_kn, low_kn), proved_kn)
+
+        test = support.case
+        as_tested = _AsTested.of(updated, support.piles, support.method)
+        by_row = proved_kn[test], capacity_kn[test], failed[test]
+        scatter = updated.update.constants.scatter.pile
+        return cls(test, support.piles, as_tested, *by_row, scatter, may_be_own)
+
+    def proof(self, predictor: PilePredictor, support: Support, estimates: Estimates) -> Proof:
+        """What the tests mean for some piles, whose supporting ground gives these `estimates`."""
+        piles = support.piles
+        own = self._own(piles)
+        tested = self._beside(predictor, support, own)
+        tested_kn = tested.estimates.untested_kn
+        scale = estimates.untested_kn[:, None] / tested_kn
+        similarity = np.where(own, 1, self._similarity(piles))[..., None]
+
+        kept_kn = np.minimum(self._kept_kn(support, estimates, tested, own), self.proved_kn * scale)
+        kept_kn = similarity * kept_kn
+        factor = self._factors(piles, estimates, tested_kn, own)
+        most_factor = np.where(kept_kn > 0, factor, 0).max(axis=1)
+        most_kn = self._weakest_kn(scale, similarity > 0)
+
+        def supported(each_kn: np.ndarray, ceiling_kn: np.ndarray) -> np.ndarray:
+            by_test_kn = np.minimum.reduceat(each_kn, self._starts, axis=1)
+            own_kn = (by_test_kn * own[:, self._starts, None]).max(axis=1)
+            return np.maximum(own_kn, np.minimum(_characteristic_kn(by_test_kn), ceiling_kn))
+
+        def share_left(expected_kn: np.ndarray) -> np.ndarray:
+            same_kind = (piles.kind[:, None] == self.piles.kind)[..., None]
+            return np.where(same_kind, self.capacity_kn / expected_kn, 1).min(axis=1).clip(0, 1)
+
+        return Proof(
+            learned_share=share_left(tested.estimates.learned_kn),
+            lesser_share=share_left(tested.estimates.lesser_kn),
+            supported_kn=supported(kept_kn, most_kn),
+            factored_kn=supported(factor * kept_kn, most_factor * np.nan_to_num(most_kn)),
+            most_factor=most_factor,
+            carried_kn=kept_kn.max(axis=1),
+        )
+
+    @property
+    def _starts(self) -> np.ndarray:
+        return np.flatnonzero(np.diff(self.test, prepend=-1))
+
+    def _own(self, piles: Piles) -> np.ndarray:
+        """Whether each pile is each tested one: the same in name, type and size."""
+        tested = self.piles
+        named = (piles.pile_id[:, None] == tested.pile_id) & (tested.pile_id != "")
+        same_width = np.isclose(piles.diameter_m[:, None], tested.diameter_m, atol=1e-3)
+        same_tip = np.isclose(piles.tip_m[:, None], tested.tip_m, atol=1e-3)
+        return named & same_width & same_tip & same_type(piles, tested) & self.may_be_own
+
+    def _beside(self, predictor: PilePredictor, support: Support, own: np.ndarray) -> _AsTested:
+        """The tested piles for each pile. Its own test stood in whichever hole it stands in."""
+        which = np.broadcast_to(np.arange(len(self.test)), own.shape).copy()
+        if not own.any():
+            return self.as_tested[which]
+        rows = np.flatnonzero(own.any(axis=1))
+        head_m = self.piles.head_depth_m[own[rows].argmax(axis=1)]
+        as_built = np.isclose(head_m, support.piles.head_depth_m[rows])
+        both = joined([support.uncut[rows].supported_below(head_m), support.piles[rows]])
+        piles = both[np.arange(len(rows)) + len(rows) * as_built]
+        which[rows] = np.where(
+            own[rows], len(self.test) + np.arange(len(rows))[:, None], which[rows]
+        )
+        return joined([self.as_tested, _AsTested.of(predictor, piles, support.method[rows])])[which]
+
+    def _similarity(self, piles: Piles) -> np.ndarray:
+        """1 for a pile of a tested one's type and about its diameter, falling to 0."""
+        ratio = piles.diameter_m[:, None] / self.piles.diameter_m
+        return same_type(piles, self.piles) * _counts(np.minimum(ratio, 1 / ratio))
+
+    def _kept_kn(
+        self, support: Support, estimates: Estimates, tested: _AsTested, own: np.ndarray
+    ) -> np.ndarray:
+        """What each test proved, less what it took from ground that this pile lacks.
+
+        That is the published method's loss on the shaft in sand, on the shaft in clay and on the
+        base, each raised in the proportion by which the test beat the method. Fill or peat above
+        this pile's support is taken to have had the shaft's mean friction.
+        """
+        parts_kn = tested.estimates.parts_kn
+        calculated_kn = parts_kn.sum(axis=-1)
+        lost_kn = (parts_kn - estimates.parts_kn[:, None]).clip(0).sum(axis=-1)
+        idle_m = (support.top_m[:, None] - tested.top_m).clip(0, tested.idle_m)
+        lost_kn += idle_m * parts_kn[..., :2].sum(axis=-1) / tested.friction_m.clip(0.1)
+        share = 1 - lost_kn / calculated_kn
+        kept_kn = np.minimum(self.proved_kn - lost_kn[..., None], self.proved_kn * share[..., None])
+        kept_kn = kept_kn.clip(0) * np.where(own, 1, _counts(share))[..., None]
+
+        # With no soil, a test may have taken all of its load on the shaft, or all on the base.
+        piles = support.piles.supported_below(support.top_m)
+        shaft_m2 = piles.perimeter_m * piles.soil.friction_length_m
+        of_shaft = shaft_m2[:, None] / (self.piles.perimeter_m * tested.friction_m.clip(0.1))
+        of_base = piles.base_area_m2[:, None] / self.piles.base_area_m2
+        by_size_kn = self.proved_kn * np.minimum(of_shaft, of_base).clip(0, 1)[..., None]
+        return np.where((piles.soil.n_origin == NO_SOIL)[:, None, None], by_size_kn, kept_kn)
+
+    def _weakest_kn(self, scale: np.ndarray, similar: np.ndarray) -> np.ndarray:
+        """The least capacity of any similar test, over ξ2 for those that failed.
+
+        The stronger tests of other piles support no more than this.
+        """
+        least_kn = np.where(similar, self.capacity_kn * scale, np.inf).min(axis=1)
+        failures = (self.failed & similar)[:, self._starts].sum(axis=1)
+        return least_kn / np.take((1, *_XI_LEAST), failures, mode="clip")
+
+    def _factors(
+        self, piles: Piles, estimates: Estimates, tested_kn: np.ndarray, own: np.ndarray
+    ) -> np.ndarray:
+        """The resistance factor on what each test proved.
+
+        It rises from the untested factor by the share of the load that was proved beyond the
+        untested resistance. It stops at Barker's factor with no bias, and with the usual scatter
+        between like piles, or with none for the pile's own test.
+        """
+        scatter = np.where(own, 0, self.scatter)
+        most = resistance_factor(1, scatter)[..., None]
+        untested = np.nan_to_num(either_factor(estimates.resistance_factor))[:, None]
+        earned = untested + (1 - tested_kn / self.proved_kn).clip(0)
+        no_soil = (piles.soil.n_origin == NO_SOIL)[:, None, None]
+        return np.where(no_soil, most, np.minimum(earned, most))
+
+
+def either_factor(factors: np.ndarray) -> np.ndarray:
+    """Resistance factors by criterion, in which one that is missing takes the other."""
+    return np.where(np.isnan(factors), factors[:, ::-1], factors)
+
+
+def _counts(share: np.ndarray) -> np.ndarray:
+    return np.interp(share, _SIMILAR, (0, 1))
+
+
+def _characteristic_kn(proved_kn: np.ndarray) -> np.ndarray:
+    """min(mean / ξ1, least / ξ2) of the highest few tests, for whichever number gives most.
+
+    A test that was stopped at a low load so takes nothing from the others.
+    """
+    highest_kn = -np.sort(-proved_kn, axis=1)
+    count = np.arange(1, proved_kn.shape[1] + 1)[:, None]
+    mean_kn = highest_kn.cumsum(axis=1) / count
+    xi_mean = np.take(_XI_MEAN, count - 1, mode="clip")
+    xi_least = np.take(_XI_LEAST, count - 1, mode="clip")
+    return np.minimum(mean_kn / xi_mean, highest_kn / xi_least).max(axis=1)
