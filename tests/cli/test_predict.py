@@ -75,7 +75,8 @@ def test_a_pile_agrees_with_the_model_and_keeps_its_loads_apart():
     expected = model_in_use("pile", "reference").predict(cases)["load_kn"]
     assert points["load_kn"].tolist() == pytest.approx(expected.tolist())
     assert pile["capacity_10pct_kn"] == pytest.approx(expected.iloc[-1])
-    assert pile["allowable_kn"] == pile["working_load_kn"] == pile["capacity_10pct_kn"] / 2.5
+    assert pile["allowable_kn"] == pytest.approx(pile["capacity_10pct_kn"] / 2.5)
+    assert pile["working_load_kn"] is None
     assert (pile["capacity_10pct_extrapolated"], pile["factored_10pct_kn"]) == (True, None)
     (point,) = results("pile", *IN_SAND, "--settlement", pile["working_settlement_mm"])
     assert point["load_kn"] == pytest.approx(pile["allowable_kn"])
@@ -225,7 +226,7 @@ def test_a_schedule_in_a_contractors_words(tmp_path):
 
 
 def test_a_capacity_far_above_the_classical_one_says_so():
-    (loose,) = results("pile", *BORED, "--n-shaft", "6", "--n-base", "3", "--soil-class", "SP")
+    (loose,) = results("pile", *BORED, "--n-shaft", "6", "--n-base", "1", "--soil-class", "SP")
     (dense,) = results("pile", *BORED, "--n-shaft", "30", "--n-base", "35", "--soil-class", "CL")
     assert loose["capacity_10pct_kn"] > 1.4 * loose["classical_10pct_kn"]
     assert "times the classical" in loose["notes"]

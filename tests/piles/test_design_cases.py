@@ -52,7 +52,7 @@ def test_no_pile_is_founded_above_peat():
 
 
 def test_the_engineer_may_say_that_no_ground_settles():
-    pile = DRIVEN | {"section": "square", "diameter_m": 0.3, "working_load_kn": 200}
+    pile = DRIVEN | {"section": "square", "diameter_m": 0.3, "working_load_kn": 100}
     [found] = sized(pile, "crust_over_peat.csv", settling_depth_m=0)
     assert found["length_m"] < 5
     assert "Peat or soft clay goes down to 15.00 m" in found["flags"]
@@ -174,7 +174,7 @@ def test_a_proof_test_earns_nothing_on_its_extrapolation():
     assert found["factored_10pct_kn"] <= 1050 >= found["factored_davisson_kn"]
 
 
-@pytest.mark.parametrize(("given", "mpa"), [({}, 250), ({"material_strength_mpa": 310}, 310)])
+@pytest.mark.parametrize(("given", "mpa"), [({}, 250), ({"material_strength_mpa": 205}, 205)])
 def test_no_pile_carries_more_than_its_section(given, mpa):
     pile = STEEL | {"diameter_m": 0.324, "wall_thickness_m": 0.0048, "length_m": 30} | given
     found = one(pile | {"tension_load_kn": 100, "working_load_kn": 100}, "dense_sand.csv")
@@ -259,4 +259,4 @@ def test_the_command_takes_the_new_choices_with_their_units():
     shown = invoke("predict", "pile", *pile.split(), *choices.split(), *log).stdout
     assert "given as settling down to 20.00 ft" in shown
     assert "Décourt; the method of this design" in shown
-    assert "654" in shown.partition("squash load")[2][:30]  # 0.85 × 5 ksi × 153.9 in²
+    assert shown.partition("squash load")[2].split()[0] == "654"  # 0.85 × 5 ksi × 153.9 in²

@@ -9,6 +9,7 @@ import openpyxl
 import pytest
 
 from tests.browser import Page
+from tests.commands import CASES
 from tests.predictions import EXAMPLES, invoke
 from tests.stores import add, crown, free_port, listening, new_store
 
@@ -114,6 +115,13 @@ def test_a_schedule_opens_at_its_failure_and_a_fault_names_its_row(page):
     assert page.text("#answer h2").startswith("A:")
     page.bring("pile.cases", made("s.csv", header, rows[0], "B,bored,concrete,big,15,1"))
     assert "row 3: Diameter (mm) is 'big'" in page.text("[data-file='s.csv']")
+
+
+@slow
+def test_a_schedule_with_lengths_is_checked_at_them(page):
+    page.bring("logs", CASES / "design" / "stiff_clay.csv")
+    page.bring("pile.cases", CASES / "design" / "schedule_with_lengths.csv")
+    assert page.type(factor_of_safety=2.5).startswith("Of 3 cases: 1 FAIL, 1 PASS, 1 with NO")
 
 
 @slow

@@ -21,6 +21,7 @@ from pilewright.reporting.quantities import (
 )
 from pilewright.studies.design import Result
 from pilewright.studies.sections import Table
+from pilewright.studies.verdicts import ALLOWABLE, LEARNED
 
 _CAPTION = "Capacities (* extrapolated: few such piles, or none, were loaded so far)"
 _WIDTHS = ("diameter_m", "flange_width_m", "wall_thickness_m")
@@ -101,7 +102,10 @@ def results(design: PileDesign, pile: Result, units: str) -> Table:
         for row in _ultimate(pile, units):
             add(*row)
     add("Ultimate capacity in tension", "capacity_tension_kn", "not learned")
-    rows += [[name, value, "", basis] for name, value, basis in checks.limits(design, pile, units)]
+    beyond = pile["capacity_10pct_extrapolated"] and pile["governed_by"] == LEARNED
+    for name, value, basis in checks.limits(design, pile, units):
+        mark = "; extrapolated" if beyond and name == ALLOWABLE.limit else ""
+        rows.append([name, value, "", basis + mark])
     add("Working load", "working_load_kn")
     under = "working" if pile.has("working_load_kn") else "allowable"
     add(f"Settlement at {under} load", "working_settlement_mm")

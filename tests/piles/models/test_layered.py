@@ -66,7 +66,7 @@ def test_cutting_a_layer_in_two_changes_nothing(model, strata, cut_dm):
 def test_friction_in_clay_never_exceeds_its_strength(model, su_kpa, kind, length_m):
     strata = [(2, "SP", 50), (40, "CL", su_kpa / 6, su_kpa)]
     at = points(strata, 1e4, installation=kind, length_m=length_m)
-    layers = shaft_layers(model, at.piles)
+    layers = layers_of(model, at.piles)
     assert layers["limit_kpa"].iloc[-1] <= su_kpa * (1 + 1e-9)
 
 
@@ -83,7 +83,7 @@ def test_a_weak_layer_under_the_tip_lowers_the_base_with_no_jump(model):
 def test_the_layers_and_the_base_add_up_to_the_load():
     model, at = made_up.predictor().model, points([(4, "CL", 5), (9, "SM", 15), (30, "SP", 30)], 40)
     layers, (shaft_kn, _) = (
-        shaft_layers(model, at.piles),
+        layers_of(model, at.piles),
         model.response(at.piles)(at.settlement_mm),
     )
     assert layers["base_m"].tolist() == [4, 9, 12]
@@ -114,3 +114,8 @@ def test_a_stored_model_keeps_its_own_constants():
     assert doubled.load_kn(in_clay[0]) == pytest.approx(
         made_up.predictor().model.load_kn(in_clay[1])
     )
+
+
+def layers_of(model, some):
+    capacity_kn = np.add(*model.response(some)(100 * some.diameter_m))
+    return shaft_layers(model, some, np.array(["alpha_beta"]), capacity_kn)

@@ -1,0 +1,243 @@
+"""The laws of docs/design-basis.md, on random sites and piles under each pair of options.
+
+Each law takes a job, changes it, and gives the number of design values that it compared.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pilewright.web.calls import Call
+from pilewright.web.uploads import Uploads
+from tests.piles.draws import DEPTH_M, MODEL, PAIRS, Stratum, draw_job, load_test, random_hole
+from tests.predictions import results as by_command
+
+DESIGN_VALUES = [
+    *("design_10pct_kn", "design_davisson_kn", "allowable_kn"),
+    *("factored_10pct_kn", "factored_davisson_kn"),
+    *("capacity_tension_kn", "allowable_tension_kn", "factored_tension_kn"),
+]
+IN_TENSION = DESIGN_VALUES[-3:]
+SLACK = 0.005
+"""A pile's springs are cut into ten segments, whose ends move with its length and its cut-off."""
+
+
+def values(results, columns=DESIGN_VALUES):
+    return results.reindex(columns=columns).to_numpy(float)
+
+
+def assert_no_gain(before, after, columns=DESIGN_VALUES, slack=SLACK):
+    """No design value rises, and no pile that failed well beyond the slack passes."""
+    was, now = values(before, columns), values(after, columns)
+    gained = now > was * (1 + slack) + 1e-6
+    assert not gained.any(), [
+        (before.index[row], columns[k], was[row, k], now[row, k]) for row, k in np.argwhere(gained)
+    ]
+    if "verdict" in before and "verdict" in after and columns is DESIGN_VALUES:
+        failed = before["utilisation"].to_numpy() > 1 + slack
+        assert not (failed & (after["verdict"].to_numpy() == "pass")).any()
+    return np.isfinite(was + now).sum()
+
+
+def less_ground_never_adds(job, rng):
+    count, before = len(job.piles), job.results()
+    cutoff_m = job.piles.get("cutoff_depth_m", 0) + rng.uniform(0.2, 4, count)
+    settling_m = values(before, ["settling_depth_m"])[:, 0] + rng.uniform(0.2, 6, count)
+    compared = assert_no_gain(before, job.with_piles(cutoff_depth_m=cutoff_m).results())
+    deepest = job.with_piles(settling_depth_m=settling_m)
+    if len(job.holes) == 1 or "settling depth" in job.pair:  # Each hole has a depth of its own.
+        compared += assert_no_gain(before, deepest.results())
+
+    soil = [Stratum(DEPTH_M, rng.choice(["SAND", "CLAY"]), rng.uniform(12, 38))]
+    uniform = replace(job, holes=dict.fromkeys(job.holes, soil))
+    uniform = uniform.with_piles(pile_id=[f"W{k}" for k in range(count)])
+    shorter = uniform.with_piles(length_m=job.piles["length_m"] - rng.uniform(0.1, 3, count))
+    return compared + assert_no_gain(uniform.results(), shorter.results())
+
+
+def weaker_ground_never_adds(job, rng):
+    if job.tests is not None:  # What a test proves depends on its own log, which stays as it is.
+        job = job.with_hole("T", job.holes["A"]).with_options(tested_hole="T")
+        job = job.with_piles(pile_id=[f"W{k}" for k in range(len(job.piles))])
+    before, strata = job.results(), list(job.holes["A"])
+    at = rng.integers(len(strata))
+    strata[at] = strata[at]._replace(n60=strata[at].n60 * rng.uniform(0.5, 0.95))
+    compared = assert_no_gain(before, job.with_hole("A", strata).results())
+
+    top_m = rng.integers(20, 56) / 2
+    soil = "PEAT" if job.kind == "cone" else rng.choice(["PEAT", "Void", "Soft CHALK"])
+    around = [each for each in job.holes["A"] if each.base_m >= top_m]
+    strata = [each for each in job.holes["A"] if each.base_m < top_m]
+    strata += [around[0]._replace(base_m=top_m), Stratum(top_m + 2, soil, 2)]
+    strata += [each for each in around if each.base_m > top_m + 2]
+    above = job.piles["length_m"] < top_m - 2 * ("levels" in job.pair)
+    compared += assert_no_gain(before[above], job.with_hole("A", strata).results()[above])
+
+    if "water" in job.pair and job.tests is None and job.kind != "cone":
+        higher = job.with_options(water_depth_m=job.options["water_depth_m"] * rng.random())
+        compared += assert_no_gain(before, higher.results())
+    return compared
+
+
+def a_test_adds_only_what_it_proved(job, rng):
+    untested = replace(job, tests=None)
+    before = untested.results()
+    compared = 0
+    if job.tests is not None:
+        compared += assert_no_gain(before, job.results(), IN_TENSION, slack=1e-9)
+
+    length_m = job.piles["length_m"][0]
+    as_tested = pd.DataFrame([job.section | {"length_m": length_m}])
+    as_tested = as_tested.assign(**job.piles.filter(["ground_level_m"]).iloc[0])
+    whole = replace(untested, piles=as_tested).with_options(settling_depth_m=0, extrapolate=True)
+    whole = whole.with_options(max_settlement_mm=None, hole=None)
+    untested_kn = values(whole.results(), DESIGN_VALUES[:2]).min()
+    if np.isnan(untested_kn):
+        return compared
+    tests = [
+        load_test(name, job.section, length_m, untested_kn * rng.uniform(0.05, 0.95), last_mm)
+        for name, last_mm in zip(rng.permutation(["P0", "T1", "T2"]), (0.5, 5, 40), strict=True)
+    ]
+    tested = replace(job, tests=pd.concat(tests[: rng.integers(1, 4)], ignore_index=True))
+    after = tested.with_options(confirm_load_tests=True).results()
+    return compared + assert_no_gain(before, after, slack=1e-9)
+
+
+def a_small_change_makes_no_jump(job, rng):
+    before = job.results()
+    holes = {
+        name: [each._replace(n60=1.002 * each.n60) for each in strata]
+        for name, strata in job.holes.items()
+    }
+    nudged = replace(job, holes=holes).with_piles(diameter_m=1.002 * job.piles["diameter_m"])
+    if job.tests is not None:
+        nudged = replace(nudged, tests=job.tests.assign(load_kn=1.002 * job.tests["load_kn"]))
+    was, now = values(before), values(nudged.results())
+    assert not (np.abs(now - was) > 0.03 * was + 2).any()
+
+    # One pile at every length. The base may change fast where it feels the edge of a layer.
+    lengths_m = np.arange(10.02, 25, 0.05)
+    pile = job.piles.iloc[[1] * len(lengths_m)].reset_index(drop=True)
+    scan = values(replace(job, piles=pile.assign(length_m=lengths_m)).results())
+    edges_m = [
+        each.base_m + 20 - job.levels.get(name, 20)
+        for name, strata in job.holes.items()
+        for each in (*strata, strata[-1]._replace(base_m=strata[-1].base_m + 3))
+    ]
+    below_m = np.subtract.outer(edges_m, lengths_m[1:])
+    diameter_m = job.section["diameter_m"]
+    near = (below_m > -1.5 * diameter_m - 0.3) & (below_m < 3 * diameter_m + 0.3)
+    explained = (near | (np.abs(below_m - 10) < 0.3)).any(axis=0)
+    jumps = np.abs(np.diff(scan, axis=0)) > 0.04 * scan[1:] + 25 * diameter_m
+    assert not jumps[~explained].any(), lengths_m[1:][jumps.any(axis=1) & ~explained]
+    return np.isfinite(was + now).sum() + np.isfinite(scan[1:][~explained]).sum()
+
+
+def another_hole_never_adds(job, rng):
+    job = job.with_options(hole=None)  # The mean of the holes is not the governing one.
+    other = random_hole(rng, job.kind, rng.choice([12, DEPTH_M]))
+    return assert_no_gain(job.results(), job.with_hole("C", other).results(), slack=1e-9)
+
+
+def a_row_stands_alone(job, rng):
+    together = job.results()
+    if together.empty:
+        return 0
+
+    def assert_same(other):
+        assert other["verdict"].tolist() == together.loc[other.index, "verdict"].tolist()
+        expected = values(together.loc[other.index])
+        assert values(other) == pytest.approx(expected, rel=1e-6, nan_ok=True)
+
+    # A test is on the scheduled pile of its name, so that one stays.
+    some = job.piles.loc[rng.permutation([0, *rng.choice(job.piles.index[1:], 2, replace=False)])]
+    in_feet = some.assign(**{"Length (ft)": some["length_m"] / 0.3048}).drop(columns="length_m")
+    if not (alone := replace(job, piles=in_feet).with_options(units="us").results()).empty:
+        assert_same(alone)
+
+    files = {"cases": job.folder / "piles.csv", "logs": job.log()}
+    job.piles.to_csv(files["cases"], index=False)
+    if job.tests is not None:
+        job.tests.to_csv(files.setdefault("load_tests", job.folder / "tests.csv"), index=False)
+    sent = {key: {"name": path.name, "text": path.read_text()} for key, path in files.items()}
+    call = Call.of("predict/pile", job.options | sent, Uploads())
+    if rng.random() < 0.5:
+        other = call.design(lambda: MODEL).results
+    else:
+        paths = {path.name: path for path in files.values()}
+        other = pd.DataFrame(
+            by_command("pile", *(paths.get(w, w) for w in call.line().split()[3:]))
+        )
+    assert_same(other.set_axis(together.index))
+    return np.isfinite(values(together)).sum()
+
+
+def a_pass_covers_all_that_was_given(job, rng):
+    header = rng.choice(["Lateral load (kN)", "Piles in group", "Rake (deg)", "Mx (kNm)"])
+    extra = rng.integers(0, 2, len(job.piles)) * 4
+    job = job.with_piles(**{header: extra})
+    if rng.random() < 0.3 and {"factored load", "settlement limit"} & {*job.pair}:
+        job = job.with_options(factor_of_safety=None)
+    if (results := job.results()).empty:
+        return 0
+    passed = (results["verdict"] == "pass").to_numpy()
+    assert not passed[extra > 0].any()
+    assert (results["verdict_note"][~passed] != "").all()
+
+    def column(name):
+        return values(results, [name])[passed, 0]
+
+    factored_kn = np.fmin(column("factored_10pct_kn"), column("factored_davisson_kn"))
+    pulled, factored = "pulled" in job.pair, "factored load" in job.pair
+    limits = {
+        "working_load_kn": column("allowable_kn"),
+        "tension_load_kn": column("allowable_tension_kn"),
+        "factored_load_kn": column("factored_tension_kn") if pulled else factored_kn,
+    }
+    if factored and not job.options["factor_of_safety"]:  # It stands for the working load.
+        limits["working_load_kn"] = column("design_10pct_kn")
+        limits |= {"tension_load_kn": column("design_10pct_kn")} if pulled else {}
+    for name in job.piles.columns.intersection([*limits]):
+        assert (job.piles[name][passed] <= limits[name]).all()
+    if "settlement limit" in job.pair:
+        assert (
+            column("working_settlement_mm_high") <= 1.01 * job.options["max_settlement_mm"]
+        ).all()
+    return len(results)
+
+
+LAWS = [
+    less_ground_never_adds,
+    weaker_ground_never_adds,
+    a_test_adds_only_what_it_proved,
+    a_small_change_makes_no_jump,
+    another_hole_never_adds,
+    a_row_stands_alone,
+    a_pass_covers_all_that_was_given,
+]
+
+
+def try_law(law, pairs, piles, seed, folder):
+    compared = 0
+    for pair in pairs:
+        rng = np.random.default_rng([seed, LAWS.index(law), PAIRS.index(pair)])
+        try:
+            compared += law(draw_job(rng, pair, piles, folder), rng)
+        except AssertionError as error:
+            error.add_note(f"The options were {pair}, and the seed {seed}.")
+            raise
+    assert compared >= len(pairs) * piles / 2
+
+
+@pytest.mark.parametrize("law", LAWS, ids=lambda law: law.__name__)
+def test_a_law_under_its_share_of_the_pairs(law, tmp_path):
+    pairs = [PAIRS[k] for k in np.random.default_rng(0).permutation(len(PAIRS))]
+    try_law(law, pairs[LAWS.index(law) :: len(LAWS)], piles=6, seed=0, folder=tmp_path)
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("law", LAWS, ids=lambda law: law.__name__)
+def test_a_law_under_every_pair(law, tmp_path):
+    try_law(law, PAIRS, piles=16, seed=1, folder=tmp_path)
