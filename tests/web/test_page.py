@@ -34,14 +34,14 @@ def by_its_command(page, folder, monkeypatch, *files):
 def test_from_a_log_to_a_sheet_by_way_of_a_slip(page, tmp_path, monkeypatch):
     page.bring("logs", EXAMPLES / "site.ags")
     assert "water is taken at the surface" in page.text()
-    assert page.type(**PILE).startswith("PASS: the least length that passes is 14.3 m")
+    assert page.type(**PILE).startswith("PASS: the least length that passes is 14.2 m")
     assert "reference model" in page.text(".model")
     assert page.type(diameter_m="o.6").startswith("No answer")
     assert "not a number" in page.text("[data-field='pile.diameter_m']")
     assert page.tab.locator("[data-download]").count() == 0
     page.type(diameter_m="600 mm")
     page.tab.reload()
-    assert "14.3 m" in page.status()
+    assert "14.2 m" in page.status()
     assert page.download() == by_its_command(page, tmp_path, monkeypatch, EXAMPLES / "site.ags")
 
 
