@@ -144,6 +144,7 @@ def test_a_pore_pressure_of_9_999_mpa_is_a_placeholder(holes):
     [
         ("Blows 1st 6in,Blows 2nd 6in,Blows 3rd 6in", "9,6,5", 11),
         ("N1,N2,N3", "WOH,1,2", 3),
+        ("Third 6in,Sample,First 6in,Second 6in", "5.0,S1,9.0,6.0", 11),
         ('0-6",6-12",12-18",18-24"', "2,3,4,9", 7),
         ("Blows (0-150),Blows (150-300),Blows (300-450)", "10,20,30/100mm", 60),
         ("Blows 1,Blows 2,Blows 3", "20,50/100mm,", 100),

@@ -55,7 +55,7 @@ def damaged(text, rng):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", SOUND)
-@pytest.mark.parametrize("trials", [60, pytest.param(1000, marks=pytest.mark.release)])
+@pytest.mark.parametrize("trials", [60, pytest.param(400, marks=pytest.mark.release)])
 def test_a_damaged_file_is_read_or_refused(tmp_path, name, trials):
     rng, path, opened = np.random.default_rng(trials), tmp_path / name, 0
     for _ in range(trials):

@@ -1,6 +1,7 @@
 """The class of a layer, from its description in the manner of BS 5930 or ASTM D2488."""
 
 import re
+import unicodedata
 
 from pilewright.ground.soil import USCS
 
@@ -140,7 +141,7 @@ def _coded(legend: str, legend_text: str) -> str:
 
 
 def _described(description: str) -> str:
-    text = " ".join(description.split())
+    text = " ".join(unicodedata.normalize("NFKC", description).split())
     lower, head = text.lower(), _head(text)
     if _MADE.search(_JOINT_FILL.sub(r"\1", lower)) or lower in ("mg", "m ground"):
         return MADE_GROUND

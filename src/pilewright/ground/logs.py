@@ -296,7 +296,7 @@ def assemble(hole: Hole, tests: Iterable[Spt], energy_ratio_pct: float | None) -
         _FAR_APART: _has_long_gap(hole, counted),
         _UNLOGGED: hole.worded and any(test.depth_m > hole.logged_m for test in counted),
     }
-    ends = [layer.base_m for layer in layers] + [test.depth_m for test in tests]
+    ends = [layer.base_m for layer in layers] + [test.foot_m for test in tests]
     ends += [each.base_m or each.depth_m for each in strengths]
     return replace(
         hole,

@@ -25,7 +25,7 @@ _HEADER_WITHIN = 100
 _SEPARATORS = ",;\t|"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _QUANTITY = re.compile(r"\d[\d.,]*\s*[^\d\s]{0,8}\d?")
-_NUMBERED_LINE = re.compile(r"^ *[-+]?\d.*", re.MULTILINE)
+_NUMBERED_LINE = re.compile(r" *[-+]?\d")
 _SPACED_NUMBERS = re.compile(r" *[-+]?[\d.,]*\d +[-+]?\d")
 _QUOTED = re.compile(r'(?:^| )"[^"\n]*"(?: |\r?$)', re.MULTILINE)
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
@@ -168,7 +168,7 @@ def _separator(start: str, columns: tuple[Column, ...]) -> str:
         return max((_score(row, columns) for row in top), default=0)
 
     separator = max(_SEPARATORS, key=score)
-    numbered = _NUMBERED_LINE.findall(start)
+    numbered = [line for line in start.splitlines() if _NUMBERED_LINE.match(line)]
     spaced = [line for line in numbered if _SPACED_NUMBERS.match(line)]
     mostly_spaced = 2 * len(spaced) > len(numbered)
     if mostly_spaced and not set(_SEPARATORS) & set("".join(spaced)):

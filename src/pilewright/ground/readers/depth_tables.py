@@ -38,7 +38,7 @@ from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, read_heading
 from pilewright.inputs.sheets import Sheet
 from pilewright.inputs.tables import parse_sheet, written_units
-from pilewright.inputs.units import is_unit
+from pilewright.inputs.units import is_unit, squash
 
 _RANGE = re.compile(r"\s*([\d.,]+)\s*(?:-|–|to)\s*([\d.,]+\s*(\D*))")
 
@@ -346,7 +346,7 @@ def _layers_around(log: pd.DataFrame) -> list[Layer]:
             named = soil
         elif not strong or (named and not _is_coarse(_layer(0, 0, *named))):
             soil = named
-        if soil != starts[-1][1]:
+        if squash(str(soil)) != squash(str(starts[-1][1])):
             midway_m = 0.0 if above_m is None else (above_m + row.depth_m) / 2
             starts.append((midway_m if counted or strong else row.depth_m, soil))
         above_m = row.depth_m

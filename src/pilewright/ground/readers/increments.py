@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 
 from pilewright.errors import Note
 from pilewright.inputs import placeholders
@@ -12,7 +11,8 @@ from pilewright.inputs.columns import Column
 from pilewright.inputs.sheets import Row, Sheet
 from pilewright.inputs.units import words
 
-_ORDINAL = r"(?:[1-6] ?(?:st|nd|rd|th)|first|second|third|fourth)"
+_SPELT = ("first", "second", "third", "fourth")
+_ORDINAL = rf"(?:[1-6] ?(?:st|nd|rd|th)|{'|'.join(_SPELT)})"
 _LENGTH = r"(?: ?(?:mm|cm|in|inch|inches))?"
 _STEP = rf"(?:6|15|75|150){_LENGTH}"
 _RANGE = rf"\d{{1,3}}{_LENGTH} (?:to )?\d{{1,3}}{_LENGTH}"
@@ -33,9 +33,10 @@ def with_increments_joined(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[S
     unless their names say 75 mm; beside a column N, four of no stated length are not read.
     """
     names = [" ".join(words(header)) for header in sheet.header]
-    runs = groupby(range(len(names)), lambda at: bool(_INCREMENT.fullmatch(names[at])))
-    places = max(([*run] for matches, run in runs if matches), key=len, default=[])
-    beside = [header for at, header in enumerate(sheet.header) if at not in places]
+    places = [at for at, name in enumerate(names) if _INCREMENT.fullmatch(name)]
+    places.sort(key=lambda at: _position(names[at]))
+    kept = [at for at in range(len(names)) if at not in places]
+    beside = [sheet.header[at] for at in kept]
     others = replace(sheet, header=beside).names(columns)
     if "blows" in others:
         return sheet, []
@@ -45,23 +46,29 @@ def with_increments_joined(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[S
     unclear = len(places) == 4 and has_n and not short_steps and not _OF_150_MM.search(said)
     if len(places) not in ((4, 6) if short_steps else (3, 4)) or _OF_100_MM.search(said) or unclear:
         return sheet, []
-    first, end = places[0], places[-1] + 1
     rows: dict[int, Row] = {}
     for number, row in sheet.rows.items():
-        cells = (*row, *[""] * (end - len(row)))
-        rows[number] = (*cells[:first], _worded(cells[first:end], short_steps), *cells[end:])
-    header = [*sheet.header[:first], "Blows", *sheet.header[end:]]
+        cells = (*row, *[""] * (len(names) - len(row)))
+        blows = _worded([cells[at] for at in places], short_steps)
+        rows[number] = (*(cells[at] for at in kept), blows, *cells[len(names) :])
+    header = [*beside, "Blows"]
     counted = "last four" if short_steps else "second and third"
     text = (
-        f"The columns {sheet.header[first]!r} to {sheet.header[end - 1]!r} are the increments of "
+        f"The columns {sheet.header[places[0]]!r} to {sheet.header[places[-1]]!r} are the increments of "
         f"a drive, and the {counted} make up N."
     )
     return replace(sheet, header=header, rows=rows), [Note("increments", text)]
 
 
+def _position(name: str) -> int:
+    """What orders an increment among the others: its number, or the start of its range."""
+    spelt = [place for place, word in enumerate(_SPELT, start=1) if word in name]
+    return spelt[0] if spelt else int(re.findall(r"\d+", name)[0])
+
+
 def _worded(cells: Sequence[object], short_steps: bool) -> str:
     texts = ["" if cell in placeholders.CELLS else as_text(cell) for cell in cells]
-    texts = ["" if text.casefold() in BLANKS else text for text in texts]
+    texts = ["" if text.casefold() in BLANKS else re.sub(r"[.,]0+$", "", text) for text in texts]
     if not any(texts):
         return ""
     if not short_steps:

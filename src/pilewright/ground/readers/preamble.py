@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -40,7 +41,7 @@ _WATER = (
     r"|ground ?water|g\.?w\.?[lt]|swl|phreatic (?:level|surface)|grondwaterstand)(?: depth| level)?"
     r"|depth to water"
 )
-_AREA_RATIO = r"(?<!sleeve )(?:(?:net ?)?area ?(?:ratio|factor|quotient)|a[ -]?(?:ratio|factor))"
+_AREA_RATIO = r"(?<!sleeve )(?:(?:net ?|cone ?)?area ?(?:ratio|factor|quotient)|a[ -]?(?:ratio|factor))"
 _MECHANICAL = re.compile(r"\b(?:mechanical (?:cone|cpt|penetro|friction)|begemann)|\|mechanical\b")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _PREDRILLED = r"pre[ -]?(?:drill|bor|excavat)(?:e|ed|ing|ion)?(?: depth)?"
@@ -96,7 +97,8 @@ def lines(sheet: Sheet, rows: Mapping[int, Row], *, elsewhere: bool = False) -> 
     found = []
     for number, row in rows.items():
         if cells := [text for cell in row if (text := " ".join(str(cell).split()))]:
-            text = _CAMEL.sub(" ", between.join(cells)[:1000]).lower().replace("_", " ")
+            text = unicodedata.normalize("NFKC", between.join(cells)[:1000])
+            text = _CAMEL.sub(" ", text).lower().replace("_", " ")
             source = f"sheet {sheet.name!r}, row {number}" if elsewhere else f"row {number}"
             found.append(Line(sheet, number, text, cells[0][:40], source))
     return found

@@ -22,6 +22,7 @@ _NAMES = {
 }
 _FRICTION_RATIOS_PCT = (0.03, 30.0)
 _SPIKES = 0.01
+_NOISE = 1e-9
 _GAPS_LISTED = 5
 _FULL_SCALE = {"qc_mpa": (99.99, 99.999, 99.9999), "fs_kpa": (), "u2_kpa": (9990, 9999, 9999.9)}
 """Placeholders written in MPa, such as a pore pressure of 9.999, that a cone could also measure."""
@@ -168,6 +169,7 @@ def _true_depths(recording: Recording) -> np.ndarray:
 def _measurable(recording: Recording, name: str, values: np.ndarray) -> np.ndarray:
     """The values, less spikes and the voids that a file does not declare, such as -9999."""
     (low, high), (what, unit) = _RANGES[name], _NAMES[name]
+    values = np.where(np.abs(values) < _NOISE, 0, values)
     over = values > high
     beyond = [
         value for value in values[over] if not f"{value:e}".startswith("9.99") and value < 1e9

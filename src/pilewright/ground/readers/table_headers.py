@@ -16,6 +16,9 @@ _KEY = re.compile(r"\W*(?P<name>[^:=|]{1,30}?)\s*(?:[:=|]|\s-\s)(?P<meaning>.{1,
 
 def unstacked(sheet: Sheet, columns: tuple[Column, ...]) -> Sheet:
     """The sheet with rows of names, symbols and units joined, as "Tip" over "qc" over "(MPa)"."""
+    first = sheet.header_row + 1
+    if first in sheet.rows and not squash("".join(map(str, sheet.rows[first]))):  # a rule of dashes
+        sheet = replace(sheet, rows={n: row for n, row in sheet.rows.items() if n != first})
     above = _word_rows(sheet.preamble, sheet.header_row, -1)
     below = _word_rows(sheet.rows, sheet.header_row, 1)
     if len(below) == 1 and all(map(_is_bare_unit, map(as_text, sheet.rows[below[0]]))):
@@ -81,5 +84,7 @@ def _name(cells: Sequence[str], columns: tuple[Column, ...]) -> str:
     names = [cell for cell in cells if cell not in units]
     unit = f" ({units[-1].strip('()[]')})" if units else ""
     whole = " ".join(names) + unit
-    candidates = (whole, *(name + unit for name in names[-1:]))
+    candidates = [whole, *(name + unit for name in names[-1:])]
+    if names and (top := read_heading(names[0], columns)) and not top.column.numeric:
+        candidates.append(names[0])
     return next((name for name in candidates if read_heading(name, columns)), whole.strip())
