@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from pilewright.ground.soil import USCS
 
@@ -140,6 +141,7 @@ def _coded(legend: str, legend_text: str) -> str:
     return _described(legend)
 
 
+@lru_cache(maxsize=4096)
 def _described(description: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", description).split())
     lower, head = text.lower(), _head(text)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 TEST_MM = 300.0
@@ -63,6 +64,7 @@ class Drive:
         return self.mm < TEST_MM and self.blows > 0 and (self.blows >= 25 or self.rate >= 50)
 
 
+@lru_cache(maxsize=4096)
 def _tidy(text: str) -> str:
     text = text.lower()
     for pattern, spelling in _SPELLINGS:

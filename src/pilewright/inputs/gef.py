@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from pilewright.errors import InputError, Note
 from pilewright.inputs import placeholders
@@ -55,9 +56,11 @@ class GefFile:
         return np.full(len(self.rows), np.nan)
 
     def _numbers(self, position: int) -> np.ndarray:
-        numbers = np.full(len(self.rows), np.nan)
-        for at, (line, cells) in enumerate(self.rows):
-            text = cells[position - 1].strip()
+        texts = [cells[position - 1] for _, cells in self.rows]
+        numbers = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(float, copy=True)
+        for at in np.flatnonzero(~np.isfinite(numbers)):
+            line, text = self.rows[at][0], texts[at].strip()
+            numbers[at] = np.nan
             if (number := as_number(text.replace(",", "."))) is not None:
                 numbers[at] = number
             elif text.lower() not in ("", "-", "nan"):

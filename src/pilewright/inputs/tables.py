@@ -13,7 +13,7 @@ from pilewright.inputs.cells import as_text, read_numbers, read_words
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column, Heading, is_remark, near_miss, read_heading
 from pilewright.inputs.numbers import Notation
-from pilewright.inputs.sheets import Row, Sheet, read_sheets
+from pilewright.inputs.sheets import MAX_COLUMNS, Row, Sheet, read_sheets
 from pilewright.inputs.text import as_path
 from pilewright.inputs.units import UNITS, factor_to, is_unit, squash, unit_choices, without_datum
 
@@ -143,7 +143,11 @@ def _rows_in_use(sheet: Sheet, columns: tuple[Column, ...]) -> dict[int, Row]:
 
     read = {at: heading for at, heading in read.items() if not heading.column.unused}
 
+    first_read = min(read, default=MAX_COLUMNS)
+
     def in_use(row: Row) -> bool:
+        if first_read < len(row) and str(row[first_read]).strip():
+            return True
         filled = (at for at, cell in enumerate(row) if str(cell).strip())
         if any(at in read or not error_cells.is_error(row[at]) for at in filled):
             return True
