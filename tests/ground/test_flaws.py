@@ -6,6 +6,7 @@ from pilewright.errors import InputError
 from pilewright.ground.blows import Record, read_count
 from pilewright.ground.descriptions import classify
 from pilewright.ground.readers.boreholes import read_boreholes
+from pilewright.reporting.log_figure import hole_picture
 from tests.ground.made_up import CASES, DRIVEN, ags_lines, answer, layers, warned
 
 LOG = "\n".join(
@@ -65,11 +66,29 @@ def test_a_flaw_in_any_hole_stands_beside_the_verdict(tmp_path):
     log = tmp_path / "log.ags"
     log.write_text(LOG.replace('"B","2","",', '"B","2",').replace('"B","10"', '"B","x"'))
     found = answer(log, DRIVEN, 8)
-    assert "No test could be read in B, which may be weaker ground" in found["flags"]
+    assert "Too little could be read of B, which may be weaker ground" in found["flags"]
     log.write_text(LOG.replace('"B","2","","30"', '"B","2","N=30","80"'))
     found = answer(log, DRIVEN, 8)
     assert found["hole"] == "A"
     assert "line 14: N is 80, but its report says 30" in found["flags"]
+
+
+def test_a_hole_that_lost_its_layers_is_named_by_the_others(holes):
+    first, _ = holes("log.ags", LOG.replace('"B","0","12"', '"B","0"'))
+    assert "Too little could be read of B" in warned(first)
+    assert "line 8: the row has 4 cells" in warned(first)
+
+
+def test_a_refusal_names_the_flaw_that_may_be_its_cause(tmp_path):
+    (log := tmp_path / "log.ags").write_text(LOG[:-3])
+    with pytest.raises(InputError, match="line 15: the file is cut off"):
+        answer(log, DRIVEN, 20)
+
+
+def test_a_hole_with_no_layers_is_drawn():
+    (hole,) = read_boreholes([CASES / "counts_only.csv"])
+    _, counts = hole_picture(hole, "si").draw().axes
+    assert counts.get_xlim()[1] > 30 * 0.95
 
 
 def test_many_flaws_are_summed_up(ags):
@@ -88,7 +107,7 @@ def test_a_sounding_in_a_wrong_unit_costs_only_itself(ags):
     first, second = ags(SCPT=["LOCA_ID|SCPT_DPTH|SCPT_RES", *rows])
     assert (first.sounding.qc_mpa.tolist(), second.sounding) == ([2, 3], None)
     assert "line 4: SCPT_RES is 'x'" in warned(first)
-    assert "No test could be read in B" in warned(first)
+    assert "Too little could be read of B" in warned(first)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +165,7 @@ def test_in_a_table_of_several_holes_an_overlap_costs_its_own(holes):
     rows = ["A,0,9,20,sand", "A,4,4.3,,clay", "B,0,9,20,sand", "B,0,9,20,peat"]
     first, second = holes("a.csv", "Hole,top_m,base_m,N,soil", *rows)
     assert (layers(first), second.tested) == ([(0, 9, "SP"), (4, 4.3, "CL")], False)
-    assert "No test could be read in B" in warned(first)
+    assert "Too little could be read of B" in warned(first)
 
 
 def test_a_table_that_is_cut_off_or_has_a_count_against_its_blows(holes):

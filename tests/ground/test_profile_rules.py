@@ -41,6 +41,11 @@ def test_strengths_far_apart_yield_to_a_lower_spt_between_them(holes):
     assert used(hole, "n60", 27) == [40]
 
 
+def test_a_lone_strength_is_not_held_to_the_spts_of_other_layers(holes):
+    (hole,) = holes("a.csv", LOG, "0,2,1.5,4,,sand", "2,4,3,,60,clay", "4,6,4.5,4,,sand")
+    assert used(hole, "su_kpa", 2.1, 3.9) == [60, 60]
+
+
 def test_a_strength_stays_in_its_layer_and_can_only_lower_a_rock(holes):
     layers = ["0,4,,,,clay", "4,8,,10,,stiff clay", "8,12,,,,mudstone", "12,16,,,,siltstone"]
     (hole,) = holes("a.csv", LOG, *layers, ",,3,,20,", ",,10,,90,", ",,14,,600,")

@@ -54,7 +54,7 @@ def test_a_faulty_sheet_or_hole_costs_no_other(workbook):
     assert "sheet 'BH2', row 2: Depth (m) is 'deep'" in warned(hole)
     first, second = workbook(SPT=COUNTS, Layers=[*LAYERS, ["B", 3, 9, "peat"]])
     assert (first.tested, second.tested) == (True, False)
-    assert "No test could be read in B" in warned(first)
+    assert "Too little could be read of B" in warned(first)
     assert "sheet 'Layers', row 4: the layer overlaps that of row 3" in warned(first)
 
 

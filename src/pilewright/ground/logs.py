@@ -64,7 +64,7 @@ _STRENGTH_LINE = measured(
         "The strength of a clay or silt at each depth is the mean of the weaker half of its "
         f"layer's tests within {q(LONGEST_GAP_M, 'm', '.2g')}, always with those just above and "
         "below. It comes before the SPTs, but where fewer than two tests are that near, a lower "
-        "SPT governs."
+        "SPT of that layer governs."
     ),
 )
 _FAR_APART = measured(

@@ -108,6 +108,7 @@ def _with_strengths(ground: Profile, hole: Hole) -> Profile:
         by_layer[hole.layer_at(strength.middle_m)].append(strength)
     spans = [each for each in hole.strengths if each.base_m]
     span_ends_m = {depth_m for each in spans for depth_m in (each.depth_m, each.base_m or 0)}
+    counted = {hole.layer_at(driven_m(test)) for test in hole.tests if test.n60 is not None}
     slices = []
     for layer, run in groupby(ground, lambda each: each.layer):
         if not (is_fine(layer.soil) or layer.soil == ROCK):
@@ -118,7 +119,8 @@ def _with_strengths(ground: Profile, hole: Hole) -> Profile:
         for piece in _cut(run, {*of_all.steps_m, *span_ends_m}):
             middle_m = (piece.top_m + piece.base_m) / 2
             stated = [s.su_kpa for s in spans if s.depth_m <= middle_m <= (s.base_m or 0)]
-            slices.append(_strengthened(piece, of_points if stated else of_all, stated))
+            line = of_points if stated else of_all
+            slices.append(_strengthened(piece, line, stated, has_spts=layer in counted))
     return Profile(slices)
 
 
@@ -130,10 +132,10 @@ def _cut(slices: Iterable[Slice], at_m: Collection[float]) -> Iterator[Slice]:
             yield replace(each, top_m=top_m, base_m=base_m)
 
 
-def _strengthened(piece: Slice, line: StrengthLine, stated_kpa: Sequence[float]) -> Slice:
+def _strengthened(piece: Slice, line: StrengthLine, stated_kpa: Sequence[float], *, has_spts: bool) -> Slice:
     """A slice with the least of its strength line and of any strength stated for its whole layer.
 
-    One sample alone never raises the ground above its SPT, and none raises a rock.
+    One sample alone never raises the ground above its layer's SPTs, and none raises a rock.
     """
     middle_m = (piece.top_m + piece.base_m) / 2
     strengths = [su_kpa for su_kpa in (line.at(middle_m), *stated_kpa) if su_kpa is not None]
@@ -142,7 +144,8 @@ def _strengthened(piece: Slice, line: StrengthLine, stated_kpa: Sequence[float])
     if piece.layer.soil == ROCK:
         su_kpa = min(piece.su_kpa or 0, *strengths)
         return replace(piece, n60=su_kpa / _LOW_KPA_PER_BLOW, su_kpa=su_kpa)
-    if piece.n60 is not None and not stated_kpa and line.tests_near(middle_m) < 2:
+    is_sparse = not stated_kpa and line.tests_near(middle_m) < 2
+    if is_sparse and has_spts and piece.n60 is not None:
         strengths.append(piece.n60 * _LOW_KPA_PER_BLOW)
     su_kpa = min(strengths)
     return Slice(piece.top_m, piece.base_m, piece.layer, su_kpa / KPA_PER_BLOW, su_kpa=su_kpa)

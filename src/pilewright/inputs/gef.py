@@ -57,7 +57,9 @@ class GefFile:
 
     def _numbers(self, position: int) -> np.ndarray:
         texts = [cells[position - 1] for _, cells in self.rows]
-        numbers = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(float, copy=True)
+        numbers = pd.to_numeric(pd.Series(texts, dtype=object), errors="coerce").to_numpy(
+            float, copy=True
+        )
         for at in np.flatnonzero(~np.isfinite(numbers)):
             line, text = self.rows[at][0], texts[at].strip()
             numbers[at] = np.nan

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from pilewright.ground import descriptions
 from pilewright.ground.logs import Hole
@@ -163,6 +164,10 @@ def _draw_tests(axes: Axes, ground: Ground, origin: str, bottom_m: float, units:
     column, label = _MEASURES[origin]
     factor = shown(column, units).factor
     slices = [each for each in used.between(0, bottom_m) if each.bears]
+    if column == "n60":  # A strength's own line is drawn beside this one.
+        slices = [
+            each for each in slices if not each.su_kpa or each.layer.soil == descriptions.ROCK
+        ]
     taken = np.array([_value(each, column) for each in slices], dtype=float) * factor
     values, depths_m = _steps(slices, taken)
     axes.plot(values, depths_m * scale, color=_BLUE, lw=1.6, label="As used", zorder=3)
@@ -197,7 +202,10 @@ def _draw_tests(axes: Axes, ground: Ground, origin: str, bottom_m: float, units:
         water, color="#56B4E9", ls="--", lw=1.2, label="Water", clip_on=water > 0, zorder=3
     )
     in_view = [value * factor for at, value, _ in points if at <= bottom_m]
-    axes.set(xlim=(0, 1.15 * np.nanmax([*taken, *in_view, factor])))
+    widest = np.nanmax([*taken, *in_view, factor])
+    ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, widest)
+    # A label at the right edge would run into that of the next panel.
+    axes.set(xticks=ticks[ticks <= widest], xlim=(0, 1.2 * widest))
     axes.set_xlabel(label if column == "n60" else titled(label, column, units))
 
 

@@ -34,6 +34,7 @@ from pilewright.inputs.ags import AgsFile, AgsRow, line_error, read_ags
 _LOGS = ("LOCA", "HOLE", "GEOL")
 _TESTS = ("ISPT", "SCPT", "STCN", *ags_strengths.GROUPS)
 _DETAILS = ("HORN", "SCPG", "WSTG", "WSTD", "WSTK")
+_LOSSES = dict.fromkeys(_TESTS, "test_left_out") | {"GEOL": "layer_left_out"}
 _STRIKES = ("WSTG_DPTH", "WSTK_DEP", "SCPG_WAT")
 _RISES = ("WSTD_POST", "WSTK_POST")
 _PLACEHOLDER_M = 999
@@ -93,7 +94,7 @@ def _by_hole(ags: AgsFile) -> tuple[dict[str, _Log], list[Flaw]]:
         outcome = "The row is left out, and whatever followed it is missing."
         of_the_file.append(warning(ags.cut_off, outcome, "file_cut_off"))
     for row, fault in broken:
-        code = "test_left_out" if row.group in _TESTS else "row_left_out"
+        code = _LOSSES.get(row.group, "row_left_out")
         warnings = logs[row.hole].warnings if row.hole in logs else of_the_file
         warnings.append(warning(fault, "The row is left out.", code))
     return logs, of_the_file
@@ -134,7 +135,7 @@ def _with_layers(hole: Hole, rows: list[AgsRow], abbreviations: Abbreviations, p
     for row in rows:
         with set_aside(faults):
             layers.append(_layer(row, abbreviations))
-    warnings = [warning(fault, "The layer is left out.") for fault in faults]
+    warnings = [warning(fault, "The layer is left out.", "layer_left_out") for fault in faults]
     overlaps = find_overlaps(layers)
     for each in overlaps:
         reason = f"the layer overlaps that of line {each.earlier.line}"

@@ -9,6 +9,7 @@ from pilewright.errors import InputError, Note, place_name
 from pilewright.ground.logs import Hole, list_names
 
 _MOST_TOLD = 6
+_OF_ROWS = ("row_left_out", "test_left_out", "layer_left_out")
 
 
 @dataclass(frozen=True)
@@ -52,30 +53,41 @@ def unread_columns(headers: Sequence[str]) -> tuple[Note, ...]:
 def told(holes: Sequence[Hole]) -> list[Hole]:
     """The holes of one file, each with a list of warnings that is short enough to be read.
 
-    A hole that lost all its tests takes no part in an answer, so the others speak of it. If there
-    are no others, its flaws refuse the file.
+    A hole that lost all its tests or layers takes no part in an answer, so the others speak of it.
+    If no hole has a test left, the flaws that cost them refuse the file.
     """
-    lost = [hole for hole in holes if not hole.tested and _lost_tests(hole)]
-    if lost and not any(hole.tested for hole in holes):
-        raise InputError(*(note.fault for hole in lost for note in _lost_tests(hole)))
-    holes = [replace(hole, warnings=_shortened(hole.warnings)) for hole in holes]
-    if not lost:
-        return holes
-    cause = _lost_tests(lost[0])[0]
-    text = f"No test could be read in {list_names(lost)}, which may be weaker ground. {cause}"
-    note = replace(cause, code="hole_left_out", text=text)
-    return [warned(hole, note) if hole.tested else hole for hole in holes]
+    if not any(hole.tested for hole in holes):
+        faults = [flaw.fault for hole in holes for flaw in _flaws(hole, "test_left_out")]
+        if faults:
+            raise InputError(*faults)
+    lost = {hole: flaws[0] for hole in holes if (flaws := _fatal_flaws(hole))}
+    of_others = []
+    if lost:
+        cause = next(iter(lost.values()))
+        names = list_names(list(lost))
+        text = f"Too little could be read of {names}, which may be weaker ground. {cause}"
+        of_others.append(replace(cause, code="hole_left_out", text=text))
+    return [
+        replace(hole, warnings=(*_shortened(hole.warnings), *([] if hole in lost else of_others)))
+        for hole in holes
+    ]
 
 
-def _lost_tests(hole: Hole) -> list[Flaw]:
-    flaws = (note for note in hole.warnings if isinstance(note, Flaw))
-    return [flaw for flaw in flaws if flaw.code == "test_left_out"]
+def _flaws(hole: Hole, code: str) -> list[Flaw]:
+    return [note for note in hole.warnings if isinstance(note, Flaw) and note.code == code]
+
+
+def _fatal_flaws(hole: Hole) -> list[Flaw]:
+    """The flaws that left a hole with no test, or with no soil for its tests."""
+    if not hole.tested:
+        return _flaws(hole, "test_left_out")
+    return [] if hole.described or hole.sounding else _flaws(hole, "layer_left_out")
 
 
 def _shortened(warnings: Sequence[Note]) -> tuple[Note, ...]:
     """The first few warnings on rows in full, and the rows of the rest."""
     warnings = list(dict.fromkeys(warnings))
-    of_rows = [note for note in warnings if note.code in ("row_left_out", "test_left_out")]
+    of_rows = [note for note in warnings if note.code in _OF_ROWS]
     rest = of_rows[_MOST_TOLD:]
     if len(rest) < 2:
         return tuple(warnings)

@@ -54,8 +54,8 @@ def with_increments_joined(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[S
     header = [*beside, "Blows"]
     counted = "last four" if short_steps else "second and third"
     text = (
-        f"The columns {sheet.header[places[0]]!r} to {sheet.header[places[-1]]!r} are the increments of "
-        f"a drive, and the {counted} make up N."
+        f"The columns {sheet.header[places[0]]!r} to {sheet.header[places[-1]]!r} are the "
+        f"increments of a drive, and the {counted} make up N."
     )
     return replace(sheet, header=header, rows=rows), [Note("increments", text)]
 

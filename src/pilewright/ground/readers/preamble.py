@@ -41,7 +41,9 @@ _WATER = (
     r"|ground ?water|g\.?w\.?[lt]|swl|phreatic (?:level|surface)|grondwaterstand)(?: depth| level)?"
     r"|depth to water"
 )
-_AREA_RATIO = r"(?<!sleeve )(?:(?:net ?|cone ?)?area ?(?:ratio|factor|quotient)|a[ -]?(?:ratio|factor))"
+_AREA_RATIO = (
+    r"(?<!sleeve )(?:(?:net ?|cone ?)?area ?(?:ratio|factor|quotient)|a[ -]?(?:ratio|factor))"
+)
 _MECHANICAL = re.compile(r"\b(?:mechanical (?:cone|cpt|penetro|friction)|begemann)|\|mechanical\b")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _PREDRILLED = r"pre[ -]?(?:drill|bor|excavat)(?:e|ed|ing|ion)?(?: depth)?"

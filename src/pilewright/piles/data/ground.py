@@ -242,6 +242,7 @@ def _explained(refused: dict[Hole, Refusal], usable: Sequence[Hole], shaft: Shaf
             said.append(f"Nor is there one in {list_names(telling[3:])}.")
         if usable:
             said.append(f"If the pile stands at {list_names(usable)}, name that hole.")
+        said += dict.fromkeys(note.text for hole in telling[:3] for note in hole.warnings)
         return " ".join(said)
 
     return measured("refused", words, "length_m")

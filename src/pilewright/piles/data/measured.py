@@ -82,6 +82,7 @@ def read_tests(
     if any(fault.field in ("load_kn", "settlement_mm") for fault in faults):
         faults = explained(faults, query_readings())
     faults.check()
+    notes += dict.fromkeys(note for hole in holes for note in hole.warnings)
     notes += unread_note([each.sheet for each in unread.values()]) + hidden_note(sheets)
     rows = concatenate(tell_apart(parts, [f"{source} {k}" for k in range(1, len(parts) + 1)]))
     return CheckedTests(rows, _fingerprints(rows), ignored, notes, query_readings)
