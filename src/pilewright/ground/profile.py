@@ -132,7 +132,9 @@ def _cut(slices: Iterable[Slice], at_m: Collection[float]) -> Iterator[Slice]:
             yield replace(each, top_m=top_m, base_m=base_m)
 
 
-def _strengthened(piece: Slice, line: StrengthLine, stated_kpa: Sequence[float], *, has_spts: bool) -> Slice:
+def _strengthened(
+    piece: Slice, line: StrengthLine, stated_kpa: Sequence[float], *, has_spts: bool
+) -> Slice:
     """A slice with the least of its strength line and of any strength stated for its whole layer.
 
     One sample alone never raises the ground above its layer's SPTs, and none raises a rock.
