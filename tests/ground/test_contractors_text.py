@@ -158,6 +158,28 @@ def test_increments_in_columns_of_their_own(holes, header, row, n):
     assert hole.tests[0].count.n == n
 
 
+@pytest.mark.parametrize("parts", ["1st,2nd,3rd", "0-150,150-300,300-450"])
+def test_increments_under_one_name(holes, parts):
+    (hole,) = holes("a.csv", "Depth (m),Blows per 150 mm,,,Soil", f",{parts},", "1.5,2,3,4,clay")
+    assert hole.tests[0].count.n == 7
+
+
+def test_remoulded_strengths_of_a_table_are_left_out(holes):
+    (hole,) = holes("a.csv", "Depth (m),su (kPa),Type", "1,40,Peak", "1,8,Remoulded")
+    assert [each.su_kpa for each in hole.strengths] == [40]
+    assert "Remoulded or residual strengths, left out: 1" in said(hole)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("depth_m,N,Soil", "{},25,clay"), ("depth_m  qc_mpa  fs_kpa", "{:7}  25.000  250.00")],
+)
+def test_a_table_that_ends_within_its_last_row(holes, header, row):
+    rows = [row.format(depth_m) for depth_m in range(1, 7)]
+    (hole,) = holes("a.txt", header, *rows[:-1], rows[-1][: rows[-1].index("25") + 1])
+    assert "row 7: the row has 2 cells for 3 columns, as if the file were cut off" in warned(hole)
+
+
 SGF = """\
 $
 HA=1,HD=31.31.2020,HK=B7,HM=07,HO=1.00,HG=1.5,HZ=12.5,

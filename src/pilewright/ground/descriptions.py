@@ -88,6 +88,8 @@ _LEGEND_HUNDREDS = dict(
     zip("12345678", (MADE_GROUND, "CL", "ML", "SP", "GP", PEAT, "GP", ROCK), strict=True)
 )
 _NAMES = {"G": "gravel", "S": "sand", "M": "silt", "C": "clay", "O": "organic soil"}
+_NOT_PEAK = re.compile(r"\b(?:re-?mou?ld|resid(?!ual soil))")
+_PEAK = re.compile(r"\b(?:peak|undisturbed|intact)\b|(?:ed|ual)\W+(?:[a-z]+\W+){0,3}\d")
 _DESCRIBED_BLOWS = {"very soft": 2.0, "very loose": 4.0, "soft": 4.0, "firm": 8.0, "loose": 10.0}
 
 
@@ -129,6 +131,14 @@ def described_blows(description: str) -> float | None:
     """The top of the band of N for ground described as soft or loose (Terzaghi and Peck 1948)."""
     found = re.search(rf"\b({'|'.join(_DESCRIBED_BLOWS)})\b", _head(description).lower())
     return _DESCRIBED_BLOWS[found[1]] if found else None
+
+
+def is_remoulded(remark: str) -> bool:
+    """Whether a remark says that a strength is a remoulded or a residual one.
+
+    One that also speaks of the peak, or gives the other value itself, does not.
+    """
+    return bool(_NOT_PEAK.search(remark.lower()) and not _PEAK.search(remark.lower()))
 
 
 def _coded(legend: str, legend_text: str) -> str:

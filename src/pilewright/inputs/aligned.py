@@ -43,6 +43,7 @@ def split_aligned(lines: Sequence[str], score: Callable[[Cells], int]) -> list[C
 
     A row that lacks a value is left short unless its other values line up with their columns.
     """
+    unfinished = bool(lines) and not lines[-1].endswith(("\n", "\r"))
     lines = [line.expandtabs().rstrip() for line in lines]
     lines = ["" if _RULE.fullmatch(line) else line for line in lines]
     filled = islice((at for at, line in enumerate(lines) if line), _LINES_TRIED)
@@ -67,6 +68,8 @@ def split_aligned(lines: Sequence[str], score: Callable[[Cells], int]) -> list[C
     rows.append(names)
     for line in lines[top + 1 :]:
         rows.append(names if line == lines[top] else _row(line, len(names), columns))
+    if unfinished and rows[-1][-1:] == ("",) and not _NO_NUMBERS.search(lines[-1]):
+        rows[-1] = tuple(lines[-1].split())  # It may be cut off, so it stays short.
     return rows
 
 

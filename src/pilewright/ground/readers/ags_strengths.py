@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pilewright.errors import Note
+from pilewright.ground.descriptions import is_remoulded
 from pilewright.ground.logs import SU_RANGE_KPA, Hole, Strength
 from pilewright.ground.readers.flaws import set_aside, warned, warning
 from pilewright.inputs.ags import AgsRow
@@ -37,9 +38,6 @@ GROUPS = tuple(_RESULTS)
 _LONGEST_SAMPLE_M = 3.0
 _BULK_SAMPLES = ("B", "LB", "D", "AMAL")
 _REMOULDED = re.compile(r"\b(?:re-?mou?ld|(?:re-?)?compacted|reconstitut|disturbed$)|^rem?$")
-_NOT_PEAK = re.compile(r"\b(?:re-?mou?ld|resid(?!ual soil))")
-_PEAK = re.compile(r"\b(?:peak|undisturbed|intact)\b|(?:ed|ual)\W+(?:[a-z]+\W+){0,3}\d")
-"""A remark that also speaks of the peak, or gives the other value, is not about the result."""
 _CONSOLIDATED = re.compile(r"^(?:c[aik]?0?[ud]|[eu]?d\b)|\b(?:consolidated|drained|effective)")
 _VANES = Note("vane_uncorrected", "Vane strengths are used as reported, with no correction.")
 
@@ -101,12 +99,8 @@ def _unfit(row: AgsRow, about: AgsRow, abbreviations: Abbreviations) -> str:
     from_bulk = row.text("SAMP_TYPE").upper() in _BULK_SAMPLES and "undist" not in condition
     prepared = (condition, meaning("TRIG_TYPE"), about.text("SPEC_PREP").lower())
     headings = (f"{row.group}_{name}" for name in ("REM", "TYPE", "TESN"))
-    remarks = "; ".join([*map(row.text, headings), about.text("TRIG_REM")]).lower()
-    if (
-        from_bulk
-        or any(map(_REMOULDED.search, prepared))
-        or (_NOT_PEAK.search(remarks) and not _PEAK.search(remarks))
-    ):
+    remarks = "; ".join([*map(row.text, headings), about.text("TRIG_REM")])
+    if from_bulk or any(map(_REMOULDED.search, prepared)) or is_remoulded(remarks):
         return "remoulded or disturbed soil"
     return ""
 

@@ -12,7 +12,7 @@ import pandas as pd
 from pilewright.errors import Note
 from pilewright.ground import logs
 from pilewright.ground.blows import Count, Record, given_n60, read_count
-from pilewright.ground.descriptions import UNKNOWN, classify
+from pilewright.ground.descriptions import UNKNOWN, classify, is_remoulded
 from pilewright.ground.drives import SEATING_MM, TEST_MM
 from pilewright.ground.logs import (
     DRIVE_M,
@@ -94,8 +94,8 @@ def read_depth_table(
     for hole_name, log in rows.groupby(hole_names(rows, name), sort=False):
         elsewhere, sources = settings.of(str(hole_name))
         stated = [*preamble.lines(sheet, sheet.preamble), *elsewhere]
-        zeros = (_ZERO_STRENGTH,) if (log["su_kpa"] == 0).any() else ()
-        log = _samples_as_tests(log.assign(su_kpa=log["su_kpa"].replace(0, np.nan)))
+        log, of_strengths = _with_peak_strengths(log) if table.has("su_kpa") else (log, [])
+        log = _samples_as_tests(log)
         bounded = log["base_m"].notna()
         layers = _stated_layers(log[bounded]) if bounded.any() else _layers_around(log)
         around = (NO_BASES,) if layers and not bounded.any() else ()
@@ -105,7 +105,7 @@ def read_depth_table(
             0,
             (*layers,),
             (*_tests(log),) if any(map(table.has, _COUNTS)) else (),
-            (*around, *notes, *zeros, *unread_columns(table.ignored), *sources),
+            (*around, *notes, *of_strengths, *unread_columns(table.ignored), *sources),
             _strengths(log),
             ground_level_m=preamble.ground_level_m(stated, log, depth_unit),
             warnings=(*warnings,),
@@ -130,6 +130,17 @@ def _tidied(sheet: Sheet) -> tuple[Sheet, list[Note], list[Note]]:
     sheet, of_placeholders = without_placeholders(sheet, _KNOWN)
     sheet, of_soils = find_soil_column(_split_ranges(preamble.without_dry(sheet)), COLUMNS)
     return sheet, [*notes, *of_placeholders, *of_soils], warnings
+
+
+def _with_peak_strengths(log: pd.DataFrame) -> tuple[pd.DataFrame, list[Note]]:
+    """A hole's rows without the strengths that are 0, remoulded or residual, and notes on those."""
+    zero = log["su_kpa"] == 0
+    remoulded = (log["sampler"] + "; " + log["remark"]).map(is_remoulded) & (log["su_kpa"] > 0)
+    notes = [_ZERO_STRENGTH] if zero.any() else []
+    if remoulded.any():
+        text = f"Remoulded or residual strengths, left out: {remoulded.sum()}."
+        notes.append(Note("strengths_left_out", text))
+    return log.assign(su_kpa=log["su_kpa"].mask(zero | remoulded)), notes
 
 
 def _consistent(hole: Hole, sheet: Sheet) -> Hole:

@@ -14,12 +14,12 @@ from pilewright.inputs.units import words
 _SPELT = ("first", "second", "third", "fourth")
 _ORDINAL = rf"(?:[1-6] ?(?:st|nd|rd|th)|{'|'.join(_SPELT)})"
 _LENGTH = r"(?: ?(?:mm|cm|in|inch|inches))?"
-_STEP = rf"(?:6|15|75|150){_LENGTH}"
+_STEP = rf"(?:6|150|15|75){_LENGTH}"
 _RANGE = rf"\d{{1,3}}{_LENGTH} (?:to )?\d{{1,3}}{_LENGTH}"
 _BLOWS = r"(?:(?:spt|ispt) ?)?(?:blows?(?: counts?)?|inc(?:rement)?|n|b|spt)"
 _INCREMENT = re.compile(
-    rf"{_BLOWS} ?(?:(?:{_ORDINAL}|[1-6])(?: {_STEP})?|{_RANGE})"
-    rf"|{_ORDINAL} (?:{_STEP}|{_BLOWS})(?: blows)?|{_RANGE}"
+    rf"{_BLOWS}(?: per {_STEP})? ?(?:(?:{_ORDINAL}|[1-6])(?: {_STEP})?|{_RANGE})"
+    rf"|{_ORDINAL}(?: {_STEP}| {_BLOWS})?(?: blows)?|{_RANGE}"
 )
 _OF_75_MM = re.compile(r"\b(?:75|225|375)(?!\d)")
 _OF_100_MM = re.compile(r"\b(?:10|20|100|200)(?!\d)")
@@ -62,6 +62,7 @@ def with_increments_joined(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[S
 
 def _position(name: str) -> int:
     """What orders an increment among the others: its number, or the start of its range."""
+    name = re.sub(rf" per {_STEP}", "", name)
     spelt = [place for place, word in enumerate(_SPELT, start=1) if word in name]
     return spelt[0] if spelt else int(re.findall(r"\d+", name)[0])
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pilewright.ground.readers.increments import with_increments_joined
 from pilewright.inputs.cells import as_text
 from pilewright.inputs.columns import Column, read_heading
 from pilewright.inputs.sheets import Row, Sheet
@@ -11,6 +12,7 @@ from pilewright.inputs.stacked_headers import is_word
 from pilewright.inputs.units import is_unit, squash
 
 _MOST_ROWS_BESIDE = 2
+_PART_OF_DRIVE = re.compile(r"\d(?:st|nd|rd|th).*|\d+ ?- ?\d+ ?(?:mm|cm|in|\")?")
 _KEY = re.compile(r"\W*(?P<name>[^:=|]{1,30}?)\s*(?:[:=|]|\s-\s)(?P<meaning>.{1,200})")
 
 
@@ -56,7 +58,9 @@ def _word_rows(rows: dict[int, Row], header_row: int, step: int) -> list[int]:
     found = []
     for number in range(header_row + step, header_row + step * (_MOST_ROWS_BESIDE + 1), step):
         texts = [text for cell in rows.get(number, ()) if squash(text := as_text(cell))]
-        if len(texts) < 2 or not all(map(is_word, texts)):
+        parts = sum(bool(_PART_OF_DRIVE.fullmatch(text)) for text in texts)
+        named = sum(map(is_word, texts)) + (parts if parts >= 3 else 0)
+        if len(texts) < 2 or named < len(texts):
             break
         found.append(number)
     return sorted(found)
@@ -74,7 +78,8 @@ def _joined(sheet: Sheet, above: list[int], below: list[int], columns: tuple[Col
     ]
     rows = {number: row for number, row in sheet.rows.items() if number not in below}
     joined = replace(sheet, header=header, rows=rows)
-    return joined if len(joined.names(columns)) >= max(len(sheet.names(columns)), 2) else sheet
+    found = with_increments_joined(replace(joined, rows={}), columns)[0].names(columns)
+    return joined if len(found) >= max(len(sheet.names(columns)), 2) else sheet
 
 
 def _name(cells: Sequence[str], columns: tuple[Column, ...]) -> str:

@@ -49,6 +49,9 @@ def without_short_rows(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[Sheet
     """
     lengths = Counter(map(len, sheet.rows.values()))
     needed = min(max(_valued(sheet, columns), default=0) + 1, max(lengths, default=0))
+    last = len(sheet.rows[max(sheet.rows)]) if sheet.rows else 0
+    if len(lengths) == 2 and lengths[last] == 1 and last == min(lengths):
+        needed = max(lengths)  # the last row alone is short, so even its words count
     if min(lengths, default=0) >= needed:
         return sheet, []
     short = [

@@ -21,7 +21,6 @@ from pilewright.piles.data.hole_checks import (
     Refusal,
     Shafts,
     hole_means,
-    is_tested,
     origins,
     reason,
     refusals,
@@ -196,7 +195,7 @@ def _possible(
     """The piles that have an answer, with the holes that could give it. The others are refused."""
     pooled = name.lower() == POOLED
     try:
-        if not any(map(is_tested, holes)):
+        if not any(hole.tested for hole in holes):
             text = (
                 "The log has no SPT blow counts, strengths or cone readings, so it answers no pile."
             )

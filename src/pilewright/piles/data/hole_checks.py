@@ -43,14 +43,9 @@ class Refusal(IntEnum):
     NO_TESTS = 9
 
 
-def is_tested(hole: Hole) -> bool:
-    counted = any(test.n60 is not None for test in hole.tests)
-    return counted or bool(hole.strengths or hole.sounding)
-
-
 def refusals(hole: Hole, shafts: Shafts) -> np.ndarray:
     """A `Refusal` for each pile."""
-    if not is_tested(hole):
+    if not hole.tested:
         return np.full(len(shafts), Refusal.NO_TESTS)
     ground, span = profile(hole), (shafts.top_m, shafts.tip_m)
     if (ground.soil == UNKNOWN).all():
