@@ -17,6 +17,7 @@ _WEIGHTY = re.compile(
     "|debonded|underream|bell|enlarged|cyclic|seismic|wind|liquefaction|heave|predrill|prebored?"
     "|excavation|basement|cut(off)?|tensi(on|le)|uplift|pull(out)?|load|direction|action|fos|safety"
     "|eccentricity|socket|piles|anchors|soil|[su]ls|[gq]k|[fm][xyz]"
+    "|settlement|deflection|displacement|movement"
 )
 """Words of a column that would change the answer, if it were understood."""
 _LEVELS = {"water", "groundwater", "level", "elevation", "formation", "toe"}
@@ -43,7 +44,10 @@ def unheeded(table: InputTable) -> np.ndarray:
             said = [" ".join(text).strip(f"{zero} ") not in _NOTHING for text in texts]
         else:
             said = [len(text) < 3 and not _WEIGHTY_CELLS.isdisjoint(text) for text in texts]
-        text = f"NOT allowed for: the column {str(header)!r}, which may change the answer."
+        text = (
+            f"NOT allowed for: the column {str(header)!r}, which may change the answer. If it does "
+            "not, start its name with 'note'."
+        )
         notes += row_notes(
             len(table), {Note("not_allowed_for", text, str(header)): np.take(said, which)}
         )

@@ -91,8 +91,9 @@ def _assess(
     ]
     in_each_hole = spread(joined(parts), standing)
 
-    governing = support[_governing(support.case, in_each_hole, loads, basis)]
-    resistances = in_each_hole.least(support.case)
+    worst = _governing(support.case, in_each_hole, loads, basis)
+    governing = support[worst]
+    resistances = in_each_hole.least(support.case, worst)
     resistances = _within_range(resistances, governing.piles, ~governing.grounds.refused, basis)
     return Assessment(
         governing.grounds, governing.piles, governing.method, governing.soft_m, resistances

@@ -172,9 +172,12 @@ def _with_lengths(schedule: Schedule, basis: Basis, table: pd.DataFrame) -> np.n
     notes = table["range_note"].to_numpy().copy()
     fields = _BY_LENGTH | ({"n_shaft", "n_base"} if schedule.logs else set())
     no_answer = (results.REFUSED, OUTSIDE)
+    piles = schedule.piles.piles
+    in_part = piles.soil.friction_length_m < piles.length_m - schedule.piles.cutoff_m
+    any_length = pd.isna(piles.profile) & ~in_part  # Such inputs hold for one length alone.
     rows = [
         row
-        for row in np.flatnonzero(table["range_status"].isin(no_answer))
+        for row in np.flatnonzero(table["range_status"].isin(no_answer) & any_length)
         if all(note.field in fields for note in notes[row] if note.code in no_answer)
     ]
     if not rows:

@@ -13,6 +13,7 @@ from pilewright.piles.design.proof import Proof, Proofs, either_factor
 from pilewright.piles.design.schedule import Loads
 from pilewright.piles.design.support import Support
 from pilewright.piles.fitted.predictor import PilePredictor
+from pilewright.piles.models.published import published_parts_kn
 from pilewright.studies.verdicts import LEARNED, PUBLISHED
 
 TESTS, SECTION, SETTLING = "site tests", "section", "settling ground"
@@ -77,19 +78,22 @@ class Resistances(Batch):
     """The cautious settlement under the working load, of those that have a limit on it."""
     capacity_kn: np.ndarray
     """The learned capacity on the day, before any load test."""
+    parts_kn: np.ndarray
+    """The published method's shaft in sand, shaft in clay, and base, on the day."""
 
     @property
     def by_criterion(self) -> dict[str, Resistance]:
         return {"10pct": self.at_10pct, "davisson": self.davisson}
 
-    def least(self, case: np.ndarray) -> "Resistances":
-        """For each case, the worst of each value over its holes."""
+    def least(self, case: np.ndarray, governing: np.ndarray) -> "Resistances":
+        """For each case, the worst design values of its rows, and the rest from the `governing`."""
         return Resistances(
             self.at_10pct.least(case),
             self.davisson.least(case),
             self.tension.least(case),
             self.settlement_mm[least_of_each(case, -self.settlement_mm)],
-            self.capacity_kn[least_of_each(case, self.capacity_kn)],
+            self.capacity_kn[governing],
+            self.parts_kn[governing],
         )
 
     def on_tests_alone(self, rows: np.ndarray) -> "Resistances":
@@ -122,14 +126,23 @@ def resistances_of(
     holding = replace(support[pulled], founded=pulled[pulled])
     tension = _resistance(0, in_tension, lowered, holding, squash_kn[pulled])
 
-    capacity_kn = estimates.learned_kn[:, 0].copy()
-    if (unlike := support.top_m > 0).any():
-        on_the_day = piles[unlike]
-        capacity_kn[unlike] = predictor.model.load_kn(
-            Points(on_the_day, 100 * on_the_day.diameter_m)
-        )
     settlement_mm = _settlement_mm(predictor, proof, support, loads)
-    return Resistances(at_10pct, davisson, spread(tension, pulled), settlement_mm, capacity_kn)
+    on_the_day = _on_the_day(predictor, support, estimates)
+    return Resistances(at_10pct, davisson, spread(tension, pulled), settlement_mm, *on_the_day)
+
+
+def _on_the_day(
+    predictor: PilePredictor, support: Support, estimates: Estimates
+) -> tuple[np.ndarray, np.ndarray]:
+    """The learned capacity and the published method's parts, with all the ground as it is."""
+    capacity_kn = estimates.learned_kn[:, 0].copy()
+    parts_kn = estimates.parts_kn.copy()
+    if (reduced := support.top_m > 0).any():
+        piles = support.piles[reduced]
+        capacity_kn[reduced] = predictor.model.load_kn(Points(piles, 100 * piles.diameter_m))
+        parts_kn[reduced] = published_parts_kn(piles, support.method[reduced])
+    parts_kn[support.piles.soil.n_origin == NO_SOIL] = np.nan
+    return capacity_kn, parts_kn
 
 
 def _with_tests(estimates: Estimates, proof: Proof) -> np.ndarray:

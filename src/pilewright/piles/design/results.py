@@ -9,7 +9,7 @@ from pilewright.errors import Note
 from pilewright.inputs.notes import row_notes
 from pilewright.piles.data.columns import SOIL_MEANS
 from pilewright.piles.data.layers import distinct
-from pilewright.piles.data.piles import NO_SOIL, Piles, Points
+from pilewright.piles.data.piles import Piles, Points
 from pilewright.piles.design import flags
 from pilewright.piles.design.assessment import Assessment, Basis
 from pilewright.piles.design.batches import in_blocks
@@ -66,7 +66,7 @@ def pile_results(
     index, loads, resistances = schedule.inputs.index, schedule.piles.loads, assessment.resistances
     answers = _capacities(assessment, basis, CRITERIA).set_axis(index)
     answered = answers["capacity_10pct_kn"].notna().to_numpy()
-    parts_kn = _published_parts_kn(assessment, answered)
+    parts_kn = resistances.parts_kn
     answers = answers.assign(
         **_design_columns(resistances, basis),
         **_published_columns(assessment, parts_kn),
@@ -103,11 +103,10 @@ def pile_results(
 def brief_results(assessment: Assessment, loads: Loads, basis: Basis) -> pd.DataFrame:
     """The few results that are shown for every length."""
     answers = _capacities(assessment, basis, ("10pct",))
-    answered = answers["capacity_10pct_kn"].notna().to_numpy()
     resistances = assessment.resistances
     answers = answers.assign(
         **_design_columns(resistances, basis),
-        classical_10pct_kn=_published_parts_kn(assessment, answered).sum(axis=1),
+        classical_10pct_kn=resistances.parts_kn.sum(axis=1),
         design_settlement_mm=resistances.settlement_mm,
     )
     return _with_tension(answers, resistances, loads, basis)
@@ -152,12 +151,6 @@ def _with_refusals(answers: pd.DataFrame, assessment: Assessment) -> pd.DataFram
         range_note=np.where(refused, reasons, answers["range_note"]),
         notes=np.where(refused, row_notes(len(answers)), answers["notes"]),
     )
-
-
-def _published_parts_kn(assessment: Assessment, answered: np.ndarray) -> np.ndarray:
-    """The published method's parts for each whole pile that has an answer, and its soil."""
-    in_soil = answered & (assessment.piles.soil.n_origin != NO_SOIL)
-    return published_parts_kn(assessment.piles, np.where(in_soil, assessment.method, ""))
 
 
 def _published_columns(assessment: Assessment, parts_kn: np.ndarray) -> dict[str, np.ndarray]:
