@@ -81,6 +81,8 @@ def layer_tables(design: PileDesign, pile: Result, units: str) -> list[Table]:
             "classical_limit_kpa": "Published limit",
             "classical_tension_kn": "Published force",
         }
+        untested = layers["tension_kn"] / (layers["tension_factor"] * layers["shaft_kn"])
+        layers = layers.assign(friction_kpa=layers["friction_kpa"] * untested.fillna(1))
         totals = layers[["tension_kn", "classical_tension_kn"]].sum().to_dict()
         tables.append(
             table(

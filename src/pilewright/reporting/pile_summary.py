@@ -138,7 +138,10 @@ def resistances(design: PileDesign, pile: Result, units: str) -> Table:
         f"Learned, {ground}": "learned_kn",
         f"For a driven pile, {OVER_LOWER_END:g} × the lower end of its interval": "cautious_kn",
         f"Published, {ground}": "calculated_kn",
-        "The least, as the load tests change it": "tested_kn",
+        "Proved by the best similar test": "proved_kn",
+        "The same, less the ground that this pile lacks": "carried_kn",
+        "Supported by the tests: over ξ, unless it is the pile's own": "supported_kn",
+        "The ground's resistance, after the tests": "tested_kn",
         "The section's squash load": "section_kn",
         "Resistance for design": "ultimate_kn",
     }

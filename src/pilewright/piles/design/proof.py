@@ -41,6 +41,8 @@ class Proof(Batch):
     """The highest resistance factor that any of them earns."""
     carried_kn: np.ndarray
     """The most that one similar pile carried on the same ground."""
+    proved_kn: np.ndarray
+    """What that pile carried on all of its own ground."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,10 +117,12 @@ class Proofs:
         most_factor = np.where(kept_kn > 0, factor, 0).max(axis=1)
         most_kn = self._weakest_kn(scale, similarity > 0)
 
+        by_test_kn = np.minimum.reduceat(kept_kn, self._starts, axis=1)
+        factored_kn = np.minimum.reduceat(factor * kept_kn, self._starts, axis=1)
+
         def supported(each_kn: np.ndarray, ceiling_kn: np.ndarray) -> np.ndarray:
-            by_test_kn = np.minimum.reduceat(each_kn, self._starts, axis=1)
-            own_kn = (by_test_kn * own[:, self._starts, None]).max(axis=1)
-            return np.maximum(own_kn, np.minimum(_characteristic_kn(by_test_kn), ceiling_kn))
+            own_kn = (each_kn * own[:, self._starts, None]).max(axis=1)
+            return np.maximum(own_kn, np.minimum(_characteristic_kn(each_kn), ceiling_kn))
 
         def share_left(expected_kn: np.ndarray) -> np.ndarray:
             same_kind = (piles.kind[:, None] == self.piles.kind)[..., None]
@@ -127,10 +131,13 @@ class Proofs:
         return Proof(
             learned_share=share_left(tested.estimates.learned_kn),
             lesser_share=share_left(tested.estimates.lesser_kn),
-            supported_kn=supported(kept_kn, most_kn),
-            factored_kn=supported(factor * kept_kn, most_factor * np.nan_to_num(most_kn)),
+            supported_kn=supported(by_test_kn, most_kn),
+            factored_kn=supported(factored_kn, most_factor * np.nan_to_num(most_kn)),
             most_factor=most_factor,
-            carried_kn=kept_kn.max(axis=1),
+            carried_kn=by_test_kn.max(axis=1),
+            proved_kn=np.take_along_axis(
+                self.proved_kn[self._starts], by_test_kn.argmax(axis=1), 0
+            ),
         )
 
     @property

@@ -36,7 +36,9 @@ class Resistance(Batch):
     calculated_kn: np.ndarray
     tested_kn: np.ndarray
     supported_kn: np.ndarray
-    """What the tests would support with no estimate of the ground."""
+    proved_kn: np.ndarray
+    carried_kn: np.ndarray
+    """These three are the tests' own steps, as in `Proof`."""
     section_kn: np.ndarray
     hole: np.ndarray
     settling_m: np.ndarray
@@ -57,11 +59,10 @@ class Resistance(Batch):
     def on_tests_alone(self, rows: np.ndarray) -> "Resistance":
         """The same, but in the rows of a mask with no more than the tests support."""
         lower = rows & ~(self.supported_kn >= self.ultimate_kn) & (self.ultimate_kn > 0)
-        supported_kn = np.where(self.supported_kn > 0, self.supported_kn, np.nan)
         return replace(
             self,
-            ultimate_kn=np.where(lower, supported_kn, self.ultimate_kn),
-            tested_kn=np.where(lower, supported_kn, self.tested_kn),
+            ultimate_kn=np.where(lower, self.supported_kn, self.ultimate_kn),
+            tested_kn=np.where(lower, self.supported_kn, self.tested_kn),
             source=np.where(lower, TESTS, self.source),
         )
 
@@ -169,12 +170,15 @@ def _resistance(
     ground_kn = np.minimum(lesser_kn, cautious_kn)
     source = np.where(calculated_kn == ground_kn, PUBLISHED, LEARNED).astype(object)
 
-    tested_kn = supported_kn = earned_kn = np.full(len(support), np.nan)
+    blank = np.full(len(support), np.nan)
+    tested_kn = supported_kn = proved_kn = carried_kn = earned_kn = blank
     if proof is not None:
         lesser_kn = np.minimum(
             learned_kn * proof.learned_share[:, column], lesser_kn * proof.lesser_share[:, column]
         )
         supported_kn = proof.supported_kn[:, column]
+        carried_kn = np.where(supported_kn > 0, proof.carried_kn[:, column], np.nan)
+        proved_kn = np.where(supported_kn > 0, proof.proved_kn[:, column], np.nan)
         tested_kn = np.fmax(np.minimum(lesser_kn, cautious_kn), supported_kn)
         tested_kn[no_soil & support.founded & (supported_kn == 0)] = np.nan
         source[~np.isclose(tested_kn, ground_kn, rtol=1e-6)] = TESTS
@@ -199,7 +203,9 @@ def _resistance(
         cautious_kn=np.where(np.isinf(cautious_kn) | ~support.founded, np.nan, cautious_kn),
         calculated_kn=calculated_kn,
         tested_kn=tested_kn,
-        supported_kn=supported_kn,
+        supported_kn=np.where(supported_kn > 0, supported_kn, np.nan),
+        proved_kn=proved_kn,
+        carried_kn=carried_kn,
         section_kn=squash_kn,
         hole=support.grounds.hole,
         settling_m=support.settling_m,
