@@ -130,7 +130,7 @@ def resistance_section(results: Results) -> Section:
         for kind, (origin, data) in product(predictor.range.tested, _DATA.items()):
             pile = tested[np.flatnonzero(tested.kind == kind)[:1]]
             pile = replace(pile, soil=replace(pile.soil, n_origin=np.array([origin], dtype=object)))
-            [factor] = calibration.factors(criterion, pile, predictor.range, False)
+            [factor] = calibration.factors(criterion, pile, predictor.range)
             found = calibration.capacities[criterion]
             bias = found.get(
                 pile.evidence[0] if isinstance(calibration, GradedCalibration) else kind
