@@ -101,6 +101,7 @@ gates:
   coverage_above: 0.09
   never_automatic:
   - smoke
+  least_error_pct: 0.5
 tracking:
   uri: null
   use_environment: true

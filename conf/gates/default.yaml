@@ -5,3 +5,4 @@ margin: 0.10 # how much further, for the noise of other data or folds
 coverage_below: 0.10 # with the next: a 90% interval holds 80% to 99% of tests, but for chance
 coverage_above: 0.09
 never_automatic: [smoke] # experiments whose models only `pilewright promote` makes champion
+least_error_pct: 0.5 # a held-out median error below this suggests a leak, and waits for `promote` too

@@ -7,7 +7,7 @@ layered: # product units for each layer, on a compressible pile
   site_discount: 0.5 # each of a site's n piles counts as n to the minus this power
   trainer: {particles: 12, cycles: 2, swarm_iterations: 8, bp_steps: 15} # keys as below
 
-trainer: # of the other two models
+trainer: # of the other two models; the layered model's own is above
   method: bp_pso_2 # or bp, pso, bp_pso_1; each gets what these cycles may cost
   particles: 60
   cycles: 3

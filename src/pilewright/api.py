@@ -63,9 +63,11 @@ def build_model(task: str, overrides: Sequence[str] = ()) -> Any:
     project the package's own `conf/` is used.
     """
     from pilewright.pipeline.project.config import compose, recipe  # Hydra is slow to import
+    from pilewright.pipeline.project.overrides import refuse_unread
 
-    study = get_task(task).study()
-    return study.build_model(recipe(task, compose(Project.find(), overrides).section(task)))
+    study, config = get_task(task).study(), compose(Project.find(), overrides)
+    refuse_unread([(overrides, config)], [task])
+    return study.build_model(recipe(task, config.section(task)))
 
 
 def load_model(

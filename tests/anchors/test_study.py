@@ -127,10 +127,10 @@ def test_the_worst_tests_are_named_and_a_slip_is_marked(project):
     run = Training(prepared, compose(project).section("anchor"), "smoke").run(project.root / "run")
     [worst] = [section for section in run.sections() if "worst" in section.title]
     first, second, *_ = worst.tables[0].rows
-    assert "T7 of hao2019_centrifuge" in worst.summary[0]
-    assert first[0] == "T7 of hao2019_centrifuge"
-    assert float(first[4]) == pytest.approx(10, rel=0.2)
-    assert ("CHECK" in first[5], second[5]) == (True, "")
+    assert "T7 10 (hao2019_centrifuge.csv, row 8" in worst.summary[0]
+    assert first[:2] == ["T7", "hao2019_centrifuge.csv, row 8"]
+    assert float(first[5]) == pytest.approx(10, rel=0.2)
+    assert ("CHECK" in first[6], second[6]) == (True, "")
 
 
 def test_the_default_model_misses_an_unseen_geometry_by_under_7_and_8_percent(anchor_tests):

@@ -16,6 +16,7 @@ from pilewright.cli.main import app
 from pilewright.errors import PilewrightError
 from pilewright.piles.data.hole_checks import LOGGED
 from pilewright.piles.data.public import sets
+from pilewright.pipeline.project.measured import measured_tests
 from pilewright.studies.datasets import table_files
 from pilewright.studies.reading import read_dataset
 
@@ -30,7 +31,7 @@ def _inside(project, monkeypatch):
 
 
 def read(task, files):
-    return read_dataset(task, files, keep_made_up=True).table
+    return read_dataset(task, files, as_format_1=True).table
 
 
 def data(*args):
@@ -233,6 +234,17 @@ def test_fetch_stores_both_sets_with_credit_and_may_be_run_again(host, project):
     before = stored()
     assert len(json.loads(data("fetch", "--from", host, "--json").stdout)["files"]) == 2
     assert stored() == before
+
+
+@pytest.mark.parametrize("served", [False, True])
+def test_fetch_takes_the_sets_that_a_copy_has(host, served):
+    (host / "nejad_jaksa_cpt" / "pile_data.xlsx").unlink()
+    copy = sets.SETS[0].url.rpartition("/")[0] if served else host
+    assert "pile_data.xlsx" in refused("fetch", "nejad_jaksa_cpt", "--from", copy)
+    done = data("fetch", "--from", copy)
+    assert "data/piles/selwal_bored_spt.csv" in done.stdout
+    assert "does not have nejad_jaksa_cpt" in done.stderr
+    assert list(measured_tests("pile")["pile_id"]) == ["SB01"]
 
 
 @pytest.mark.parametrize("name", ["nejad_jaksa_cpt/pile_data.xlsx", "selwal_bored_spt/train.csv"])

@@ -121,3 +121,34 @@ def test_a_test_of_a_workbook_goes_and_comes_back(project, data):
     data("remove", "book", "B")
     data("restore", "book", "B")
     assert trained_on(project).table.query("source == 'book'")["test_id"].tolist() == ["A", "B"]
+
+
+def test_a_correction_loses_no_reading_or_value_without_consent(project, data):
+    data("add", CASES / "data" / "two_piles.csv", CASES / "data" / "five_anchors.csv")
+    before = [trained_on(project, task).hash for task in ("anchor", "pile")]
+    one_reading = "replace", "two_piles", CASES / "data" / "one_reading.csv"
+    assert "RTP1 would lose 6 of its 7 readings" in data(*one_reading, ok=False)
+
+    piles = pd.read_csv(CASES / "data" / "two_piles.csv")
+    anchor = pd.read_csv(CASES / "data" / "five_anchors.csv").head(1)
+    for table, fix, lost in [
+        ("two_piles", piles.drop(columns="Free length (m)"), "its free_length_m"),
+        ("two_piles", piles.drop(columns="site_id"), "its site_id"),
+        ("five_anchors", anchor.drop(columns="mobilisation_ratio"), "its mobilisation_ratio, 0.09"),
+    ]:
+        fix.to_csv(project.root / "fix.csv", index=False)
+        for whole in ([], ["--whole"]):
+            assert f"would lose {lost}" in data("replace", table, "fix.csv", *whole, ok=False)
+    assert [trained_on(project, task).hash for task in ("anchor", "pile")] == before
+    assert "RTP1 lost 6 of its 7 readings" in data(*one_reading, "--accept-loss")
+
+    anchor.assign(relative_density_pct=90).to_csv(project.root / "fix.csv", index=False)
+    assert "replaced F1" in data("replace", "five_anchors", "fix.csv")
+
+
+def test_a_name_that_two_tables_use_is_told_apart_as_the_report_gives_it(project, data):
+    (project.root / "rig.csv").write_text(HEADER + "T1,1,6,90,0.4,no,115\n")
+    data("add", "rig.csv")
+    tests = trained_on(project)
+    assert tests.places[tests.names.index("rig/T1")] == "rig.csv, row 2"
+    assert "removed T1" in data("remove", "rig", "rig/T1")

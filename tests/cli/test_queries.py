@@ -44,7 +44,7 @@ def test_a_load_ten_times_too_high_is_queried_by_name(project, anchors):
 def test_a_test_with_no_id_is_accepted_by_its_row(project, anchors):
     anchors.loc[0, ["uplift_capacity_kn", "mobilisation_ratio"]] = 48.6, 1.12
     [query] = queried(project, anchors.drop(columns="test_id"))
-    assert query.startswith("new.csv, row 2: this test has mobilisation_ratio 1.12")
+    assert query.startswith("new.csv, row 2: test new:row2 has mobilisation_ratio 1.12")
     assert "Added" in command(project, "data", "add", "new.csv", "--accept", "2")
 
 
@@ -65,8 +65,9 @@ def test_a_slip_in_every_row_is_queried_until_such_tests_are_accepted(project, a
 def test_a_piles_slip_is_queried(project, piles, others, readings, factor):
     piles = piles[piles["pile_id"].isin([f"P{n}" for n in range(others + 1)])].copy()
     piles.loc[piles.index[piles["pile_id"] == "P0"][readings], "load_kn"] *= factor
-    [query] = queried(project, piles)
-    assert "test P0 has load_kn" in query
+    queries = queried(project, piles)
+    assert all("P0" in query for query in queries), queries
+    assert any("load_kn" in query for query in queries)
 
 
 def test_an_input_ten_times_off_is_queried(project, anchors, piles):

@@ -32,7 +32,7 @@ def test_the_chosen_model_comes_first_and_the_training_seed_leaves_the_folds_alo
 
 
 def test_too_few_sites_are_refused_by_name():
-    with pytest.raises(InputError, match=r"3 sites \(simulated-01, .* need 5"):
+    with pytest.raises(InputError, match=r"3 sites \(simulated-01, .* needs 4"):
         study.plan(Dataset(TESTS.iloc[:48]), smoke("pile.holdout.folds=5"))
 
 

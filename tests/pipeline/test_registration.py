@@ -33,7 +33,7 @@ def test_only_the_first_full_training_becomes_champion_by_itself(
     assert register(project, compose(project, ["gates.coverage_below=1"]), full).champion is None
     first = register(project, config, full)
     assert (first.version.number, first.champion) == (2, 2)
-    assert [gate.passed for gate in first.gates] == [True] * 7
+    assert [gate.passed for gate in first.gates] == [True] * 8
 
     second = register(project, config, variant(full, tmp_path))
     assert (second.version.number, second.champion, second.gates) == (3, 2, [])

@@ -1,14 +1,16 @@
 """Two people's data, on real git and DVC: no pull, fetch, branch or merge loses a test."""
 
+import re
 from dataclasses import dataclass
 
+import pandas as pd
 import pytest
 import yaml
 
 from pilewright.pipeline.project.data_versions import Contents
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.pointer import read_pointer
-from tests.commands import run
+from tests.commands import CASES, run
 from tests.stores import command
 
 BUNDLED = "hao2019_centrifuge"
@@ -33,6 +35,12 @@ class Clone:
 
     def share(self):
         self.record("dvc push data.dvc; git push origin HEAD")
+
+    def loads(self):
+        """Each bundled test's capacity, once data/ is in step."""
+        self.sh("dvc repro data.dvc")
+        table = pd.read_csv(self.project.data("anchor") / f"{BUNDLED}.csv")
+        return table.set_index("test_id")["uplift_capacity_kn"]
 
     def tables(self):
         """The tables in data/, which must be those that data.dvc names."""
@@ -122,15 +130,158 @@ def test_two_people_who_change_the_tests_at_once_end_with_both_changes(clones, h
     assert "A81" not in ben.sh("git log --patch").stdout
 
 
-def test_opposed_changes_to_one_test_stop_the_merge(clones):
+def advised(message):
+    """The commands that a message gives."""
+    return re.findall(r"`([^`]+)`", message)
+
+
+def correct_t1(clone, load):
+    (clone.project.root / "fix.csv").write_text(f"{HEADER}T1,1,3,85.8,0.4,no,{load}\n")
+    command(clone.project, "data", "replace", BUNDLED, "fix.csv", "--accept-loss")
+
+
+@pytest.mark.parametrize(
+    ("pull", "keep"),
+    [
+        ("--no-rebase", "theirs"),
+        ("uncommitted", "mine"),
+        *(
+            pytest.param(*each, marks=pytest.mark.release)
+            for each in [
+                ("--no-rebase", "mine"),
+                ("--rebase", "mine"),
+                ("--rebase", "theirs"),
+                ("uncommitted", "theirs"),
+            ]
+        ),
+    ],
+)
+def test_the_advice_on_a_clash_works_to_the_letter(clones, pull, keep):
     ana, ben = clones
-    for clone, load in ((ana, 23.5), (ben, 24.5)):
-        (clone.project.root / "fix.csv").write_text(f"{HEADER}T1,1,3,85.8,0.4,no,{load}\n")
-        command(clone.project, "data", "replace", BUNDLED, "fix.csv")
+    for clone, load, removed in ((ana, 23.5, "T2"), (ben, 24.5, "T3")):
+        correct_t1(clone, load)
+        command(clone.project, "data", "remove", BUNDLED, removed)
     ana.share()
+    if pull == "uncommitted":
+        stopped = ben.sh("git pull --no-rebase; dvc repro data.dvc", ok=False)
+    else:
+        ben.record()
+        stopped = ben.sh(f"git pull {pull}", ok=False)
+        assert "data resolve" in command(ben.project, "data", "restore", BUNDLED, ok=False)
+    [choice] = (each for each in advised(stopped.stderr) if each.endswith(f"--keep {keep}"))
+    for step in advised(ben.sh(choice).stderr):
+        ben.sh(f"GIT_EDITOR=true {step}".replace("dvc repro", "dvc repro data.dvc"))
+    ben.share()
+    ana.sh("git pull --no-rebase origin main")
+    for clone in clones:
+        loads = clone.loads()
+        assert (loads["T1"], len(loads)) == ({"mine": 24.5, "theirs": 23.5}[keep], 31)
+    command(ben.project, "data", "restore", BUNDLED, "T1")
+
+
+@pytest.mark.release
+def test_the_advice_on_a_merge_with_tests_that_were_not_pushed_works(clones):
+    ana, ben = clones
+    ana.add("hers", 81)
+    ana.record("git push origin HEAD")
+    ben.add("his", 82)
     ben.record()
-    assert "changed one test" in ben.sh("git pull --no-rebase", ok=False).stderr
-    assert "data.dvc cannot be read" in command(ben.project, "data", "restore", BUNDLED, ok=False)
+    push, resolve = advised(ben.sh("git pull --no-rebase", ok=False).stderr)
+    ana.sh(f"{push} data.dvc")
+    commit, _ = advised(ben.sh(resolve).stderr)
+    ben.sh(commit)
+    ben.record()
+    assert ben.tables() == {"hers", "his"}
+
+
+def test_a_removed_table_stays_removed_for_everyone_until_it_is_restored(clones):
+    ana, ben = clones
+    command(ana.project, "data", "add", CASES / "data" / "one_anchor.csv")
+    ana.share()
+    ben.sh("git pull --no-rebase; dvc pull data.dvc")
+    ben.record()
+    ana.sh("dvc repro data.dvc")
+    command(ana.project, "data", "remove", "one_anchor")
+    assert "one_anchor.csv had come back" in ana.sh("dvc pull data.dvc; dvc repro data.dvc").stderr
+    assert ana.tables() == set()
+
+    # Ben records his stale folder, which still has the table, over her removal.
+    ana.share()
+    ben.sh("git pull --no-rebase; dvc commit --force data.dvc; git commit --all -m stale")
+    assert "one_anchor.csv" in ben.sh("pilewright data list").stderr
+    ben.share()
+    assert ben.tables() == set()
+    assert "X1" not in ben.sh("git log --patch").stdout
+
+    command(ben.project, "data", "restore", "one_anchor")
+    ben.share()
+    ana.sh("git pull --no-rebase origin main")
+    ana.record()
+    assert ana.tables() == {"one_anchor"}
+
+
+def test_a_colleagues_table_outlasts_a_forced_commit_or_is_named(clones):
+    ana, ben = clones
+    ben.record()
+    ana.add("first", 81)
+    ana.share()
+    said = ben.sh("git pull --no-rebase --no-edit; dvc commit -f data.dvc; pilewright data list")
+    assert "Brought in step with data.dvc: data/anchors/first.csv" in said.stderr
+    ben.record()
+
+    ana.add("second", 82)
+    ana.share()
+    ben.sh("git pull --no-rebase --no-edit; dvc commit -f data.dvc; git commit --all -m stale")
+    said = ben.sh("pilewright data list")
+    assert "No longer in the project: data/anchors/second.csv" in said.stderr
+    command(ben.project, "data", "restore", "second")
+    ben.record()
+    assert ben.tables() == {"first", "second"}
+
+
+@pytest.mark.release
+def test_a_pull_inside_the_pipeline_undoes_no_change(clones):
+    ana, ben = clones
+    ben.record()
+    ana.add("first", 81)
+    ana.share()
+    ben.sh("git pull --no-rebase --no-edit")
+    command(ben.project, "data", "remove", BUNDLED, "T1")
+    ben.sh("dvc repro --pull prepare@anchor || dvc repro prepare@anchor")
+    tests = pd.read_parquet(ben.project.outputs("anchor") / "tests" / "table.parquet")
+    assert set(tests["test_id"]) == {"A81", *(f"T{k}" for k in range(2, 34))}
+
+
+def test_a_version_that_dvc_checked_out_on_the_way_is_no_change_of_ones_own(clones):
+    ana, _ = clones
+    ana.add("first", 81)
+    ana.record()
+    ana.sh("git checkout HEAD~1; dvc checkout data.dvc; git checkout main")
+    ana.record()
+    assert ana.tables() == {"first"}
+    for path in ana.project.data("anchor").glob("first.*"):
+        path.unlink()
+    ana.record()
+    assert ana.tables() == set()
+
+
+@pytest.mark.parametrize(
+    "how", ["--no-rebase", pytest.param("--rebase", marks=pytest.mark.release)]
+)
+def test_two_people_who_each_add_a_task_merge_with_no_conflict(clones, how):
+    ana, ben = clones
+    for clone, name in ((ana, "pads"), (ben, "strips")):
+        roles = "--target", "capacity", "--group", "site"
+        command(clone.project, "task", "add", name, CASES / "tables" / "footings.csv", *roles)
+        clone.sh(f"dvc repro prepare@{name}")
+    ana.sh("sed -i 's/^seed: 0/seed: 4/' conf/config.yaml")
+    ana.share()
+    ben.record(f"git pull {how} --no-edit")
+    ben.sh("dvc repro prepare@pads prepare@strips")
+    params = yaml.safe_load(ben.project.params.read_bytes())
+    assert (params["seed"], {"pads", "strips"} <= params.keys()) == (4, True)
+    for name in ("pads", "strips"):
+        assert len(pd.read_parquet(ben.project.outputs(name) / "tests" / "table.parquet")) == 40
 
 
 @pytest.mark.release

@@ -6,7 +6,9 @@ import pytest
 
 from pilewright.errors import InputError
 from pilewright.pipeline.registry.models import model_in_use
+from tests.commands import CASES
 from tests.predictions import BORED, EXAMPLES, IN_SAND, predict, results
+from tests.stores import command
 
 
 def test_a_pile_sheet_is_whole_and_keeps_text_as_text(project, monkeypatch):
@@ -18,7 +20,7 @@ def test_a_pile_sheet_is_whole_and_keeps_text_as_text(project, monkeypatch):
     text = (EXAMPLES / "site.ags").read_text()
     log.write_text(text.replace("BH1", name).replace("Firm grey", "<script>Firm"))
     test = "--load-test", EXAMPLES / "load_test.csv", "--pile-id", "P1"
-    (pile,) = results("pile", *BORED, "--borehole", log, *test, "--sheet", path)
+    (pile,) = results("pile", *BORED, "--borehole", log, *test, "--sheet", path, "--project-tests")
 
     page = path.read_text(encoding="utf-8")
     assert not re.search(r'<script|<b>|<link|href=|src="(?!data:image/png)', page)
@@ -60,3 +62,18 @@ def test_a_sheet_needs_no_log(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     predict("pile", *IN_SAND, "--sheet", "a.html")
     assert (tmp_path / "a.html").read_text(encoding="utf-8").count("<img") == 1
+
+
+@pytest.mark.parametrize(
+    ("task", "file", "name"),
+    [("anchor", "five_anchors.csv", "F4"), ("pile", "two_piles.csv", "RTP1")],
+)
+def test_a_sheet_shows_a_projects_own_tests_only_if_asked(project, task, file, name):
+    command(project, "data", "add", CASES / "data" / file)
+    options = "--extrapolate", "--sheet", "sheet.html"
+    pd.read_csv(CASES / "data" / file).tail(2).iloc[:1, 2:-2].to_csv(
+        project.root / "case.csv", index=False
+    )
+    for asked in ([], ["--project-tests"]):
+        command(project, "predict", task, "case.csv", *options, *asked)
+        assert (f">{name}" in (project.root / "sheet.html").read_text("utf-8")) == bool(asked)

@@ -53,7 +53,7 @@ def example(request, tmp_path):
 
 
 def test_a_table_opens(example):
-    table = prepare(example.name, example / "tables", keep_made_up=True).dataset.table
+    table = prepare(example.name, example / "tables", as_format_1=True).dataset.table
     column, rows = {"anchor": ("uplift_capacity_kn", 6), "pile": ("load_kn", 30)}[example.name]
     [written] = (pd.read_csv(path) for path in example.glob("tables/*.csv"))
     assert len(table) == rows

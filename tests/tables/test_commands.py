@@ -111,7 +111,19 @@ def test_driven_piles_in_sand_are_missed_by_a_median_32_percent_or_less(project,
     config = project.root / "conf" / "config.yaml"
     config.write_text(config.read_text().replace("experiment: smoke", "experiment: default"))
     table = shared_data / "tables" / "driven_piles_in_sand.csv"
-    command(project, "task", "add", "sand", table, "--target", "capacity", "--group", "site")
+    command(
+        project,
+        "task",
+        "add",
+        "sand",
+        table,
+        "--target",
+        "capacity",
+        "--group",
+        "site",
+        "--accept",
+        "all",
+    )
     run("dvc", "repro", "register@sand", cwd=project.root)
     record = RunFolder(project.outputs("sand") / "run").record
     assert record.methods[record.method].scores["Capacity (kN)"]["median_error_pct"] <= 32

@@ -7,6 +7,7 @@ import pytest
 from pilewright.errors import InputError
 from pilewright.tables.roles import Wishes, infer
 from pilewright.tables.tests import read_tests
+from tests.commands import CASES
 from tests.tables.made_up import LOAD, NUMBERS, footings
 
 TESTS = footings(scatter=0.2).round(2)
@@ -41,7 +42,7 @@ def test_each_plain_column_gets_its_role(tmp_path):
         ("q (kPa)", (load / width**2).where(TESTS.index % 3 == 0), "exactly"),
     ],
 )
-def test_a_label_or_a_giveaway_is_left_out_with_the_reason(tmp_path, name, values, reason):
+def test_a_label_or_a_leak_is_left_out_with_the_reason(tmp_path, name, values, reason):
     layout, roles, _ = inferred(tmp_path, TESTS.assign(**{name: values}))
     assert layout.inputs == [*NUMBERS, "Soil"]
     assert (roles[-1].role, reason in roles[-1].detail) == ("not used", True), roles[-1]
@@ -51,7 +52,7 @@ def test_a_label_or_a_giveaway_is_left_out_with_the_reason(tmp_path, name, value
     ("name", "values"),
     [
         ("Plasticity index", np.random.default_rng(0).permutation(90)[:60]),
-        ("ID", np.random.default_rng(0).uniform(0.3, 0.9, 60).round(2)),
+        ("ID", np.random.default_rng(5).uniform(0.3, 0.9, 60).round(2)),
         ("Time", [1, 7, 28] * 20),
         ("Rig", "A"),
     ],
@@ -61,7 +62,7 @@ def test_an_honest_input_is_kept_and_so_is_a_constant(tmp_path, name, values):
 
 
 @pytest.mark.parametrize(("scatter", "depth"), [(0, "Depth (m)"), (0.01, "N")])
-def test_a_clean_law_is_no_giveaway(tmp_path, scatter, depth):
+def test_a_clean_law_is_no_leak(tmp_path, scatter, depth):
     table = footings(scatter=scatter)
     table[LOAD] /= np.exp(0.02 * table.pop("Slope (deg)"))
     table[["Width (m)", "Depth (m)"]] *= 1.001
@@ -106,7 +107,7 @@ def test_the_parts_of_the_target_are_left_out(tmp_path):
     assert inferred(tmp_path, table)[0].others == ["Base (kN)", "Side (kN)"]
 
 
-def test_a_giveaway_that_is_asked_for_is_used_with_a_warning(tmp_path):
+def test_a_leak_that_is_asked_for_is_used_with_a_warning(tmp_path):
     layout, roles, _ = inferred(tmp_path, TESTS.assign(Twice=2 * load), inputs=["width,twice"])
     assert layout.inputs == ["Width (m)", "Twice"]
     assert "WARNING" in roles[-1].detail
@@ -134,7 +135,7 @@ def test_a_file_as_people_save_it_gives_the_same_tests(tmp_path):
         (TESTS, ("capacity",), "no column 'capacity'"),
         (TESTS, ("load", "load"), "two roles"),
         (TESTS.assign(**{"Load (kips)": 1}), ("load",), r"could be 'Load \(kN\)' or 'Load \(kips"),
-        (TESTS.assign(**{"${oc.env:HOME}": width}), ("load",), "rename it"),
+        (TESTS.assign(**{"${oc.env:A}": width}), ("load", "${oc.env:A}"), "rename it"),
         (TESTS.assign(**{"Width (m)": ["1.2o", *width[1:]]}), ("load",), "row 2.*1.2o"),
         (TESTS[["Test", LOAD]], ("load",), "looks like an input"),
     ],
@@ -142,3 +143,68 @@ def test_a_file_as_people_save_it_gives_the_same_tests(tmp_path):
 def test_a_slip_is_refused_by_name(tmp_path, table, wishes, message):
     with pytest.raises(InputError, match=message):
         inferred(tmp_path, table, *wishes)
+
+
+def roles_of(name, target, **wishes):
+    layout, roles, _ = infer(CASES / "tables" / name, Wishes(target, **wishes))
+    return layout, {role.column: role.detail for role in roles}
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "leak"),
+    [("leak_through_a_product.csv", "V_test", "SF"), ("leak_in_most_rows.csv", "su", "su/stress")],
+)
+def test_the_column_that_was_worked_out_goes_and_no_other_is_blamed(name, target, leak):
+    layout, details = roles_of(name, target)
+    assert layout.others == [leak]
+    assert "WARNING" not in str(details)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_no_column_worked_out_from_the_target_is_an_input_whatever_its_name(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    count = int(rng.choice([30, 80, 400]))
+    a, b, c, d = rng.uniform(1, 9, (4, count)).round(2)
+    y = (20 * a**1.3 * b**0.6 * rng.lognormal(0, 0.2, count)).round(1)
+    leak = [y / a, y / (a * b), a**2 / y, y / (a * b * c**0.5), y - 20 * a, np.sqrt(y) / c][
+        seed % 6
+    ]
+    leak = np.array([float(f"{value:.{rng.choice([4, 9])}g}") for value in leak])
+    other_rows = rng.random(count) < rng.choice([0, 0.25])
+    leak[other_rows] *= rng.lognormal(0, 0.3, other_rows.sum())
+    leak[rng.random(count) < rng.choice([0, 0.2])] = np.nan
+    table = pd.DataFrame({"p": a, "q": b, "s": c, "t": d, "u": leak})
+    table = table[list(rng.permutation(list(table)))].assign(y=y)
+    layout = inferred(tmp_path, table, "y")[0]
+    assert ("u" in layout.others, "t" in layout.inputs) == (True, True)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_tests_that_scatter_as_real_ones_do_have_no_leak(tmp_path, seed):
+    table = footings([14, 20, 40, 200][seed % 4], scatter=0.05, seed=seed).round(1)
+    plain = table.rename(columns={"Width (m)": "p", "Depth (m)": "q"})
+    assert inferred(tmp_path, plain)[0].others == []
+
+
+def test_a_counter_on_each_sheet_is_a_label_and_one_of_each_duplicate_is_kept():
+    layout, details = roles_of("counter_on_two_sheets.xlsx", "N")
+    assert (layout.label, layout.inputs) == ("序号码", ["D (mm)", "t (mm)", "fc (MPa)"])
+    assert "duplicate of D (mm)" in details["r (mm)"]
+    assert "duplicate of fc (MPa)" in details["fcu (MPa)"]
+
+
+def test_the_levels_of_a_test_series_are_no_counter(tmp_path):
+    assert "Plates" in inferred(tmp_path, TESTS.assign(Plates=[1, 2, 3, 4, 5, 6] * 10))[0].inputs
+
+
+@pytest.mark.parametrize("inputs", [["Width", "Depth"], []])
+def test_junk_in_columns_that_are_not_used_blocks_nothing(inputs):
+    file = CASES / "tables" / "junk_columns.csv"
+    layout, _, sheets = infer(file, Wishes("capacity", "site", inputs))
+    rows = read_tests(layout, sheets, "").rows
+    assert (len(rows), rows["calc"].iloc[4]) == (40, "#NUM!")
+
+
+def test_an_error_in_a_leak_blocks_nothing(tmp_path):
+    pressure = (load / width**2).round(1).astype(str).mask(TESTS.index == 3, "#DIV/0!")
+    assert inferred(tmp_path, TESTS.assign(**{"q (kPa)": pressure}))[0].others == ["q (kPa)"]

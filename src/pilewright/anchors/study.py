@@ -11,13 +11,13 @@ from pilewright.anchors.influence import TARGET_LABELS, influence_section
 from pilewright.anchors.models import AnchorRegressor, FixedTrees
 from pilewright.anchors.protocol import TABLE_5, protocol_section
 from pilewright.anchors.settings import AnchorSettings
-from pilewright.anchors.table import test_names
 from pilewright.errors import Note
 from pilewright.learning.splits import group_folds
 from pilewright.learning.workspace import Workspace
 from pilewright.studies import evaluation
 from pilewright.studies.datasets import Dataset
 from pilewright.studies.evaluation import HELD_OUT, Method, Observations, Plan, Results, Scheme
+from pilewright.studies.failures import side_studies
 from pilewright.studies.sections import Section
 from pilewright.studies.settings import Recipe
 
@@ -69,7 +69,7 @@ def plan(dataset: Dataset, recipe: Recipe[AnchorSettings]) -> Plan:
         table["source"],
         lambda rows: all(found(t, rows) >= needed for t in targets),
     )
-    observations = Observations(table.drop(columns=list(TARGETS)), measured, test_names(table))
+    observations = Observations(table.drop(columns=list(TARGETS)), measured, dataset.cases)
     return Plan(observations, _methods(recipe), schemes, groups, targets, _METRICS, summary, notes)
 
 
@@ -92,8 +92,21 @@ def _methods(recipe: Recipe[AnchorSettings]) -> list[Method]:
 def explain(
     results: Results, recipe: Recipe[AnchorSettings], workspace: Workspace
 ) -> list[Section]:
-    sections = [influence_section(results, np.random.default_rng(recipe.seed))]
+    rng = np.random.default_rng(recipe.seed)
+    studies: dict = {"What the models learned": partial(influence_section, results, rng)}
     if recipe.evaluation.paper_protocol:
         tests = results.dataset.table.assign(**results.plan.observations.measured)
-        sections.append(protocol_section(tests, recipe, workspace))
-    return sections
+        studies["The paper's protocol"] = partial(protocol_section, tests, recipe, workspace)
+    return side_studies(studies)
+
+
+def unread_settings(recipe: Recipe[AnchorSettings]) -> dict[str, str]:
+    """The settings that the model to register does not read, each with what does."""
+    unread = {"anchor.paper_objective": "it is for anchor.model=paper"}
+    if recipe.task.model == "paper":
+        unread = {"anchor.robust": "it is for anchor.model=mechanics"}
+    if not recipe.evaluation.paper_protocol:
+        unread["anchor.protocol"] = "it is for evaluation.paper_protocol=true"
+        if recipe.task.model == "paper":
+            unread["search.objective"] = "its own is anchor.paper_objective"
+    return unread

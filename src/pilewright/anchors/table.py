@@ -13,6 +13,7 @@ from pilewright.inputs.notes import count_notes
 from pilewright.inputs.sheets import Sheet
 from pilewright.inputs.tables import check_frame, parse_sheet, sheets_with
 from pilewright.studies.datasets import CheckedTests, Dataset
+from pilewright.studies.names import own_ids
 
 ASSUMED_DIAMETER_M = 0.4
 ASSUMED_PHI_CV_DEG = 31.0
@@ -43,7 +44,8 @@ def read_tests(
     faults.check()
     tests = pd.concat(parts)
     numbers = [" ".join(f"{value:.4g}" for value in row) for row in tests[_SAME_TEST].to_numpy()]
-    name = ("test " + tests["test_id"] + " of " + tests["source"]).where(tests["test_id"] != "", "")
+    ids = own_ids(tests["test_id"])
+    name = ("test " + ids + " of " + tests["source"]).where(ids != "", "")
     fingerprints = {"test": range(len(tests)), "numbers": numbers, "name": name}
     return CheckedTests(tests, pd.DataFrame(fingerprints), ignored)
 
@@ -53,12 +55,13 @@ def combine(parts: Sequence[pd.DataFrame], names: Sequence[str]) -> Dataset:
     return Dataset(tests, notes=describe(tests))
 
 
-def test_names(tests: pd.DataFrame) -> np.ndarray:
-    """A name for each test: its id and source. One with no id of its own goes by its place."""
-    ids, sources = tests["test_id"], tests["source"]
-    place = "no. " + (tests.groupby("source").cumcount() + 1).astype("str")
-    own = (ids != "") & ~tests.duplicated(["test_id", "source"])
-    return (ids.where(own, (ids + " " + place).str.strip()) + " of " + sources).to_numpy()
+def stated(tests: pd.DataFrame) -> pd.DataFrame:
+    """The tests with a blank for each condition that is as a blank would be filled in."""
+    weight = unit_weight_kn_m3(tests["relative_density_pct"], tests["submerged"])
+    defaults: dict = {"unit_weight_kn_m3": weight, "phi_cv_deg": ASSUMED_PHI_CV_DEG}
+    return tests.assign(
+        **{name: tests[name].mask(np.isclose(tests[name], each)) for name, each in defaults.items()}
+    )
 
 
 def count(tests: pd.DataFrame) -> dict[str, int]:

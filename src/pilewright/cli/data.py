@@ -31,7 +31,11 @@ Boreholes = Annotated[
 
 Accept = Annotated[
     list[str] | None,
-    typer.Option(metavar="TEST", help="Vouch for a queried test, by its id or else its row."),
+    typer.Option(metavar="TEST", help="Vouch for a queried test by its name, or for `all`."),
+]
+Sheets = Annotated[
+    list[str] | None,
+    typer.Option("--sheet", metavar="NAME", help="A workbook's sheet to read. By default all."),
 ]
 
 OfTask = Annotated[
@@ -54,6 +58,7 @@ def check(
     boreholes: Boreholes = None,
     energy: EnergyRatio = None,
     water: WaterDepth = None,
+    sheets: Sheets = None,
     accept: Accept = None,
     task: OfTask = None,
     as_json: AsJson = False,
@@ -68,6 +73,7 @@ def check(
         energy,
         read_quantity("water_depth_m", water),
         among=[task] if task else (),
+        sheet_names=sheets or (),
     )
     faults.check()
     project, tasks = Project.find(), {each.task for each in checked}
@@ -91,6 +97,7 @@ def add(
     boreholes: Boreholes = None,
     energy: EnergyRatio = None,
     water: WaterDepth = None,
+    sheets: Sheets = None,
     accept: Accept = None,
     task: OfTask = None,
     as_json: AsJson = False,
@@ -107,6 +114,7 @@ def add(
         read_quantity("water_depth_m", water),
         adding=True,
         among=[task] if task else (),
+        sheet_names=sheets or (),
     )
     paths = [
         f"data/{name}" for name in add_files(project, checked, faults, objections(accept or ()))
@@ -127,9 +135,13 @@ def replace(
     whole: Annotated[
         bool, typer.Option("--whole", help="Make the table hold the file's tests and no others.")
     ] = False,
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Let a test lose readings or values.")
+    ] = False,
     boreholes: Boreholes = None,
     energy: EnergyRatio = None,
     water: WaterDepth = None,
+    sheets: Sheets = None,
     accept: Accept = None,
     as_json: AsJson = False,
 ) -> None:
@@ -146,11 +158,12 @@ def replace(
         read_quantity("water_depth_m", water),
         adding=True,
         among=_task_of_table(project, table),
+        sheet_names=sheets or (),
     )
     faults.check()
-    data_tables.show_edit(
-        replace_tests(project, table, checked, objections(accept or ()), whole), as_json
-    )
+    vetting = objections(accept or ())
+    edit = replace_tests(project, table, checked, vetting, whole=whole, accept_loss=accept_loss)
+    data_tables.show_edit(edit, as_json)
 
 
 @app.command()
@@ -170,11 +183,14 @@ def fetch(
 ) -> None:
     """Bring the public pile tests into data/piles/: all the sets, or some."""
     from pilewright.piles.data.dataset import count
-    from pilewright.piles.data.public.sets import chosen_sets, obtain
+    from pilewright.piles.data.public.sets import SETS, chosen_sets, obtain, sets_in
     from pilewright.pipeline.project.intake import add_public
 
     project = Project.require()
-    sets = obtain(chosen_sets(names or ()), copy)
+    chosen = sets_in(copy) if copy and not names else chosen_sets(names or ())
+    sets = obtain(chosen, copy)
+    if not names and (absent := [each.name for each in SETS if each not in chosen]):
+        note(f"The copy does not have {' or '.join(absent)}.")
     records: list[dict[str, Any]] = [
         {
             "added_as": f"data/{name}",

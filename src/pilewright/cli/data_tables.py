@@ -1,11 +1,12 @@
 """Commands that list, remove and restore the tests that a project holds."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from pilewright.cli.output import AsJson, note, print_json, print_table
+from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.layout import Project
 
 if TYPE_CHECKING:
@@ -30,9 +31,13 @@ def list_(
     """List the tables in data/ and those that can be restored, or one's tests and versions."""
     from pilewright.pipeline.project.folder import DataFolder
 
-    with DataFolder.locked(Project.require()) as folder:
-        if folder.is_behind():
-            note("data/ is behind data.dvc. `dvc repro` brings it in step, and so does any change.")
+    project = Project.require()
+    try:
+        with DataFolder.in_step(project):
+            pass
+    except PilewrightError as error:  # A list helps to settle it.
+        note(f"data/ is not in step with data.dvc. {error}")
+    with DataFolder.locked(project) as folder:
         if table:
             _list_tests(folder, table, as_json)
         else:
@@ -60,6 +65,19 @@ def restore(
     from pilewright.pipeline.project.editing import restore_tests
 
     show_edit(restore_tests(Project.require(), table, tests or (), version), as_json)
+
+
+@app.command()
+def resolve(
+    keep: Annotated[
+        Literal["mine", "theirs"] | None,
+        typer.Option(help="Whose change stands, where both changed one test."),
+    ] = None,
+) -> None:
+    """Settle a clash between your tests and a colleague's, in data/ or in a merge by git."""
+    from pilewright.pipeline.project import conflicts
+
+    note(conflicts.resolve(Project.require(), keep))
 
 
 def show_edit(edit: "Edit", as_json: bool) -> None:
@@ -111,6 +129,8 @@ def _list_tests(folder: "DataFolder", table: str, as_json: bool) -> None:
 
 
 def _cell(value: Any) -> str:
+    if value is None:
+        return "–"
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

@@ -33,6 +33,7 @@ class Destination:
     sheet: Path | None
     inputs: Sequence[Path | None]
     title_block: Mapping[str, str]
+    project_tests: bool = False
 
     def __post_init__(self) -> None:
         check_output("--out", self.out, (".csv", ".json", ".xlsx"), self.inputs)
@@ -65,7 +66,7 @@ class Destination:
 
         return sheet(
             design,
-            measured_tests(design.model.card.task),
+            measured_tests(design.model.card.task, private=self.project_tests),
             self.units,
             [path.name for path in self.inputs if path],
             self.title_block,

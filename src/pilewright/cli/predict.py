@@ -79,6 +79,10 @@ class Options:
     job: Annotated[str, typer.Option(help="The job's name, for the sheet.")] = ""
     reference: Annotated[str, typer.Option(help="The sheet's reference.")] = ""
     revision: Annotated[str, typer.Option(help="The sheet's revision.")] = ""
+    project_tests: Annotated[
+        bool,
+        typer.Option("--project-tests", help="Let the sheet show the project's private tests too."),
+    ] = False
     model: Model = None
     extrapolate: Extrapolate = False
     units: cases.Units = "si"
@@ -96,7 +100,9 @@ class Options:
         file, overrides = _file_and_overrides(words or [])
         block = {"Job": self.job, "Reference": self.reference, "Revision": self.revision}
         inputs = [file, *(self.borehole or ()), *files]
-        destination = Destination(self.units, self.as_json, self.out, self.sheet, inputs, block)
+        destination = Destination(
+            self.units, self.as_json, self.out, self.sheet, inputs, block, self.project_tests
+        )
         design = getattr(pilewright, function)(
             _source(file, case),
             logs=self.borehole,

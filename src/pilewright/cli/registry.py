@@ -1,6 +1,6 @@
 """Commands that compare, promote, reproduce and share tracked runs."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated, Any, Literal
 
 import typer
@@ -74,6 +74,9 @@ def promote(
     force: Annotated[
         bool, typer.Option("--force", help="Pass failed gates, but never simulated data.")
     ] = False,
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Give up cases that the model in use answers.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a version the champion, if it passes the gates of conf/gates."""
@@ -90,7 +93,14 @@ def promote(
     with _store(overrides) as store:
         chosen = require_version(store, task, names[0] if names else CHALLENGER)
         result = promotion.promote(
-            project, store, chosen, config, reason=reason, force=force, note=note
+            project,
+            store,
+            chosen,
+            config,
+            reason=reason,
+            force=force,
+            accept_loss=accept_loss,
+            note=note,
         )
     _show(result, as_json, print_promotion)
     if result.outcome == "refused":
@@ -103,6 +113,7 @@ def rollback(
     task: TaskName, overrides: Overrides = None, reason: Reason = "", as_json: AsJson = False
 ) -> None:
     """Return to the previous champion."""
+    from pilewright.cli.registry_tables import print_cases
     from pilewright.pipeline.registry import promotion
 
     with _store(overrides) as store:
@@ -111,17 +122,20 @@ def rollback(
         print_json(event.model_dump(mode="json"))
     else:
         typer.echo(f"The {task} champion is version {event.version} again.")
+        print_cases("These lose their answer:", event.lost)
 
 
 @app.command()
 def history(task: TaskName, overrides: Overrides = None, as_json: AsJson = False) -> None:
     """List a task's versions, and who made each champion, when, why and on what evidence."""
     from pilewright.cli.registry_tables import print_history
+    from pilewright.pipeline.registry.promotion import champion_of
     from pilewright.tracking.ledger import read_history
     from pilewright.tracking.registry import versions
 
     with _store(overrides) as store:
         found, listed = read_history(store, task), versions(store, task)
+        found = replace(found, champion=champion_of(store, found, task))
     if as_json:
         events = [event.model_dump(mode="json") for event in found.events]
         every = [asdict(version) for version in listed]

@@ -63,12 +63,12 @@ def print_comparison(result: Comparison) -> None:
     for run in runs:
         if run.unpaired:
             typer.echo(f"Version {run.version.number} cannot be paired with it. {run.unpaired}")
-        _print_lost(f"Version {run.version.number} would not answer:", run.lost)
+        print_cases(f"Version {run.version.number} would not answer:", run.lost)
 
 
-def _print_lost(title: str, lost: Sequence[str]) -> None:
-    if lost:
-        typer.echo("\n  - ".join([title, *lost]))
+def print_cases(title: str, cases: Sequence[str]) -> None:
+    if cases:
+        typer.echo("\n  - ".join([title, *cases]))
 
 
 def _print_scores(title: str, runs: Sequence[ComparedRun]) -> None:
@@ -90,7 +90,11 @@ def print_promotion(result: Promotion) -> None:
     if result.gates:
         _print_checks(f"Gates for {result.task} version {result.version}", result.gates)
     verb = "would lose" if result.outcome == "refused" else "lose"
-    _print_lost(f"With version {result.version}, these {verb} their answer:", result.lost)
+    print_cases(f"With version {result.version}, these {verb} their answer:", result.lost)
+    grows = "would grow" if result.outcome == "refused" else "grows"
+    print_cases(f"The tested range {grows}, to take in:", result.gained)
+    for warning in result.warnings:
+        typer.echo(f"WARNING: {warning}.")
     if result.outcome != "refused":
         state = {"promoted": "now", "forced": "now, by force,", "unchanged": "already"}
         typer.echo(
@@ -109,6 +113,7 @@ def print_history(task: str, history: History, versions: Sequence[Version]) -> N
         )
         for gate in event.gates:
             typer.echo(f"  {gate}")
+        print_cases("  These lost their answer:", event.lost)
     if history.champion is None:
         meanwhile = "use the reference model" if task in BUILT_IN else "need --model"
         typer.echo(f"There is no champion, so predictions {meanwhile}.")

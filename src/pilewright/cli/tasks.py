@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from pilewright.cli.cases import repeated
+from pilewright.cli.data import Accept, Sheets
 from pilewright.cli.output import AsJson, note, print_json, print_table, show
 from pilewright.cli.terminal import as_typed
 from pilewright.pipeline.project.layout import Project
@@ -41,6 +42,8 @@ def add(
         list[str] | None,
         typer.Option(metavar="COLUMN...", help="Inputs whose numbers are only codes."),
     ] = None,
+    sheets: Sheets = None,
+    accept: Accept = None,
     as_json: AsJson = False,
 ) -> None:
     """Read a table, show what each column is taken for, and add it to the pipeline."""
@@ -48,10 +51,9 @@ def add(
     from pilewright.pipeline.project.own_tasks import add_task
     from pilewright.tables.roles import Wishes
 
-    named = ([as_typed(each) for each in names or ()] for names in (inputs, categories))
-    roles, notes = add_task(
-        project, name, file, Wishes(as_typed(target), group and as_typed(group), *named)
-    )
+    named = ([as_typed(each) for each in names or ()] for names in (inputs, categories, sheets))
+    wishes = Wishes(as_typed(target), group and as_typed(group), *named)
+    roles, notes = add_task(project, name, file, wishes, accept or ())
     said = list(map(str, notes))
     if as_json:
         print_json({"task": name, "columns": list(map(asdict, roles)), "notes": said})
@@ -101,4 +103,4 @@ def remove(name: Name) -> None:
         f"Removed the task {name}. Its tables and config are in {kept}, which git and "
         "DVC leave alone."
     )
-    note("Its runs and models stay in the store, where a new task of that name would find them.")
+    note("Its runs and models stay in the store, for a new task of that name and target.")

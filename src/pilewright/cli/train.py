@@ -68,6 +68,10 @@ def train(
 def stage(name: str, task: Annotated[str, typer.Argument()] = "") -> None:
     """Run one stage of dvc.yaml."""
     project = Project.require()
+    if name in ("prepare", "summary"):
+        from pilewright.pipeline.project.seed import require_as_seeded
+
+        require_as_seeded(project)
     if name == "seed":
         from pilewright.pipeline.project.seed import seed_data
 

@@ -10,6 +10,7 @@ _MAD_TO_DEVIATION = 1.4826
 _MOST_SHARE = 0.2
 REACH = 1.6
 _VALUES_FOR_EACH_AT_ONCE = 500
+_STARTS, _TRIMMING_STEPS, _MOST_TRIMMED = 40, 6, 1000
 
 
 def gross_errors(
@@ -53,6 +54,48 @@ def gross_errors(
             break
         errors[kept[worst]], kept = deleted[worst], np.delete(kept, worst)
     return errors
+
+
+def robust_residuals(
+    values: np.ndarray, terms: np.ndarray, among: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Every value's residual from a linear fit that a quarter of wrong rows cannot move.
+
+    The fit is to the rows of the mask `among`: least trimmed squares (Rousseeuw and Van Driessen
+    2006), then least squares on the rows that agree with it. Also gives the robust standard
+    deviation of a residual, as a row that the fit had not seen would have it.
+    """
+    spread = terms[among].std(axis=0)
+    scaled = (terms - terms[among].mean(axis=0)) / np.where(spread > 1e-12, spread, np.inf)
+    design = np.column_stack([np.ones(len(values)), scaled])
+    prior = np.diag([0] + [_RIDGE] * terms.shape[1])
+    pool, size = np.flatnonzero(among), design.shape[1]
+    rng = np.random.default_rng(0)
+    sample = rng.permutation(pool)[:_MOST_TRIMMED]
+    held = max(int(0.75 * len(sample)), (len(sample) + size + 1) // 2)
+
+    def fit(rows: np.ndarray) -> np.ndarray:
+        x = design[rows]
+        return np.linalg.solve(x.T @ x + prior, x.T @ values[rows])
+
+    def trimmed(rows: np.ndarray) -> tuple[float, np.ndarray]:
+        for _ in range(_TRIMMING_STEPS):
+            weights = fit(rows)
+            squares = (values[sample] - design[sample] @ weights) ** 2
+            best = np.argpartition(squares, held - 1)[:held]
+            rows = sample[best]
+        return squares[best].sum(), weights
+
+    starts = [sample, *(rng.permutation(sample)[: size + 2] for _ in range(_STARTS))]
+    residuals = values - design @ min(map(trimmed, starts), key=lambda found: found[0])[1]
+    # A trimmed fit to few rows follows them too closely, so their residuals understate the scatter.
+    usual = _MAD_TO_DEVIATION * np.median(np.abs(residuals[pool])) * (1 + 5 * size / len(pool))
+    sound = pool[np.abs(residuals[pool]) <= _DEVIATIONS * usual]
+
+    residuals, x = values - design @ fit(sound), design[sound]
+    leverage = np.einsum("ij,ji->i", x, np.linalg.solve(x.T @ x + prior, x.T))
+    deleted = residuals[sound] / np.maximum(1 - leverage, 0.1)
+    return residuals, float(_MAD_TO_DEVIATION * np.median(np.abs(deleted)))
 
 
 def within_reach(inputs: np.ndarray, others: np.ndarray) -> np.ndarray:

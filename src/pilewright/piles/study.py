@@ -1,5 +1,7 @@
 """The pile study: what is compared, and on which held-out tests."""
 
+from functools import partial
+
 import numpy as np
 
 from pilewright.errors import InputError
@@ -16,14 +18,15 @@ from pilewright.piles.report.parametric import parametric_section
 from pilewright.piles.report.update_gain import update_section
 from pilewright.piles.settings import PileSettings
 from pilewright.studies import evaluation
-from pilewright.studies.datasets import Dataset
+from pilewright.studies.datasets import TOO_FEW, Dataset
 from pilewright.studies.evaluation import HELD_OUT, Method, Observations, Plan, Results, Scheme
+from pilewright.studies.failures import side_studies
 from pilewright.studies.sections import Section
 from pilewright.studies.settings import Recipe
 
 _TARGETS = {"load_kn": "Load (kN)"}
 _METRICS = ["id", "r_rmse", "median_error_pct", "bias", "cov", "coverage"]
-_LEAST_TRAINING_SITES = 3
+_LEAST_SITES, _LEAST_TRAINING_SITES = 4, 3
 
 
 def build_model(recipe: Recipe[PileSettings]) -> PileRegressor:
@@ -33,12 +36,11 @@ def build_model(recipe: Recipe[PileSettings]) -> PileRegressor:
 def plan(dataset: Dataset, recipe: Recipe[PileSettings]) -> Plan:
     table, holdout = dataset.table, recipe.task.holdout
     sites = site_groups(table, holdout.tolerance)
-    needed = max(holdout.folds, 2 * _LEAST_TRAINING_SITES - 2)
-    if sites.nunique() < needed:
+    if sites.nunique() < _LEAST_SITES:
         raise InputError(
             f"The pile tests come from {sites.nunique()} sites ({', '.join(sorted(set(sites)))}), "
-            f"and {holdout.folds} folds of whole sites need {needed}; add tests of other sites, "
-            "or lower pile.holdout.folds."
+            f"and a score on held-out sites needs {_LEAST_SITES}; add tests of other sites.",
+            code=TOO_FEW,
         )
     rng = np.random.default_rng(recipe.evaluation.seed)
     repeats = [group_folds(sites, holdout.folds, rng) for _ in range(holdout.repeats)]
@@ -80,19 +82,37 @@ def _methods(recipe: Recipe[PileSettings]) -> list[Method]:
 
 
 def explain(results: Results, recipe: Recipe[PileSettings], workspace: Workspace) -> list[Section]:
-    tests, task = (
-        LoadTests.of(results.dataset.table.assign(site_id=results.plan.groups)),
-        recipe.task,
-    )
-    sections = [
-        findings.breakdown_section(results),
-        findings.curves_section(results, recipe.evaluation.level),
-        update_section(tests, results.plan.schemes[0], recipe, workspace),
-        findings.resistance_section(results),
-        parametric_section(results),
-        findings.formula_section(results),
-    ]
+    tests = LoadTests.of(results.dataset.table.assign(site_id=results.plan.groups))
+    task, folds = recipe.task, results.plan.schemes[0]
+    studies: dict = {
+        "Scores by kind of pile": partial(findings.breakdown_section, results),
+        "Held-out curves": partial(findings.curves_section, results, recipe.evaluation.level),
+        "Learning from a load test": partial(update_section, tests, folds, recipe, workspace),
+        "Resistance factors": partial(findings.resistance_section, results),
+        "Parametric study": partial(parametric_section, results),
+        "Formulas": partial(findings.formula_section, results),
+    }
     if recipe.evaluation.paper_protocol and (tests.criterion == "").any():
         curves = tests[tests.criterion == ""]
-        sections += paper_protocol(curves, task, recipe.seed, workspace, task.protocol_seeds)
-    return sections
+        protocol = partial(
+            paper_protocol, curves, task, recipe.seed, workspace, task.protocol_seeds
+        )
+        studies["The paper's protocol"] = protocol
+    return side_studies(studies)
+
+
+def unread_settings(recipe: Recipe[PileSettings]) -> dict[str, str]:
+    """The settings that the model to register does not read, each with what does."""
+    model = recipe.task.model
+    owners = {"layered": "layered", "mechanics": "mechanics", "network": "paper"}
+    unread = {
+        f"pile.{key}": f"it is for pile.model={owner}"
+        for key, owner in owners.items()
+        if owner != model
+    }
+    unread["search"] = "it is for boosted trees, and pile.trees sets the baseline's search"
+    if model == "layered":
+        unread["pile.trainer"] = "its own trainer is pile.layered.trainer"
+    if recipe.evaluation.paper_protocol:
+        return {k: why for k, why in unread.items() if k not in ("pile.trainer", "pile.network")}
+    return unread | {"pile.protocol_seeds": "it is for evaluation.paper_protocol=true"}

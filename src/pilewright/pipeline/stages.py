@@ -33,15 +33,11 @@ def compose(project: Project) -> None:
 
 def prepare(project: Project, task: str) -> None:
     """Read and check a task's tests, refusing too few before another task spends its minutes."""
-    from pilewright.pipeline.project.config import recipe
     from pilewright.pipeline.project.params import read_params
-    from pilewright.pipeline.training import preparation
-    from pilewright.studies.task import get_task
+    from pilewright.pipeline.training.preparation import prepare_for
 
-    tests = preparation.prepare(task, project.data(task))
-    settings = recipe(task, read_params(project.params).section(task))
-    get_task(task).study().plan(tests.dataset, settings)
-    tests.save(project.outputs(task) / "tests")
+    settings = read_params(project.params).section(task)
+    prepare_for(task, project.data(task), settings).save(project.outputs(task) / "tests")
 
 
 def train(project: Project, task: str) -> None:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pilewright.pipeline.outcome import Outcome, keep_report
 from pilewright.pipeline.project.config import compose, sweep
 from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.overrides import refuse_unread
 from pilewright.pipeline.project.seed import seed_data
 from pilewright.pipeline.registry.registration import check_store, register
 from pilewright.pipeline.training.compute import executor_for
@@ -22,16 +23,21 @@ def train_and_register(
 ) -> Iterator[Outcome]:
     """Check every combination's settings, tests and store, and only then train them in turn."""
     configs = [(chosen, compose(project, chosen)) for chosen in sweep(overrides)]
+    refuse_unread(configs, [task])
     check_run_name(name)
     shared = set.intersection(*(set(chosen) for chosen, _ in configs))
     seed_data(project)
-    tests = prepare(task, project.data(task))
-    trainings = []
+    trainings, by_columns = [], {}
     for chosen, config in configs:
+        settings = config.section(task)
+        columns = str(settings[task].get("columns"))
+        if columns not in by_columns:
+            by_columns[columns] = prepare(task, project.data(task), settings)
+        tests = by_columns[columns]
         # Where a run goes, and who computes it, is no part of its record.
         own = [text for text in chosen if not text.lstrip("+~").startswith(("tracking", "compute"))]
         naming = {"name": name, "note": note, "swept": [t for t in own if t not in shared]}
-        training = Training(tests, config.section(task), config.experiment_name, own, naming=naming)
+        training = Training(tests, settings, config.experiment_name, own, naming=naming)
         check_store(project, config)
         trainings.append((training, config))
 

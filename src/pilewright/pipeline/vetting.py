@@ -1,6 +1,5 @@
 """The objections to new tests: they repeat others, or are doubtful and have not been accepted."""
 
-import shlex
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
@@ -8,26 +7,34 @@ from pilewright.errors import Note, PilewrightError
 from pilewright.pipeline.project.intake import CheckedFile, Objections, repeats_in
 from pilewright.pipeline.registry.models import model_in_use
 from pilewright.studies.kinds import BUILT_IN
-from pilewright.studies.queries import query_tests
+from pilewright.studies.queries import Query, query_tests, unaccepted
+from pilewright.studies.stored import StoredModel
+from pilewright.studies.task import get_task
 
 
 def open_queries(
     new: Sequence[CheckedFile], held: Sequence[CheckedFile], accepted: Collection[str]
 ) -> list[Note]:
-    """A fault for each doubtful test that is not among the `accepted`, and then the remedy."""
-    queries = [query for file in new for query in file.tests.query_readings()]
+    """The faults of the doubtful tests that are not among the `accepted`, and then the remedy."""
+    queries = [Query(*query) for file in new for query in file.tests.query_readings()]
     for task in sorted({file.task for file in new}):
-        models = [model_in_use(task, "reference")] * 2 if task in BUILT_IN else []
-        with suppress(PilewrightError):  # A store that is down need not stop the work on data.
-            models = [model_in_use(task), *models[1:]]
         ours, theirs = ([f.tests for f in files if f.task == task] for files in (new, held))
-        queries += query_tests(ours, theirs, task, models)
+        # A reading that is queried says more than a query of its whole test would.
+        asked = {(query.fault.file, query.name) for query in queries}
+        found = query_tests(ours, theirs, get_task(task), _judges(task))
+        queries += [query for query in found if (query.fault.file, query.name) not in asked]
+    return unaccepted(queries, accepted)
 
-    if not (waiting := [(name, fault) for name, fault in queries if name not in accepted]):
-        return []
-    options = " ".join(f"--accept {shlex.quote(name)}" for name in dict(waiting))
-    remedy = f"Check the numbers and their units. Correct them or, if they are right, add {options}"
-    return [*(fault for _, fault in waiting), Note("remedy", remedy)]
+
+def _judges(task: str) -> list[StoredModel]:
+    """The model in use, if it can read today's tests, and then any reference model."""
+    models = [model_in_use(task, "reference")] * 2 if task in BUILT_IN else []
+    with suppress(PilewrightError):  # A store that is down need not stop the work on data.
+        model = model_in_use(task)
+        inputs = {column.name for column in get_task(task).inputs}
+        if task in BUILT_IN or inputs.issuperset(model.predictor.example()):
+            return [model, *models[1:]]
+    return models
 
 
 def objections(accepted: Collection[str]) -> Objections:

@@ -137,4 +137,4 @@ def _nearest(measured: pd.DataFrame, pile: Result, units: str) -> Table:
         for _, test in nearest(tops, own, scales).iterrows()
     ]
     header = ["Test", "Material", *columns.values()]
-    return Table("The nearest measured piles of this project", header, rows)
+    return Table("The nearest measured piles", header, rows)

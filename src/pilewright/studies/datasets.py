@@ -13,6 +13,8 @@ from pilewright.errors import Fault, Note, require_format
 from pilewright.studies.kinds import ABOUT
 
 FORMAT = 2
+TOO_FEW = "too_few_tests"
+"""The code of a fault or a note that the tests are too few to hold any out."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class CheckedTests:
     """On how its columns were read."""
     query_readings: Callable[[], list[tuple[str, Fault]]] = list
     """Finds cells that look mistyped, each with its test's id. Only new tests are asked."""
+    ids_are_groups: bool = False
+    """Whether the column of ids is the task's group, so that no name may be written into it."""
 
     @property
     def ids(self) -> pd.Series:
@@ -71,6 +75,16 @@ class Dataset:
     about: dict[str, About] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     simulated: bool = False
+    names: list[str] = field(default_factory=list)
+    """The name of each row's test, if the tests came from files."""
+    places: list[str] = field(default_factory=list)
+    """Likewise, each row's file and its row there, in words."""
+
+    @property
+    def cases(self) -> np.ndarray:
+        """A name for each row's test, which no other test has."""
+        numbered = [f"row {k}" for k in range(1, len(self.table) + 1)]
+        return np.array(self.names or numbered, dtype=object)
 
     @property
     def hash(self) -> str:

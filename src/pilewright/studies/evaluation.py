@@ -14,6 +14,7 @@ from pilewright.learning.metrics import score, shares
 from pilewright.learning.splits import Split
 from pilewright.learning.workspace import Workspace
 from pilewright.studies.datasets import Dataset
+from pilewright.studies.failures import Failure, or_failure
 
 HELD_OUT = "held_out"
 """The name of the scheme that headline figures and gates use."""
@@ -102,22 +103,33 @@ def predict_held_out(
     scheme: Scheme,
     level: float,
     workspace: Workspace,
+    failures: dict[str, Failure] | None = None,
 ) -> pd.DataFrame:
     """Predict each fold from the others: a row for each method, repeat, test and target.
 
     Columns: `scheme`, `method`, `repeat`, `fold`, `row` (its position in the table), `case`,
     `target`, `measured`, `predicted`, and `low` and `high`, which are blank with no interval.
+
+    Given `failures`, a method that cannot be fitted in some fold is entered there and has no rows.
+    Only the first method's score on the `HELD_OUT` scheme cannot be done without.
     """
     labels, jobs = [], []
     for method in (method for method in methods if method.estimator is not None):
+        optional = failures is not None and (scheme.name != HELD_OUT or method is not methods[0])
         for repeat, splits in enumerate(scheme.repeats):
             for fold, split in enumerate(splits):
-                labels.append({"repeat": repeat, "fold": fold})
+                labels.append((method.name, {"repeat": repeat, "fold": fold}))
                 within = workspace.within(method.name, fold=f"{scheme.name}/{repeat}/{fold}")
-                jobs.append((within, partial(_predict_fold, method, observations, split, level)))
-    folds = workspace.run(scheme.label, jobs)
-    labelled = [rows.assign(**label) for rows, label in zip(folds, labels, strict=True)]
-    return pd.concat(labelled, ignore_index=True).assign(scheme=scheme.name)
+                job = partial(_predict_fold, method, observations, split, level)
+                jobs.append((within, partial(or_failure, job) if optional else job))
+    folds: list[tuple[Any, tuple]] = list(
+        zip(workspace.run(scheme.label, jobs), labels, strict=True)
+    )
+    failed = {name: fold for fold, (name, _) in reversed(folds) if isinstance(fold, Failure)}
+    if failures is not None:
+        failures |= failed
+    labelled = [rows.assign(**label) for rows, (name, label) in folds if name not in failed]
+    return pd.concat(labelled or [pd.DataFrame()], ignore_index=True).assign(scheme=scheme.name)
 
 
 def _predict_fold(

@@ -7,15 +7,15 @@ import pandas as pd
 
 from pilewright.learning.metrics import LABELS, log_errors
 from pilewright.learning.trials import convergence, count_trials
-from pilewright.studies.datasets import Dataset
+from pilewright.studies.datasets import TOO_FEW, Dataset
 from pilewright.studies.evaluation import HELD_OUT, Plan, Results, score_predictions
 from pilewright.studies.sections import Chart, Panel, Section, Series, Style, Table
 
 _WORST, _MOST_WORST, _MOST_DRAWN = 5, 20, 2000
 
 
-def score_section(results: Results, level: float) -> Section:
-    """Every method's scores under every scheme, with charts of the held-out errors."""
+def score_section(results: Results, level: float, left_out: list[str]) -> Section:
+    """Every method's scores under every scheme, with charts, and notes on any that is left out."""
     predictions, plan, tables = results.predictions, results.plan, []
     labels = {method.name: method.label for method in plan.methods}
     schemes = {scheme.name: scheme.label for scheme in plan.schemes}
@@ -30,7 +30,8 @@ def score_section(results: Results, level: float) -> Section:
         f"side. Coverage is the share of measurements inside the {level:.0%} interval."
     )
     once = predictions[(predictions["scheme"] == HELD_OUT) & (predictions["repeat"] == 0)]
-    return Section("Scores on held-out tests", [text], tables, _error_charts(once, plan))
+    charts = _error_charts(once, plan)
+    return Section("Scores on held-out tests", [text, *left_out], tables, charts, summary=left_out)
 
 
 def _error_charts(predictions: pd.DataFrame, plan: Plan) -> list[Chart]:
@@ -63,7 +64,7 @@ def _error_charts(predictions: pd.DataFrame, plan: Plan) -> list[Chart]:
 
 def worst_section(results: Results, gross_errors: pd.DataFrame) -> Section:
     """The tests that the model to register missed by most, and any that stand apart."""
-    rows, plan = results.predictions, results.plan
+    rows, plan, places = results.predictions, results.plan, results.dataset.places
     rows = rows[(rows["scheme"] == HELD_OUT) & (rows["method"] == plan.methods[0].name)]
     rows = rows.groupby(["target", "case", "row"], as_index=False)[["measured", "predicted"]].mean()
     rows["error"] = np.abs(log_errors(rows["measured"], rows["predicted"]))
@@ -74,6 +75,7 @@ def worst_section(results: Results, gross_errors: pd.DataFrame) -> Section:
     worst = worst.head(min(_WORST + worst["apart"].sum(), _MOST_WORST))
     table = {
         "Test": worst["case"],
+        "Where": [places[row] if places else "" for row in worst["row"]],
         "Target": worst["target"].map(plan.targets),
         "Measured": worst["measured"],
         "Predicted": worst["predicted"],
@@ -85,8 +87,10 @@ def worst_section(results: Results, gross_errors: pd.DataFrame) -> Section:
         "the model does not learn from a value that is far from all others, but is scored on it."
     )
     named = [
-        f"{case} {ratio:.2g}{' (far from all other tests: CHECK it)' if apart else ''}"
-        for case, ratio, apart in zip(worst["case"], table["y/p"], worst["apart"], strict=True)
+        f"{case} {ratio:.2g} ({'; '.join(filter(None, [place, remark]))})"
+        for case, place, ratio, remark in zip(
+            table["Test"], table["Where"], table["y/p"], table[""], strict=True
+        )
     ]
     said = [
         "The worst held-out tests, with measured / predicted: "
@@ -107,7 +111,8 @@ def data_section(dataset: Dataset, plan: Plan) -> Section:
                 Table(f"Corrections and conversions in {name}", ["Change", "Count"], rows)
             )
     notes = map(str, [*dataset.notes, *plan.notes])
-    return Section("Data", [f"{plan.summary}.", *notes, *credits], tables)
+    summary = [note.text for note in dataset.notes if note.code == TOO_FEW]
+    return Section("Data", [f"{plan.summary}.", *notes, *credits], tables, summary=summary)
 
 
 def convergence_section(trials: Path) -> Section:

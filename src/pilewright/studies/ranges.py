@@ -33,7 +33,8 @@ class Span:
     @property
     def limits(self) -> tuple[float, float]:
         """The least and the greatest value that get an answer."""
-        return max(self.low - self.below, 0), self.high + self.above
+        least = self.low - self.below
+        return max(least, 0) if self.low >= 0 else least, self.high + self.above
 
     def describe(self) -> str:
         low, high = f"{self.low:.4g}", f"{self.high:.4g}"
@@ -84,6 +85,6 @@ def lost_cases(
                 kinds.setdefault(f"{span.name} other than {span.describe()}", []).append(kind)
                 continue
             for low, high in ((old.limits[0], span.limits[0]), (span.limits[1], old.limits[1])):
-                if high - low > 1e-6 * high:
+                if high - low > 1e-6 * abs(high):
                     kinds.setdefault(f"{span.name} from {low:.3g} to {high:.3g}", []).append(kind)
     return lost + [f"{' and '.join(some)} with {which}" for which, some in kinds.items()]

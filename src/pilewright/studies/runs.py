@@ -11,9 +11,10 @@ import pandas as pd
 from pydantic import BaseModel, TypeAdapter
 
 from pilewright.errors import require_format
+from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.sections import Section
 
-FORMAT = 2
+FORMAT = 3
 SECTIONS = TypeAdapter(list[Section])
 
 
@@ -49,6 +50,8 @@ class RunRecord(BaseModel):
     methods: dict[str, MethodResult]
     other_metrics: dict[str, float]
     trials: int
+    left_out: list[str] = []
+    """The methods that could not be fitted."""
     choice: str = ""
     """The other method that `method` chose, if it chooses."""
     name: str = ""
@@ -73,6 +76,8 @@ class RunFolder:
             settings.get("calibration", {})["graded"] = False
             if stored["task"] == "anchor":
                 settings["paper_objective"] = stored["config"]["search"]["objective"]
+        if stored["format"] == 2 and stored["task"] not in BUILT_IN:
+            stored["config"][stored["task"]]["zero_as_low"] = False
         return RunRecord(**stored)
 
     @property

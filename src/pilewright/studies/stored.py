@@ -17,7 +17,7 @@ from pilewright.studies.kinds import task_package
 from pilewright.studies.predictor import LEVEL, Answers, Predictor
 from pilewright.studies.task import get_task, read_predictor
 
-FORMAT = 2
+FORMAT = 3
 _SIMULATED = Note("simulated", "SIMULATED: this model never saw a measured test.")
 
 

@@ -36,6 +36,12 @@ class Study(Protocol):
     def explain(self, results: Results, recipe: Recipe, workspace: Workspace) -> list[Section]:
         """The task's own sections of the report, with the paper's protocol if it is asked for."""
 
+    def unread_settings(self, recipe: Recipe) -> dict[str, str]:
+        """The keys that the model to register does not read, each with what does.
+
+        TASK at the start of a key stands for the task's name.
+        """
+
 
 @dataclass(frozen=True)
 class Task:
@@ -54,8 +60,6 @@ class Task:
     """Says what training will assume for those rows, and what it will leave out."""
     combine: Callable[[Sequence[pd.DataFrame], Sequence[str]], Dataset]
     """Makes one data set from the rows of several files, given those files' names."""
-    name_tests: Callable[[pd.DataFrame], np.ndarray]
-    """Names the test of each row of a data set."""
     gross_errors: Callable[[pd.DataFrame], pd.DataFrame]
     """By row and target, the log of the factor by which a value stands apart, or 0."""
     read_predictor: Callable[[dict[str, Any]], Predictor]
@@ -65,17 +69,28 @@ class Task:
     """Imports the code that trains, likewise."""
     is_whole: Callable[[Sequence[Sheet]], bool] = lambda sheets: True
     """Whether a file's sheets hold whole tests, or must be read together with another file's."""
+    stated: Callable[[pd.DataFrame], pd.DataFrame] = lambda rows: rows
+    """Some rows of `CheckedTests`, with a blank for each value that a blank would stand for."""
+    source: str | None = "source"
+    """The column that says who made each test, or where."""
+    against_others: Callable[[pd.DataFrame, np.ndarray], tuple[np.ndarray, float]] | None = None
+    """For a task with no reference model: `(table, trusted rows)` gives each row's
+    ln(measured / what the other tests suggest), and the standard deviation of sound tests."""
     simulate: Callable[[], Dataset] | None = None
     """Makes tests to train on while the project has no measured ones."""
     bundled: Mapping[str, About] = field(default_factory=dict)
     """The credit for each table in the package's folder `bundled`, by its name."""
 
 
-def get_task(name: str) -> Task:
-    require_task(name)
+def get_task(name: str, settings: Mapping[str, Any] | None = None) -> Task:
+    """A task. An own one has the columns of a run's `settings`, or else those of its config."""
     if name in BUILT_IN:
         return import_module(f"pilewright.{BUILT_IN[name]}.task").TASK
-    return import_module("pilewright.tables.task").task_of(own_tasks()[name])
+    tables = import_module("pilewright.tables.task")
+    if settings:
+        return tables.task_with(settings[name]["columns"], "these settings")
+    require_task(name)
+    return tables.task_of(own_tasks()[name])
 
 
 def read_predictor(task: str, stored: dict[str, Any]) -> Predictor:

@@ -20,7 +20,8 @@ class FoldLoss:
     """The loss of one trial's settings over fixed folds.
 
     `log_error` is the mean of |ln(y / p)|. `r` is minus the mean of the folds' correlations, as
-    in the anchor paper; a fold whose measurements are all equal has none and does not count.
+    in the anchor paper; a fold whose measurements are all equal has none and does not count. If no
+    fold has one, as when each holds one test, the loss is the log error.
     """
 
     def __init__(
@@ -34,7 +35,7 @@ class FoldLoss:
 
     def __call__(self, settings: dict[str, Any]) -> float:
         y, p = self._measured, self._folds.predict(**settings)
-        if self._objective == "log_error":
+        if self._objective == "log_error" or not self._varies.any():
             return float(np.abs(y - p if self._logged else log_errors(y, p)).mean())
         total = partial(np.bincount, self._fold)
         y, p = (values - (total(values) / total())[self._fold] for values in (y, p))

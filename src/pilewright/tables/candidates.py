@@ -52,7 +52,8 @@ def fit(
     name: str, tests: Tests, recipe: Recipe[TableSettings], trees: dict[str, Any], work: Workspace
 ) -> Fit:
     """One candidate, or the `MEDIAN`. `trees` are the settings of any that it has."""
-    encoding, y = Encoding.of(recipe.task.layout, tests.inputs), tests.y
+    encoding = Encoding.of(recipe.task.layout, tests.inputs, recipe.task.zero_as_low)
+    y = tests.y
     least, most = float(y.min()) / _REACH, float(y.max()) * _REACH
     if name == "linear":
         weights = _least_squares(encoding.features(tests.inputs, logs=False), y)

@@ -19,10 +19,10 @@ from pilewright.learning.workspace import Workspace
 from pilewright.studies.settings import Recipe
 from pilewright.tables import candidates
 from pilewright.tables.candidates import BOOSTED, LABELS, MEDIAN, Tests
-from pilewright.tables.encoding import gross_errors_of
 from pilewright.tables.forms import Fit
 from pilewright.tables.layout import Layout
 from pilewright.tables.predictor import TablePredictor
+from pilewright.tables.screening import gross_errors_of
 from pilewright.tables.settings import TableSettings
 
 _FEW_TESTS, _MANY_TESTS = 200, 10_000

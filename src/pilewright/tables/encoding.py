@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pilewright.learning.outliers import gross_errors
 from pilewright.studies.ranges import Span
 from pilewright.tables.layout import Layout
 
 _MARGIN, _MOST_BELOW = 0.05, 0.2
 """How far past its range an input is answered: a share of the range, and of a positive low end."""
-_GROSS_FACTOR, _GROUP_PRIOR = 5, 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,8 @@ class Number:
     high: float
     median: float
     had_blanks: bool
+    zero_as_low: bool = False
+    """Whether a power takes a value of 0 or less, which has no logarithm, as the least tested."""
 
     @property
     def span(self) -> Span:
@@ -57,11 +57,12 @@ class Encoding:
     categories: list[Category]
 
     @classmethod
-    def of(cls, layout: Layout, tests: pd.DataFrame) -> "Encoding":
+    def of(cls, layout: Layout, tests: pd.DataFrame, zero_as_low: bool = True) -> "Encoding":
         numbers, categories = [], []
         for name in layout.numbers:
             low, high, median = tests[name].agg(["min", "max", "median"]).fillna(0).tolist()
-            numbers.append(Number(name, low, high, median, bool(tests[name].isna().any())))
+            had_blanks = bool(tests[name].isna().any())
+            numbers.append(Number(name, low, high, median, had_blanks, zero_as_low))
         for name in layout.categories:
             found = tests[name].groupby(tests[name].str.casefold()).agg(["first", "size"])
             shares = (found["size"] / len(tests)).tolist()
@@ -75,6 +76,8 @@ class Encoding:
         for number, own in zip(self.numbers, values, strict=True):
             filled = np.where(np.isnan(own), number.median, own)
             positive = logs and number.low > 0
+            if positive and number.zero_as_low:
+                filled = np.where(filled > 0, filled, number.low)
             columns.append(np.log(np.maximum(filled, number.low / 1000)) if positive else filled)
         columns += [np.isnan(v) for n, v in zip(self.numbers, values, strict=True) if n.had_blanks]
         for category in self.categories:
@@ -104,13 +107,3 @@ def standardised(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     mean, spread = features.mean(axis=0), features.std(axis=0)
     spread[np.ptp(features, axis=0) == 0] = np.inf
     return (features - mean) / spread, mean, spread
-
-
-def gross_errors_of(layout: Layout, tests: pd.DataFrame) -> np.ndarray:
-    """For each test, the log of the factor by which it is far off the others' power law, or 0."""
-    terms = standardised(Encoding.of(layout, tests).features(tests, logs=True))[0]
-    if len(tests) < 2 * terms.shape[1] + 5:
-        return np.zeros(len(tests))
-    groups = layout.groups(tests) if layout.group else np.zeros(len(tests))
-    values = np.log(tests[layout.target].to_numpy())
-    return gross_errors(values, terms, groups, np.log(_GROSS_FACTOR), _GROUP_PRIOR)

@@ -57,7 +57,8 @@ class Layout:
         group = [text_column(self.group, required=True)] if self.group else []
         label = replace(text_column(ID), aliases=(self.label,) if self.label else ())
         labels = [] if self.group == ID else [label]
-        return *labels, *group, *self.input_columns, target, *map(text_column, self.others)
+        others = (replace(text_column(name), unused=True) for name in self.others)
+        return *labels, *group, *self.input_columns, target, *others
 
     def groups(self, table: pd.DataFrame) -> np.ndarray:
         """The group of each test. With no column for it, tests with the same inputs are one."""

@@ -31,6 +31,8 @@ class TableSettings(Settings):
     without: list[str]
     model: Literal["best", "power_law", "linear", "punn", "power_trees", "trees"]
     robust: bool
+    zero_as_low: bool = True
+    """See `Number`. Only the runs of format 2 are without it."""
     holdout: GroupHoldout
     trees: TreeLimits
     network: Network

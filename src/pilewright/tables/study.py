@@ -1,5 +1,7 @@
 """The study of a project's own table: what is compared, and on which held-out tests."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,15 +10,15 @@ from pilewright.learning.splits import group_folds
 from pilewright.learning.workspace import Workspace
 from pilewright.studies.datasets import Dataset
 from pilewright.studies.evaluation import HELD_OUT, Method, Observations, Plan, Results, Scheme
+from pilewright.studies.failures import side_studies
 from pilewright.studies.sections import Section
-from pilewright.studies.settings import Recipe
+from pilewright.studies.settings import Recipe, SearchSettings
 from pilewright.tables import findings
-from pilewright.tables.candidates import LABELS, MEDIAN
+from pilewright.tables.candidates import BOOSTED, LABELS, MEDIAN
 from pilewright.tables.choice import TableRegressor
-from pilewright.tables.giveaways import giveaways, suspects
-from pilewright.tables.layout import ID, Layout
+from pilewright.tables.layout import Layout
+from pilewright.tables.leakage import leaks, suspects
 from pilewright.tables.settings import TableSettings
-from pilewright.tables.tests import test_names
 
 _METRICS = [
     "log_error",
@@ -53,9 +55,10 @@ def require_enough(layout: Layout, groups: np.ndarray) -> None:
 def cautions(layout: Layout, table: pd.DataFrame) -> list[Note]:
     """What may flatter a table's scores, or spoil them."""
     inputs, target = table[layout.inputs], table[layout.target]
+    found = leaks(inputs, target) or suspects(inputs, target)
     notes = [
         Note("giveaway", f"WARNING: the input {name} {why}. If so, the scores mean nothing.", name)
-        for name, why in (suspects(inputs, target) | giveaways(inputs, target)).items()
+        for name, why in found.items()
     ]
     if not layout.group:
         return [*notes, _UNGROUPED]
@@ -70,15 +73,6 @@ def cautions(layout: Layout, table: pd.DataFrame) -> list[Note]:
 
 def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
     table, layout, holdout = dataset.table, recipe.task.layout, recipe.task.holdout
-    numbers, texts = (set(table.select_dtypes(kind)) for kind in ("number", "str"))
-    if {*layout.numbers, layout.target} - numbers or {
-        *layout.categories,
-        layout.group or ID,
-    } - texts:
-        raise InputError(
-            "The tests were read with other columns than these settings have. Change `columns` in "
-            "the task's file in conf/; to leave an input out of one run, use `without`."
-        )
     groups = layout.groups(table)
     require_enough(layout, groups)
     rng = np.random.default_rng(recipe.evaluation.seed)
@@ -100,7 +94,7 @@ def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
         f" in {len(set(groups)):,} groups of {layout.group}" if layout.group else ", with no groups"
     )
     inputs = table.filter([*layout.inputs, *filter(None, [layout.group])])
-    observations = Observations(inputs, table[[layout.target]], test_names(layout, table))
+    observations = Observations(inputs, table[[layout.target]], dataset.cases)
     scheme = Scheme(HELD_OUT, "Groups held out" if layout.group else "Tests held out", repeats)
     return Plan(
         observations,
@@ -116,8 +110,24 @@ def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
 
 def explain(results: Results, recipe: Recipe[TableSettings], workspace: Workspace) -> list[Section]:
     model = results.fitted[results.plan.methods[0].name]
-    return [
-        findings.choice_section(results, model),
-        findings.influence_section(results, model, np.random.default_rng(recipe.seed)),
-        findings.formula_section(model),
-    ]
+    rng = np.random.default_rng(recipe.seed)
+    return side_studies(
+        {
+            "The choice of a model": partial(findings.choice_section, results, model),
+            "What the models learned": partial(findings.influence_section, results, model, rng),
+            "Formulas": partial(findings.formula_section, model),
+        }
+    )
+
+
+def unread_settings(recipe: Recipe[TableSettings]) -> dict[str, str]:
+    """The settings that the model to register does not read, each with what does."""
+    model = recipe.task.model
+    unread = {"evaluation.paper_protocol": "only anchors and piles have a paper's protocol"}
+    if model not in ("best", "punn"):
+        unread["TASK.network"] = "it is for the models best and punn"
+    if model not in ("best", *BOOSTED):
+        searches = (f"search.{key}" for key in SearchSettings.model_fields if key != "folds")
+        why = f"it is for the models best, {' and '.join(BOOSTED)}"
+        unread |= dict.fromkeys(["TASK.trees", *searches], why)
+    return unread

@@ -1,17 +1,19 @@
 """A project's own task, as the rest of Pilewright sees it."""
 
+from collections.abc import Mapping
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import yaml
 
 from pilewright.errors import InputError
 from pilewright.studies.task import Study, Task
-from pilewright.tables.encoding import gross_errors_of
 from pilewright.tables.layout import Layout
 from pilewright.tables.predictor import TablePredictor
-from pilewright.tables.tests import combine, describe, read_tests, test_names
+from pilewright.tables.screening import against_others, gross_errors_of
+from pilewright.tables.tests import combine, describe, read_tests
 
 
 def task_of(config: Path) -> Task:
@@ -21,9 +23,17 @@ def task_of(config: Path) -> Task:
 @lru_cache(maxsize=64)
 def _task(text: bytes, config: Path) -> Task:
     try:
-        layout = Layout(**yaml.safe_load(text)["columns"])
-    except (yaml.YAMLError, TypeError, InputError) as error:
+        return task_with(yaml.safe_load(text)["columns"], str(config))
+    except yaml.YAMLError as error:
         raise InputError(f"The columns in {config} cannot be used: {error}") from None
+
+
+def task_with(columns: Mapping[str, Any], place: str) -> Task:
+    """The task whose columns have these roles. `place` says where they are written."""
+    try:
+        layout = Layout(**columns)
+    except (TypeError, InputError) as error:
+        raise InputError(f"The columns in {place} cannot be used: {error}") from None
     return Task(
         target=layout.target,
         inputs=layout.input_columns,
@@ -35,7 +45,8 @@ def _task(text: bytes, config: Path) -> Task:
         ),
         describe=partial(describe, layout),
         combine=partial(combine, layout),
-        name_tests=partial(test_names, layout),
+        source=layout.group,
+        against_others=partial(against_others, layout),
         gross_errors=lambda table: pd.DataFrame(
             {layout.target: gross_errors_of(layout, table)}, table.index
         ),

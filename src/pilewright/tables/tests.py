@@ -11,6 +11,7 @@ from pilewright.inputs.checking import InputTable
 from pilewright.inputs.sheets import Sheet
 from pilewright.inputs.tables import parse_sheet, sheets_with
 from pilewright.studies.datasets import CheckedTests, Dataset
+from pilewright.studies.names import own_ids
 from pilewright.tables.layout import ID, Layout
 
 _MISSING_CODES = [-999.25, *(sign * (10**digits - 1) for sign in (-1, 1) for digits in range(3, 7))]
@@ -35,10 +36,11 @@ def read_tests(layout: Layout, sheets: Sequence[Sheet], source: str, **_: object
     fingerprints = {
         "test": np.arange(len(rows)),
         "numbers": pd.util.hash_pandas_object(said, index=False).astype("str").to_numpy(),
-        "name": names.mask(names.duplicated(keep=False), "").to_numpy(),
+        "name": names.mask(names.duplicated(keep=False), "").to_numpy(dtype=object),
     }
     ignored = [header for table in tables for header in table.ignored]
-    return CheckedTests(rows, pd.DataFrame(fingerprints, rows.index), ignored)
+    prints = pd.DataFrame(fingerprints, rows.index)
+    return CheckedTests(rows, prints, ignored, ids_are_groups=layout.group == ID)
 
 
 def _all_columns(table: InputTable) -> pd.DataFrame:
@@ -91,18 +93,12 @@ def describe(layout: Layout, rows: pd.DataFrame) -> list[Note]:
     ]
 
 
-def test_names(layout: Layout, table: pd.DataFrame) -> np.ndarray:
-    """Each test's label, with its group if it shares that, and its place if it still lacks one."""
-    names = table[ID].mask(table[ID].duplicated(keep=False), _labels(layout, table))
-    places = pd.Series([f"#{place + 1}" for place in range(len(table))], table.index)
-    unclear = names.duplicated(keep=False) | (names == "")
-    return names.mask(unclear, (names + " " + places).str.strip()).to_numpy(dtype=object)
-
-
 def _labels(layout: Layout, rows: pd.DataFrame) -> pd.Series:
+    """Each test's own id, with its group. A bare number may only count the rows of its file."""
+    ids = own_ids(rows[ID])
     if layout.group in (None, ID):
-        return rows[ID]
-    return (rows[ID] + " of " + rows[layout.group]).mask(rows[ID] == "", "")
+        return ids.mask(ids.str.isdecimal(), "")
+    return (ids + " of " + rows[layout.group]).mask(ids == "", "")
 
 
 def combine(layout: Layout, parts: Sequence[pd.DataFrame], _: Sequence[str]) -> Dataset:

@@ -22,7 +22,8 @@ from pilewright.tracking.registry import registered_model
 from pilewright.tracking.store import Store, set_value
 
 _LEDGER, _APPLIED = "promotions_run", "promotions_applied"
-_LONGEST_PARAMETER, _LONGEST_DETAIL = 6000, 500
+_LONGEST_PARAMETER, _LONGEST_DETAIL = 6000, 400
+_MOST_CASES, _LONGEST_CASE = 10, 150
 
 
 class Event(BaseModel, frozen=True):
@@ -31,6 +32,8 @@ class Event(BaseModel, frozen=True):
     previous: int | None
     reason: str
     gates: list[Check] = []
+    lost: list[str] = []
+    """The cases that the model before answered, and this one does not."""
     by: str = Field(default_factory=current_user)
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
@@ -122,7 +125,10 @@ def read_history(store: Store, task: str) -> History:
 def record_event(store: Store, task: str, seen: History, event: Event) -> bool:
     """Add an event and move the alias, unless another event has been added since `seen`."""
     brief = [replace(gate, detail=gate.detail[:_LONGEST_DETAIL]) for gate in event.gates]
-    entry = (event := event.model_copy(update={"gates": brief})).model_dump_json()
+    lost = [case[:_LONGEST_CASE] for case in event.lost[:_MOST_CASES]]
+    if more := len(event.lost) - len(lost):
+        lost.append(f"and {more} more, which `pilewright compare` lists")
+    entry = (event := event.model_copy(update={"gates": brief, "lost": lost})).model_dump_json()
     if len(entry) > _LONGEST_PARAMETER:
         raise InputError("The reason is too long to record; give it in a few sentences.")
     ledger = writable_ledger(store, task)

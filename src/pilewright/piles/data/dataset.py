@@ -31,6 +31,12 @@ def test_names(points: pd.DataFrame) -> np.ndarray:
     return points["pile_id"].to_numpy()
 
 
+def stated(readings: pd.DataFrame) -> pd.DataFrame:
+    """The readings with a blank for each friction length that is the pile's whole length."""
+    friction_m = readings["friction_length_m"]
+    return readings.assign(friction_length_m=friction_m.mask(friction_m >= readings["length_m"]))
+
+
 def site_groups(points: pd.DataFrame, tolerance: float) -> pd.Series:
     """Each point's site. Piles with none share a group if they are near-repeats from one source.
 

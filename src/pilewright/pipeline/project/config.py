@@ -51,6 +51,7 @@ class GateSettings(Settings):
     coverage_below: float = Field(ge=0, le=1)
     coverage_above: float = Field(ge=0, le=1)
     never_automatic: list[str]
+    least_error_pct: float = Field(default=0.5, ge=0)
 
 
 class Config(Settings):
@@ -71,7 +72,7 @@ class Config(Settings):
 
 def recipe(task: str, section: dict[str, Any]) -> Recipe[Any]:
     """The typed form of the settings that `Config.section` gives and a run records."""
-    settings = get_task(task).settings()
+    settings = get_task(task, section).settings()
     shared = {key: value for key, value in section.items() if key != task}
     try:
         return Recipe(**shared, task=settings(**section[task]))

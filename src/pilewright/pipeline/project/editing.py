@@ -1,13 +1,14 @@
 """Remove, restore and correct the tests in `data/`. Every earlier version of a table is kept."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
 from pilewright.errors import Faults, InputError, Note
+from pilewright.pipeline.project.corrections import Tests, corrections, losses
 from pilewright.pipeline.project.folder import DataFolder
 from pilewright.pipeline.project.intake import CheckedFile, Objections, read_project, repeats_in
 from pilewright.pipeline.project.inventory import (
@@ -24,14 +25,13 @@ from pilewright.pipeline.project.tables import (
     free_name,
     keep_tests,
     read_stored,
-    split,
     task_of,
 )
 from pilewright.studies.datasets import CheckedTests
 from pilewright.studies.kinds import BUILT_IN
+from pilewright.studies.names import own_ids
 from pilewright.studies.task import get_task
 
-Tests = Mapping[str, SingleTest]
 _LISTED = "`pilewright data list {}` shows its tests and versions"
 
 
@@ -60,16 +60,27 @@ def remove_tests(project: Project, table: str, labels: Sequence[str] = ()) -> Ed
     with DataFolder.in_step(project) as folder:
         name = find_table(table, present_tables(folder))
         before = present_tests(folder, name) if labels else _if_readable(folder, name)
-        gone = _find_tests(name, labels, before) if labels else list(before)
+        chosen = _find_tests(name, labels, before) if labels else list(before)
+        codes = {before[label].code for label in chosen}  # A row that repeats one goes with it.
+        gone = {label for label, test in before.items() if test.code in codes}
         edit = _save(folder, name, before, {k: v for k, v in before.items() if k not in gone})
         edit.notes.extend(_left_behind(folder, name, {label: before[label] for label in gone}))
     return edit
 
 
 def replace_tests(
-    project: Project, table: str, files: Sequence[CheckedFile], objections: Objections, whole: bool
+    project: Project,
+    table: str,
+    files: Sequence[CheckedFile],
+    objections: Objections,
+    *,
+    whole: bool = False,
+    accept_loss: bool = False,
 ) -> Edit:
-    """Exchange a table's tests for those with the same ids, or with `whole` all of them."""
+    """Exchange a table's tests for those with the same ids, or with `whole` all of them.
+
+    A test loses a reading or a value only with `accept_loss`.
+    """
     with DataFolder.in_step(project) as folder:
         name = find_table(table, present_tables(folder))
         if len(files) > 1 or files[0].task != task_of(name):
@@ -78,7 +89,7 @@ def replace_tests(
             )
         [file], before = files, present_tests(folder, name)
         Faults(repeats_in([file], [])).check()
-        given = split(_with_sources(file, before))
+        given = corrections(file, before, whole)
         known = {test.code for test in before.values()}
         new = {label: test for label, test in given.items() if test.code not in known}
         if not whole and (unknown := [label for label in new if label not in before]):
@@ -88,10 +99,30 @@ def replace_tests(
                 "table, or `pilewright data add` for new tests."
             )
         after = given if whole else {**before, **new}
+        lost = _losses(folder, name, before, new)
+        if lost and not accept_loss:
+            remedy = "Give each corrected test in full or, to give these up, add --accept-loss."
+            raise InputError(*(f"{who} would lose {what}." for who, what in lost), remedy)
         _check(folder, name, after, new, objections, file.file)
         edit = _save(folder, name, before, after)
+        edit.notes.extend(Note("lost", f"{who} lost {what}.") for who, what in lost)
         edit.notes.extend(file.tests.unused(file.file.name))
     return edit
+
+
+def _losses(folder: DataFolder, name: str, before: Tests, new: Tests) -> list[tuple[str, str]]:
+    """Each corrected test that would lose something, or the table itself, with what."""
+    task, found = task_of(name), []
+    for label in (label for label in new if label in before):
+        if lost := list(losses(task, before[label], new[label])):
+            found.append((f"Test {label}", "; ".join(lost)))
+    if new and task in BUILT_IN:
+        unused = read_stored(
+            folder.contents, name, only_tables(folder.files, [name])
+        ).checked.ignored
+        if unused:
+            found.append((f"data/{name}", f"its unused columns: {', '.join(unused)}"))
+    return found
 
 
 def restore_tests(
@@ -147,9 +178,13 @@ def _with_former(name: str, labels: Sequence[str], before: Tests, former: Sequen
 
 
 def _find_tests(name: str, labels: Sequence[str], tests: Tests, kind: str = "") -> list[str]:
-    if unknown := [label for label in labels if label not in tests]:
+    """The tests' names in their table. A report may have put the table's before them."""
+    known = {test.full_name: label for label, test in tests.items()}
+    known |= {f"{Path(name).stem}/{label}": label for label in tests}
+    known |= {label: label for label in tests}
+    if unknown := [label for label in labels if not label or label not in known]:
         raise InputError(f"{name} has no {kind}test {', '.join(unknown)}; {_LISTED.format(name)}.")
-    return list(labels)
+    return [known[label] for label in labels]
 
 
 def _if_readable(folder: DataFolder, name: str) -> Tests:
@@ -157,30 +192,6 @@ def _if_readable(folder: DataFolder, name: str) -> Tests:
     with suppress(InputError):
         return present_tests(folder, name)
     return {}
-
-
-def _with_sources(file: CheckedFile, before: Tests) -> CheckedTests:
-    """A correction that names no source keeps the old test's, not the name of its own file."""
-    rows = file.tests.rows
-    if file.task not in BUILT_IN:
-        return _with_kept_columns(file, before)
-    old = {test.id: test.checked.rows["source"].iloc[0] for test in before.values()}
-    kept = file.tests.ids.map(old).fillna(next(iter(old.values()))).to_numpy()
-    sources = rows["source"].mask(rows["source"] == file.file.stem, kept)
-    return replace(file.tests, rows=rows.assign(source=sources))
-
-
-def _with_kept_columns(file: CheckedFile, before: Tests) -> CheckedTests:
-    """A correction to a table of one's own keeps the remarks and such that it does not give."""
-    rows, ids = file.tests.rows.copy(), file.tests.ids
-    old = pd.concat(test.checked.rows for test in before.values())
-    old = old.set_axis([test.id for test in before.values()])
-    old = old[~old.index.duplicated(keep=False)]
-    needed = {column.name for column in get_task(file.task).test_columns if column.required}
-    for name in old.columns.difference([*needed, ids.name], sort=False):
-        if name not in rows or (rows[name] == "").all():
-            rows[name] = ids.map(old[name]).fillna("").astype("str").array
-    return replace(file.tests, rows=rows)
 
 
 def _check(
@@ -202,7 +213,9 @@ def _joined(tests: Iterable[SingleTest]) -> CheckedTests:
 
 
 def _rows(tests: Iterable[SingleTest]) -> str:
-    return ", ".join(test.id or f"row {test.rows.index[0][-1]}" for test in tests)
+    return ", ".join(
+        own_ids(test.checked.ids).iloc[0] or f"row {test.rows.index[0][-1]}" for test in tests
+    )
 
 
 def _save(

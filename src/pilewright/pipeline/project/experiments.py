@@ -13,6 +13,7 @@ from omegaconf import OmegaConf
 
 from pilewright.errors import PilewrightError
 from pilewright.pipeline.project.layout import Project
+from pilewright.studies.kinds import tasks
 
 _compose_config = Hydra.compose_config
 
@@ -26,10 +27,13 @@ def _checked_config(hydra: Hydra, config_name: str, overrides: list[str], **more
     if not (project := _project_of(hydra)):
         return _compose_config(hydra, config_name, overrides, **more)
     from pilewright.pipeline.project.config import check, compose_values
+    from pilewright.pipeline.project.overrides import refuse_unread
 
     Hydra.compose_config = _compose_config  # type: ignore[method-assign]
     try:
-        check(values := compose_values(project, overrides))
+        values = compose_values(project, overrides)
+        config = check(values)
+        refuse_unread([(overrides, config)], [task for task in tasks() if task in values])
     except PilewrightError as error:
         raise InvalidArgumentError(str(error)) from None
     finally:

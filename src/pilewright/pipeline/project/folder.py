@@ -2,25 +2,25 @@
 
 DVC rewrites `data.dvc` from whatever `data/` holds, and does not record which version the folder
 came from. So it cannot tell a user's edit from a folder that a pull or a branch has left behind.
-`.pilewright/data.json` records that base, and a three-way merge then keeps both kinds of change.
+`memory` has that base, and a three-way merge then keeps both kinds of change. `changes` has the
+removals and corrections, which stand whatever DVC puts back.
 """
 
-import json
 import os
 import sys
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
-from datetime import UTC, datetime
+from pathlib import Path
 
 from filelock import FileLock
 
-from pilewright.errors import PilewrightError, require_format
+from pilewright.errors import PilewrightError
+from pilewright.pipeline.project.changes import Changes
 from pilewright.pipeline.project.data_versions import Contents, NotHereError, write_whole
-from pilewright.pipeline.project.git import committed, git, set_merge_drivers
+from pilewright.pipeline.project.git import committed, committed_versions, set_merge_drivers
 from pilewright.pipeline.project.layout import Project
-from pilewright.pipeline.project.merging import merge
+from pilewright.pipeline.project.memory import Memory, TableVersion
+from pilewright.pipeline.project.merging import CHOOSE, Side, merge
 from pilewright.pipeline.project.pointer import (
     Listing,
     bundled_listing,
@@ -32,32 +32,9 @@ from pilewright.pipeline.project.pointer import (
     version_of,
     without_tables,
 )
+from pilewright.pipeline.project.provenance import git_commit
 
-FORMAT = 1
-
-
-@dataclass(frozen=True)
-class TableVersion:
-    files: Listing
-    first_seen: str
-    turn: int = 0
-    """Highest for the version that was in `data/` last."""
-
-
-@dataclass
-class _Memory:
-    """What Pilewright knew when it last looked at `data/`."""
-
-    base: Listing = field(default_factory=dict)
-    """The version that the folder came from."""
-    seen: Listing = field(default_factory=dict)
-    """What it held: the base, with the user's changes."""
-    head: str = ""
-    """The version that git's HEAD named."""
-    reflog: list[str] = field(default_factory=list)
-    tables: dict[str, list[TableVersion]] = field(default_factory=dict)
-    """Every version of every table, oldest first."""
-    format: int = FORMAT
+_RESTORE = "`pilewright data restore` brings a table back"
 
 
 class DataFolder:
@@ -65,8 +42,10 @@ class DataFolder:
 
     def __init__(self, project: Project) -> None:
         self.project, self.contents = project, Contents(project)
-        self._path, self._memory_file = project.root / "data", project.state / "data.json"
-        self._memory = self._recall()
+        self.changes = Changes(project, self.contents)
+        self._path, self._pointer = project.root / "data", project.root / "data.dvc"
+        self._memory_file = project.state / "data.json"
+        self._memory = Memory.load(self._memory_file)
         self.files = self.contents.keep_folder(self._path)
 
     @classmethod
@@ -78,11 +57,18 @@ class DataFolder:
 
     @classmethod
     @contextmanager
-    def in_step(cls, project: Project) -> Iterator["DataFolder"]:
-        """The folder, with all the changes that `data.dvc` has had."""
+    def in_step(cls, project: Project, prefer: Side | None = None) -> Iterator["DataFolder"]:
+        """The folder, with all the changes that `data.dvc` has had. A clash needs `prefer`."""
         with cls.locked(project) as folder:
             set_merge_drivers(project.home)
-            folder._catch_up()
+            try:
+                folder._catch_up(prefer)
+            except NotHereError as error:
+                raise PilewrightError(
+                    f"The project names tests that are not on this machine, and {error}. Whoever "
+                    "added or corrected them must `dvc push`, after `dvc repro`; then run this "
+                    "again, or `dvc pull`. Nothing was changed."
+                ) from error
             yield folder
 
     def history(self) -> dict[str, list[TableVersion]]:
@@ -99,106 +85,161 @@ class DataFolder:
         return self.by_recency(table)[0]
 
     def change(self, files: Listing) -> None:
-        """Make the folder hold these files, as the user's own change."""
+        """Make the folder hold these files, as the user's own change, and record it."""
+        before = self.files
         self._write(files)
+        self.changes.record(before, files)
         self._remember(self._memory.base, files)
 
-    def is_behind(self) -> bool:
-        try:
-            base, target = self._base_and_target()
-        except NotHereError:
-            return True
-        return any(self.files.get(name) != target.get(name) for name in _changed(base, target))
+    def note_merged(self, sides: Collection[Listing]) -> None:
+        """Learn that git has merged these versions. The folder's own changes may be among them."""
+        for side in sides:
+            self._memory.note_versions(side)
+        if self._memory.seen in sides:
+            self._memory.base = self._memory.seen
+        self._memory.note_versions(self.files)
+        self._memory.save(self._memory_file)
 
-    def _catch_up(self) -> None:
-        try:
-            if not self.project.root.samefile(self.project.home):  # `dvc exp run --temp`
-                version = read_pointer(self.project.root / "data.dvc")
-                self._write(self.files or self.contents.listing(version))
-                return
-            self._redo_changes()
-            base, target = self._base_and_target()
-            by_hand = _changed(self._memory.seen, self.files)
-            merged = merge(self.contents, base, self.files, target, unsure=by_hand)
-            # To move one's own table away is the way to take the other in a clash.
-            clashes = [name for name in merged.clashes if name in self.files]
-            files = merged.files | only_tables(target, set(merged.clashes) - set(clashes))
-            before = self.files
-            self._write(files | only_tables(before, clashes))
-        except NotHereError as error:
+    def undo_checkout(self) -> None:
+        """Undo a checkout that DVC made since the last look, as `--pull` may, and stop."""
+        base, seen = self._memory.base, self._memory.seen
+        unrecorded = read_pointer(self._pointer) == version_of(base)
+        if self._is_real() and unrecorded and self.files == base != seen:
+            self._write(seen)
             raise PilewrightError(
-                f"data.dvc names tests that are not on this machine, and {error}. Whoever added "
-                "them must `dvc push`; then run this again, or `dvc pull`. Nothing was changed."
-            ) from error
-        self._tell(before, [note.text for note in merged.notes])
-        self._note_versions(before)
+                f"DVC undid the changes to {_names(_differing(base, seen))}, as --pull does. They "
+                "are made again, but were not trained on. Run `dvc repro`, without --pull."
+            )
+
+    def _is_real(self) -> bool:
+        """Whether this is the project itself, and not a copy for `dvc exp run --temp`."""
+        return self.project.root.samefile(self.project.home)
+
+    def _catch_up(self, prefer: Side | None) -> None:
+        if not self._is_real():
+            files = self.files or self.contents.listing(read_pointer(self._pointer))
+            self._write(self.changes.applied(files))
+            return
+        before, seen = self.files, self._memory.seen
+        on_disk = self._listing(read_pointer(self._pointer))
+        named = self._listing(self._head()) if self._was_recorded_stale(on_disk) else on_disk
+        base = self._base(named)
+        common, ours, theirs = self._sides(base, named)
+        by_hand = _differing(seen, before)
+        merged = merge(self.contents, common, ours, theirs, unsure=by_hand, prefer=prefer)
+        self._write(merged.files | only_tables(before, merged.clashes))
+
+        lines = [*self._news(before, named), *(note.text for note in merged.notes)]
+        print("".join(f"{line}\n" for line in lines), end="", file=sys.stderr)
+        for side in (theirs, ours):
+            self._memory.note_versions(only_tables(side, merged.chosen))
+            self.changes.record(*(only_tables(each, merged.chosen) for each in (side, self.files)))
+        self._memory.note_versions(before)
         self._remember(
-            without_tables(target, clashes) | only_tables(base, clashes),
-            without_tables(self.files, clashes) | only_tables(self._memory.seen, clashes),
+            _with_tables(on_disk, base, merged.clashes),
+            _with_tables(self.files, seen, merged.clashes),
         )
-        if clashes:
+        if merged.clashes:
             raise PilewrightError(
-                f"{_names(clashes)} changed both here and in data.dvc. To take the version of "
-                "data.dvc, move yours out of data/; to keep yours instead, run `dvc add data`. "
-                "Then run this again."
+                f"{_names(merged.clashes)} changed both here and in data.dvc, in opposed ways. "
+                f"{CHOOSE} Then run this again."
             )
 
-    def _redo_changes(self) -> None:
-        """Remove or correct again what `dvc pull` put back before DVC had recorded the change."""
-        base, seen, now = map(by_table, (self._memory.base, self._memory.seen, self.files))
-        undone = [
-            n
-            for n in base
-            if n in now and base[n].get(n) == now[n].get(n) != seen.get(n, {}).get(n)
-        ]
-        if undone and not self.contents.is_recorded(version_of(self._memory.seen)):
-            self._write(without_tables(self.files, undone) | only_tables(self._memory.seen, undone))
-            print(
-                f"Your change to {_names(undone)} was undone, and is made again.", file=sys.stderr
-            )
-
-    def _base_and_target(self) -> tuple[Listing, Listing]:
-        """The version that the folder came from, and the one that it should follow."""
-        version, head = read_pointer(self.project.root / "data.dvc"), self._head()
-        if "DVC_EXP_BASELINE_REV" in os.environ and head not in ("", self._memory.head):
-            version = head  # `dvc exp run` has already rewritten data.dvc from the folder
+    def _listing(self, version: str) -> Listing:
         if version in ("", version_of(self.files)):
-            return self.files, self.files
-        target = self.contents.listing(version)
+            return self.files
+        return self.contents.listing(version)
+
+    def _was_recorded_stale(self, on_disk: Listing) -> bool:
+        """Whether `dvc commit` or `dvc exp run` wrote data.dvc from a folder left behind."""
+        from_folder = on_disk == self.files == self._memory.seen
+        in_experiment = "DVC_EXP_BASELINE_REV" in os.environ
+        return (from_folder or in_experiment) and self._head() not in ("", self._memory.head)
+
+    def _base(self, named: Listing) -> Listing:
+        """The version that the folder came from. What it has besides is the user's own change."""
+        base, seen, root = self._memory.base, self._memory.seen, self.project.root
         if not self._path.is_dir():
-            return {}, target
-
-        # Since the last look, DVC may have checked out any version that git has passed through.
-        base, seen, files = self._memory.base, self._memory.seen, self.files
-        passed = [target, *self._passed_versions(besides=version)]
-        if seen in passed:
+            return {}
+        if seen != base and (seen == named or self._was_committed_since_last_look(seen)):
             base = seen
-        # In a tie, a version that no commit names is this user's own `dvc add`.
-        candidates = [seen, *passed] if version == head else [*passed[:1], seen, *passed]
-        nearest = min(candidates, key=lambda each: len(_changed(each, files)))
-        if nearest == seen:
-            return base, target
-        # A file that is as it was, though that version changes it, was not checked out.
-        stale = _changed(nearest, files) - _changed(seen, files)
-        base = {n: base[n] for n in stale if n in base}
-        return {n: found for n, found in nearest.items() if n not in stale} | base, target
+        if self.files in (seen, named):
+            return base
+        if self._pointer.stat().st_mtime_ns >= _last_written(self._path):
+            # DVC checked this version out, and then git moved on.
+            was_checked_out = version_of(self.files) in committed_versions(root, "--all")
+            return self.files if was_checked_out else base
+        if version_of(named) != named_version(committed(root, "", "data.dvc")):
+            # Git did not write data.dvc, so `dvc add` did, and tables were edited after that.
+            return _with_tables(base, named, _differing(seen, self.files) & self.files.keys())
+        return base
 
-    def _passed_versions(self, besides: str) -> Iterator[Listing]:
-        moves = Counter(self._reflog()) - Counter(self._memory.reflog)
-        commits = dict.fromkeys(move.split()[0] for move in moves)
-        for version in dict.fromkeys(map(self._head, commits)):
-            if version not in ("", besides):
-                with suppress(NotHereError):  # then it was never checked out
-                    yield self.contents.listing(version, remote=False)
+    def _was_committed_since_last_look(self, files: Listing) -> bool:
+        looked = self._memory_file.stat().st_mtime
+        if self._pointer.stat().st_mtime < looked:
+            return False
+        later = f"--since={int(looked) - 1}", f"^{self._memory.commit or '0' * 40}"
+        return version_of(files) in committed_versions(self.project.root, "--all", *later)
 
-    def _head(self, commit: str = "HEAD") -> str:
-        return named_version(committed(self.project.root, commit, "data.dvc"))
+    def _sides(self, base: Listing, named: Listing) -> tuple[Listing, Listing, Listing]:
+        """A base, our version and theirs, with the recorded changes made on both sides.
 
-    def _reflog(self) -> list[str]:
-        """The latest commits that git checked out or stashed, each with the time."""
-        words = "log", "--walk-reflogs", "--max-count=200", "--date=unix", "--format=%H %gd"
-        logs = (git(self.project.root, *words, ref, "--") for ref in ("HEAD", "refs/stash"))
-        return b"".join(logs).decode().splitlines()
+        Where data.dvc has not moved, those changes are no news, so the base has them too.
+        """
+        theirs = self.changes.applied(named)
+        common = _with_tables(base, theirs, by_table(base).keys() - _differing(base, named))
+        ours = self._with_overwritten_changes(base, named)
+        own = _differing(common, ours)
+        return common, _with_tables(ours, self.changes.applied(only_tables(ours, own)), own), theirs
+
+    def _with_overwritten_changes(self, base: Listing, named: Listing) -> Listing:
+        """The folder, with each recorded change that DVC wrote over before it was committed."""
+        seen = self._memory.seen
+        pending = _differing(base, seen) & _differing(seen, self.files)
+        pending -= _differing(self.files, named)
+        recorded = pending - _differing(self.changes.applied(only_tables(base, pending)), seen)
+        return _with_tables(self.files, seen, recorded)
+
+    def _news(self, before: Listing, named: Listing) -> Iterator[str]:
+        """Name each table that went or came back since the last look, or has just changed."""
+        seen, now = by_table(self._memory.seen), by_table(self.files)
+        changed = _differing(before, self.files)
+        back = only_tables(before, changed)
+        again = _differing(back, self.changes.applied(back)) & _differing(self._memory.seen, before)
+        if again:
+            yield (
+                f"{_names(again)} had come back as before a removal or a correction, which is "
+                "made again. `pilewright data restore` undoes one."
+            )
+        if (new := changed & now.keys() - again) and (before or seen):
+            yield f"Brought in step with data.dvc: {_names(new)}."
+        gone = ({*by_table(before), *seen} | self._dropped_by_commits()) - now.keys() - again
+        if gone:
+            yield f"No longer in the project: {_names(gone)}. {_RESTORE}."
+        for name in sorted(now.keys() - changed):
+            if now[name] != seen.get(name) and self._memory.knows(name, now[name]):
+                remedy = "`pilewright data list` shows its versions, given its name"
+                yield f"data/{name} is back as it once was. {remedy}."
+        moved = self._memory.commit != git_commit(self.project.root)
+        if moved and (own := _differing(self.changes.applied(named), self.files) - gone):
+            yield f"Your own changes stand, which data.dvc does not have yet: {_names(own)}."
+
+    def _dropped_by_commits(self) -> set[str]:
+        """The tables of commits since the last look that no record removes. They are restorable."""
+        if not self._memory.commit:
+            return set()
+        found: set[str] = set()
+        versions = committed_versions(self.project.root, "HEAD", f"^{self._memory.commit}")
+        for version in reversed(versions):
+            with suppress(NotHereError):
+                files = self.changes.applied(self.contents.listing(version))
+                absent = without_tables(files, by_table(self.files))
+                self._memory.note_versions(absent)
+                found |= by_table(absent).keys()
+        return found
+
+    def _head(self) -> str:
+        return named_version(committed(self.project.root, "HEAD", "data.dvc"))
 
     def _write(self, files: Listing) -> None:
         """All or nothing: every file is at hand before one is written, and a failure is undone."""
@@ -222,50 +263,32 @@ class DataFolder:
         else:
             (self._path / name).unlink()
 
-    def _tell(self, before: Listing, lines: list[str]) -> None:
-        was, now = by_table(before), by_table(self.files)
-        new = [name for name in now if now[name] != was.get(name)]
-        if new and (before or self._memory.seen):
-            lines.insert(0, f"Brought in step with data.dvc: {_names(new)}.")
-        if gone := sorted({*was, *by_table(self._memory.seen)} - {*now}):
-            remedy = "`pilewright data restore` brings a table back"
-            lines.append(f"No longer in the project: {_names(gone)}. {remedy}.")
-        # As when `dvc exp apply` or `dvc checkout` undoes a correction.
-        seen = by_table(self._memory.seen)
-        for name in sorted(now.keys() - set(new)):
-            earlier = [version.files for version in self._memory.tables.get(name, [])]
-            if now[name] != seen.get(name) and now[name] in earlier:
-                remedy = "`pilewright data list` shows its versions, given its name"
-                lines.append(f"data/{name} is back as it once was. {remedy}.")
-        print("".join(f"{line}\n" for line in lines), end="", file=sys.stderr)
-
-    def _recall(self) -> _Memory:
-        if not self._memory_file.exists():
-            return _Memory()
-        stored = json.loads(self._memory_file.read_bytes())
-        require_format(stored.get("format"), FORMAT, str(self._memory_file))
-        tables = {n: [TableVersion(**v) for v in each] for n, each in stored["tables"].items()}
-        return _Memory(**stored | {"tables": tables})
-
-    def _note_versions(self, files: Listing) -> None:
-        now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
-        for name, table in by_table(files).items():
-            versions = self._memory.tables.setdefault(name, [])
-            if table not in [version.files for version in versions]:
-                versions.append(TableVersion(table, now))
-            turn = max(version.turn for version in versions) + 1
-            versions[:] = [replace(v, turn=turn) if v.files == table else v for v in versions]
-
     def _remember(self, base: Listing, seen: Listing) -> None:
-        self._note_versions(self.files)
+        self._memory.note_versions(self.files)
         self.contents.keep(encode(self.files))
-        self._memory = _Memory(base, seen, self._head(), self._reflog(), self._memory.tables)
-        write_whole(self._memory_file, json.dumps(asdict(self._memory), indent=1).encode())
+        commit = git_commit(self.project.root)
+        self._memory = Memory(base, seen, self._head(), commit, self._memory.tables)
+        self._memory.save(self._memory_file)
+
+
+def _last_written(folder: Path) -> int:
+    """When a file under a folder was last written, added or deleted."""
+    return max(path.stat().st_mtime_ns for path in (folder, *folder.rglob("*")))
 
 
 def _changed(one: Listing, other: Listing) -> set[str]:
     return {name for name, _ in one.items() ^ other.items()}
 
 
+def _differing(one: Listing, other: Listing) -> set[str]:
+    """The tables that are not the same in two versions."""
+    return set(by_table(dict.fromkeys(_changed(one, other), "")))
+
+
+def _with_tables(files: Listing, source: Listing, names: Collection[str]) -> Listing:
+    """Some files, with the named tables as they are in `source`, or absent as they are there."""
+    return without_tables(files, names) | only_tables(source, names)
+
+
 def _names(tables: Collection[str]) -> str:
-    return ", ".join(f"data/{name}" for name in tables)
+    return ", ".join(f"data/{name}" for name in sorted(tables))

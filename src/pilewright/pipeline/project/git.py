@@ -21,6 +21,7 @@ ALLOWED = """\
 /conf/**/*
 !/conf/**/*/
 !/conf/**/*.yaml
+!/data.changes/
 !/data.dvc
 !/dvc.lock
 !/dvc.yaml
@@ -30,6 +31,9 @@ ALLOWED = """\
 !/params.yaml
 """
 _OWN_RULES = b"# pilewright: own rules"
+CHANGES = "data.changes"
+_MERGED = ["data.dvc", "dvc.lock", "params.yaml", "dvc.yaml", "conf/config.yaml"]
+_MOST_COMMITS = 500
 
 
 def git(folder: Path, *words: str) -> bytes:
@@ -41,8 +45,26 @@ def git(folder: Path, *words: str) -> bytes:
 
 
 def committed(folder: Path, commit: str, name: str) -> bytes:
-    """A file as a commit holds it, or nothing."""
+    """A file as a commit holds it, or with no commit the index; or nothing."""
     return git(folder, "cat-file", "blob", f"{commit}:./{name}")
+
+
+def committed_versions(folder: Path, *revisions: str) -> list[str]:
+    """The versions of the data that some commits name, latest first."""
+    options = "--ignore-missing", "--full-history", f"--max-count={_MOST_COMMITS}"
+    commits = git(folder, "rev-list", *options, *revisions, "--", "data.dvc").decode().split()
+    if not commits:
+        return []
+    found = git(folder, "grep", "-h", "-o", "-E", r"[0-9a-f]{32}\.dir", *commits, "--", "data.dvc")
+    return list(dict.fromkeys(found.decode().split()))
+
+
+def allow_changes(root: Path) -> None:
+    """Let git take the record of changes, in a project whose `.gitignore` is from before it."""
+    path, rule = root / ".gitignore", f"!/{CHANGES}/".encode()
+    rules = path.read_bytes().splitlines() if path.exists() else []
+    if b"/*" in rules and rule not in rules:
+        path.write_bytes(b"\n".join([*rules, rule, b""]))
 
 
 def ignore_other_files(root: Path) -> bool:
@@ -56,24 +78,20 @@ def ignore_other_files(root: Path) -> bool:
 
 
 def set_merge_drivers(root: Path) -> None:
-    """Have this clone merge two versions of the data, and keep its own `dvc.lock`.
+    """Have this clone merge the data, the lists of tasks, and the files that stages write.
 
-    Git takes drivers only from a clone's own settings. The next `dvc repro` rewrites the lock.
+    Git takes drivers only from a clone's own settings.
     """
-    command = (
-        f"{shlex.quote(sys.executable)} -m pilewright.pipeline.project.merge_driver %O %A %B %P"
-    )
     place = git(root, "rev-parse", "--git-path", "info/attributes", "--show-prefix")
     if not place:
         return
-    if git(root, "config", "merge.pilewright-data.driver").decode().strip() != command:
-        git(root, "config", "merge.pilewright-data.driver", command)
-        git(root, "config", "merge.pilewright-lock.driver", "true")
+    program = f"{shlex.quote(sys.executable)} -m pilewright.pipeline.project.merge_driver"
+    command = f"{program} %O %A %B %P"
+    if git(root, "config", "merge.pilewright.driver").decode().strip() != command:
+        git(root, "config", "merge.pilewright.driver", command)
     name, prefix = place.decode().split("\n")[:2]
     path = root / name
-    rules = (
-        f'"/{prefix}data.dvc" merge=pilewright-data\n"/{prefix}dvc.lock" merge=pilewright-lock\n'
-    )
+    rules = "".join(f'"/{prefix}{file}" merge=pilewright\n' for file in _MERGED)
     if rules.encode() not in (held := path.read_bytes() if path.exists() else b""):
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(held + b"\n" + rules.encode())

@@ -1,5 +1,6 @@
 """Users' files of tests: check them, and put them into `data/`, all or none and over nothing."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import pandas as pd
 from pilewright.errors import Faults, InputError, Note, PilewrightError
 from pilewright.ground.readers.boreholes import is_log_format, read_boreholes
 from pilewright.inputs.columns import Column
-from pilewright.inputs.sheets import Sheet, read_sheets
+from pilewright.inputs.sheets import Sheet, read_sheets, sheets_named
 from pilewright.inputs.text import unreadable
 from pilewright.pipeline.project.folder import DataFolder
 from pilewright.pipeline.project.layout import Project
@@ -18,6 +19,7 @@ from pilewright.pipeline.project.tables import free_name, keep_table, read_store
 from pilewright.studies.datasets import About, CheckedTests, table_files
 from pilewright.studies.kinds import BUILT_IN, task_folder, tasks
 from pilewright.studies.made_up import made_up_notes
+from pilewright.studies.names import with_names
 from pilewright.studies.reading import find_repeats
 from pilewright.studies.task import get_task
 
@@ -29,6 +31,7 @@ class CheckedFile:
     task: str
     file: Path
     tests: CheckedTests
+    sheets: Sequence[Sheet] = ()
 
     @property
     def counts(self) -> dict[str, int]:
@@ -37,7 +40,27 @@ class CheckedFile:
     @property
     def notes(self) -> list[Note]:
         name, described = self.file.name, get_task(self.task).describe(self.tests.rows)
-        return made_up_notes(self.task, self.tests, name) + self.tests.unused(name) + described
+        return [
+            *sheet_notes(self.tests, self.sheets),
+            *made_up_notes(self.task, self.tests, name),
+            *self.tests.unused(name),
+            *described,
+        ]
+
+
+def sheet_notes(tests: CheckedTests, sheets: Sequence[Sheet]) -> list[Note]:
+    """A note that names the sheets whose tests are pooled, and those that gave none."""
+    if len({sheet.name for sheet in sheets}) < 2:
+        return []
+    firsts = tests.fingerprints.drop_duplicates("test").index
+    counts = Counter(sheet for _, sheet, _ in firsts)
+    read = " and ".join(f"{name!r} ({count:,})" for name, count in counts.items())
+    text = f"The tests are from the sheet {read}."
+    if len(counts) > 1:
+        text = f"The tests of the sheets {read} are pooled; --sheet chooses some."
+    if others := [repr(sheet.name) for sheet in sheets if sheet.name not in counts]:
+        text += f" No tests were taken from {', '.join(others)}."
+    return [Note("sheets", text, file=sheets[0].file)]
 
 
 def read_files(
@@ -48,10 +71,11 @@ def read_files(
     *,
     adding: bool = False,
     among: Collection[str] = (),
+    sheet_names: Sequence[str] = (),
 ) -> tuple[list[CheckedFile], Faults]:
     """The files that are sound, and all that is wrong with the others. `logs` give piles' soil.
 
-    Each is known by its columns, `among` some tasks or else all.
+    Each is known by its columns, `among` some tasks or else all. `sheet_names` choose sheets.
     """
     columns = {task: get_task(task).test_columns for task in among or tasks()}
     holes, faults = read_boreholes(logs, energy, water_m), Faults()
@@ -62,11 +86,11 @@ def read_files(
         with faults.gather():
             if is_log_format(file):
                 raise unreadable(file, "is a borehole log; name it after --borehole")
-            sheets = read_sheets(file, any_column)
+            sheets = sheets_named(read_sheets(file, any_column), sheet_names)
             task = _recognise(sheets, file, columns)
             if get_task(task).is_whole(sheets):
                 tests = get_task(task).read_tests(sheets, file.stem, holes=holes, adding=adding)
-                checked.append(CheckedFile(task, file, tests))
+                checked.append(CheckedFile(task, file, tests, sheets))
             else:
                 halves.setdefault(task, (file, []))[1].extend(sheets)
     for task, (file, sheets) in halves.items():
@@ -139,7 +163,8 @@ def add_files(
         for each in files:
             wanted = f"{task_folder(each.task)}/{each.file.stem}.csv"
             names.append(free_name(wanted, [*listing, *_other_tables(folder, each)]))
-            listing |= keep_table(folder.contents, names[-1], storable(each.tests.rows), About())
+            rows = storable(with_names(each.tests).rows)
+            listing |= keep_table(folder.contents, names[-1], rows, About())
         folder.change(listing)
     return names
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+import pandas as pd
+
 from pilewright.errors import InputError
 from pilewright.inputs.sheets import read_sheets
 from pilewright.pipeline.project.folder import DataFolder
@@ -125,10 +127,14 @@ def list_tests(folder: DataFolder, name: str) -> list[dict[str, object]]:
     """A line on each test of a table, and on each that it held before."""
     now, lines, task = present_tests(folder, name), {}, task_of(name)
     own = [column.name for column in get_task(task).test_columns if column.required]
+    present = {test.code for test in now.values()}
     shown = _SHOWN if task in BUILT_IN else own[:6]
     for tests in (now, *(tests for _, tests in former_tests(folder, name))):
         for label, test in tests.items():
-            if test.code not in lines:
-                row = test.checked.rows.filter(shown).max().to_dict()
-                lines[test.code] = {"test": label, **row, "in_project": tests is now}
+            key = (test.code, label) if tests is now else (test.code, "")
+            if tests is now or (key not in lines and test.code not in present):
+                values = test.checked.rows.filter(shown).max().to_dict()
+                values = {k: None if pd.isna(value) else value for k, value in values.items()}
+                row = int(test.rows.index[0][-1]) if tests is now else None
+                lines[key] = {"test": label, "row": row, **values, "in_project": tests is now}
     return list(lines.values())

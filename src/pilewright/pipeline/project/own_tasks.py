@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from importlib.resources import files
 from itertools import count
@@ -10,20 +11,25 @@ from pathlib import Path
 
 import yaml
 
-from pilewright.errors import InputError, Note, PilewrightError
+from pilewright.errors import Faults, InputError, Note
 from pilewright.pipeline.project.config import Config, compose
 from pilewright.pipeline.project.folder import DataFolder
+from pilewright.pipeline.project.intake import sheet_notes
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.params import write_params
 from pilewright.pipeline.project.tables import free_name, keep_table, storable
+from pilewright.pipeline.project.task_lists import LISTS, with_tasks, without_tasks
 from pilewright.studies.datasets import About
 from pilewright.studies.kinds import BUILT_IN, own_tasks
+from pilewright.studies.names import with_names
+from pilewright.studies.queries import query_tests, unaccepted
 from pilewright.studies.reading import find_repeats
-from pilewright.tables.encoding import gross_errors_of
 from pilewright.tables.layout import Layout
 from pilewright.tables.roles import Role, Wishes, infer
+from pilewright.tables.screening import gross_errors_of
 from pilewright.tables.study import cautions, require_enough
-from pilewright.tables.tests import combine, read_tests, test_names
+from pilewright.tables.task import task_with
+from pilewright.tables.tests import combine, read_tests
 
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}(?<!-trials)")
 _TAKEN = {
@@ -45,17 +51,15 @@ _TAKEN |= {
     "champion",
     "challenger",
 }
-_LISTS = {
-    "conf/config.yaml": (r"^( *- )pile: .*\n", "{}: default"),
-    "dvc.yaml": (r"^( +)pile: piles *\n", "{0}: {0}"),
-}
-"""The files that list the tasks: the line of the pile task in each, and a new task's entry."""
 
 
 def add_task(
-    project: Project, name: str, file: Path, wishes: Wishes
+    project: Project, name: str, file: Path, wishes: Wishes, accepted: Collection[str] = ()
 ) -> tuple[list[Role], list[Note]]:
-    """Make a task from a file, whole or not at all. Gives each column's role, and notes."""
+    """Make a task from a file, whole or not at all. Gives each column's role, and notes.
+
+    Its doubtful tests must be among the `accepted`.
+    """
     _require_free(project, name)
     compose(project)
     layout, roles, sheets = infer(file, wishes)
@@ -70,7 +74,11 @@ def add_task(
             f"{layout.target} has under 3 different values; a task predicts a quantity."
         )
 
-    config, listed = project.root / "conf" / name / "default.yaml", _listed(project, name)
+    queries = query_tests([tests], [], task_with(asdict(layout), str(file)), [])
+    Faults(unaccepted(queries, accepted)).check()
+
+    config = project.root / "conf" / name / "default.yaml"
+    listed = {path: with_tasks(each, text, [name]) for path, each, text in _lists(project)}
     before = {path: path.read_bytes() for path in [*listed, project.params] if path.exists()}
     with DataFolder.in_step(project) as folder:
         try:
@@ -80,35 +88,22 @@ def add_task(
                 path.write_text(text, encoding="utf-8", newline="\n")
             write_params(project)
             table = free_name(f"{name}/{file.stem}.csv", [])
-            folder.change(
-                folder.files | keep_table(folder.contents, table, storable(tests.rows), About())
-            )
+            rows = storable(with_names(tests).rows)
+            folder.change(folder.files | keep_table(folder.contents, table, rows, About()))
         except BaseException:
             shutil.rmtree(config.parent, ignore_errors=True)
             for path, content in before.items():
                 path.write_bytes(content)
             raise
 
-    notes = [*dataset.notes, *(n for n in cautions(layout, dataset.table) if n.code != "giveaway")]
-    if (project.root / "removed" / name).exists():
-        text = f"Any champion of the earlier task {name} answers until you promote a new model."
-        notes.append(Note("earlier_task", text))
+    notes = [*sheet_notes(tests, sheets), *dataset.notes]
+    notes += [note for note in cautions(layout, dataset.table) if note.code != "giveaway"]
     if repeats:
-        notes.append(
-            Note("repeats", f"Rows that repeat an earlier one, and count once: {len(repeats):,}.")
-        )
-    if len(far := test_names(layout, dataset.table)[gross_errors_of(layout, dataset.table) != 0]):
-        text = (
-            "Far from what the other tests suggest, so scored but not learned from: "
-            f"{', '.join(far[:10])}"
-        )
-        notes.append(
-            Note(
-                "gross_errors",
-                f"{text}{f' and {len(far) - 10:,} more' if len(far) > 10 else ''}. "
-                "Check for a slip.",
-            )
-        )
+        text = f"Rows that repeat an earlier one, and count once: {len(repeats):,}."
+        notes.append(Note("repeats", text))
+    if far := int((gross_errors_of(layout, dataset.table) != 0).sum()):
+        text = f"Tests so far from the others that they are scored, but not learned from: {far:,}."
+        notes.append(Note("gross_errors", text))
     return roles, notes
 
 
@@ -126,10 +121,8 @@ def remove_task(project: Project, name: str) -> Path:
         folder.change(
             {file: found for file, found in folder.files.items() if not file.startswith(f"{name}/")}
         )
-    for file in _LISTS:
-        text = (project.root / file).read_text(encoding="utf-8")
-        text = re.sub(rf"^ *(- )?{name}: [\w-]+ *(#.*)?\n", "", text, flags=re.M)
-        (project.root / file).write_text(text, encoding="utf-8", newline="\n")
+    for path, _, text in _lists(project):
+        path.write_text(without_tasks(text, [name]), encoding="utf-8", newline="\n")
     for path in (own[name].parent, project.outputs(name), project.data(name)):
         shutil.rmtree(path, ignore_errors=True)
     (project.root / "outputs" / "receipts" / f"{name}.json").unlink(missing_ok=True)
@@ -158,19 +151,10 @@ def _require_free(project: Project, name: str) -> None:
         )
 
 
-def _listed(project: Project, name: str) -> dict[Path, str]:
-    """The files that list the tasks, as they are to be with one more."""
-    found = {}
-    for file, (line, entry) in _LISTS.items():
-        text, path = (project.root / file).read_text(encoding="utf-8"), project.root / file
-        found[path], done = re.subn(
-            line, rf"\g<0>\g<1>{entry.format(name)}\n", text, count=1, flags=re.M
-        )
-        if not done:
-            raise PilewrightError(
-                f"{file} does not list the pile task as a new project's does; put that line back."
-            )
-    return found
+def _lists(project: Project) -> Iterator[tuple[Path, str, str]]:
+    """The path, the name and the text of each file that lists the tasks."""
+    for file in LISTS:
+        yield project.root / file, file, (project.root / file).read_text(encoding="utf-8")
 
 
 def _config(layout: Layout) -> str:

@@ -51,8 +51,8 @@ def read_pointer(path: Path) -> str:
         deps = [dep["path"] for dep in yaml.safe_load(path.read_bytes()).get("deps", [])]
     except (yaml.YAMLError, AttributeError, LookupError, TypeError):
         raise PilewrightError(
-            "data.dvc cannot be read. If a merge left a conflict in it, abort the merge and "
-            "start it again; otherwise restore the file from git."
+            "data.dvc cannot be read. If a merge left a conflict in it, run `pilewright data "
+            "resolve`; otherwise restore the file from git."
         ) from None
     if deps != MARKERS:
         raise PilewrightError(
@@ -93,6 +93,11 @@ def by_table(files: Listing) -> dict[str, Listing]:
         table = name.removesuffix(ABOUT) + ".csv" if name.endswith(ABOUT) else name
         tables.setdefault(table, {})[name] = found
     return tables
+
+
+def about_of(table: str) -> str:
+    """The name of the file that may hold a table's credit."""
+    return table.removesuffix(".csv") + ABOUT
 
 
 def only_tables(files: Listing, names: Collection[str]) -> Listing:

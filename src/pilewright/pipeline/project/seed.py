@@ -8,6 +8,12 @@ from pilewright.pipeline.project.pointer import MARK, MARKERS
 from pilewright.studies.kinds import tasks
 
 
+def require_as_seeded(project: Project) -> None:
+    """Stop a pipeline in which DVC has put `data/` back as it was before `seed_data`."""
+    with DataFolder.locked(project) as folder:
+        folder.undo_checkout()
+
+
 def seed_data(project: Project) -> None:
     """Bring `data/` in step with `data.dvc`, which in a new project names the bundled tests."""
     with DataFolder.in_step(project):

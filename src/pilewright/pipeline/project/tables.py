@@ -1,7 +1,6 @@
 """A table in `data/` as a set of single tests, which can be taken out, put back or exchanged."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +18,7 @@ from pilewright.pipeline.project.pointer import Listing
 from pilewright.pipeline.project.provenance import md5
 from pilewright.studies.datasets import About, CheckedTests, read_about, table_text, write_table
 from pilewright.studies.kinds import tasks
+from pilewright.studies.names import own_ids, plain_word, test_names, with_names
 from pilewright.studies.task import get_task
 
 
@@ -32,7 +32,17 @@ class SingleTest:
 
     @cached_property
     def code(self) -> str:
-        return md5(table_text(self.rows).encode())[:8]
+        ids = self.checked.ids
+        return md5(table_text(self.rows.assign(**{str(ids.name): own_ids(ids)})).encode())[:8]
+
+    @property
+    def is_named_by_place(self) -> bool:
+        return bool(own_ids(self.checked.ids).iloc[0] != self.id)
+
+    @property
+    def full_name(self) -> str:
+        """Its id with its group, or nothing if that does not tell it apart."""
+        return self.checked.fingerprints["name"].iloc[0].removeprefix("test ")
 
     @property
     def numbers(self) -> str:
@@ -41,14 +51,13 @@ class SingleTest:
 
 
 def split(checked: CheckedTests) -> dict[str, SingleTest]:
-    """Tests by their label: the id, or the code for one that has no id of its own."""
-    rows, tests = storable(checked.rows), []
-    ids = checked.ids
+    """A table's tests, by their names."""
+    names, checked = test_names(checked), with_names(checked)
+    rows, ids, tests = storable(checked.rows), checked.ids, {}
     for at in checked.fingerprints.groupby("test", sort=False).indices.values():
         part = CheckedTests(checked.rows.iloc[at], checked.fingerprints.iloc[at], [])
-        tests.append(SingleTest(ids.iloc[at[0]], rows.iloc[at], part))
-    times = Counter(test.id for test in tests)
-    return {test.id if test.id and times[test.id] == 1 else test.code: test for test in tests}
+        tests[names[at[0]]] = SingleTest(ids.iloc[at[0]], rows.iloc[at], part)
+    return tests
 
 
 def storable(rows: pd.DataFrame) -> pd.DataFrame:
@@ -119,7 +128,7 @@ def keep_tests(contents: Contents, name: str, tests: Iterable[SingleTest], about
 def free_name(wanted: str, taken: Iterable[str]) -> str:
     """A path under `data/`, with a number after its stem if another file has that stem."""
     path = PurePosixPath(wanted)
-    stem = re.sub(r"[^\w-]+", "_", path.stem).strip("_")[:80] or "tests"
+    stem = plain_word(path.stem)
     others = (each for each in map(PurePosixPath, taken) if each.parent == path.parent)
     used = {each.name.split(".")[0].casefold() for each in others}
     stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))

@@ -1,18 +1,29 @@
 """The gates that a model passes to become champion. Each gives its figures."""
 
 import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from scipy.special import betainc
 
 from pilewright.errors import PilewrightError
 from pilewright.learning.metrics import LABELS
 from pilewright.pipeline.project.config import GateSettings
+from pilewright.pipeline.project.data_versions import restore_data
 from pilewright.pipeline.project.layout import Project
+from pilewright.pipeline.project.pointer import bundled_listing, by_table
 from pilewright.pipeline.registry.pairing import Rival, held_out, paired_differences
+from pilewright.studies.datasets import table_files
+from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.predictor import Check
+from pilewright.studies.queries import query_tests, short_list
 from pilewright.studies.ranges import lost_cases
+from pilewright.studies.reading import read_each
 from pilewright.studies.runs import RunFolder, RunRecord
 from pilewright.studies.stored import StoredModel
+from pilewright.studies.task import get_task
 from pilewright.tracking import registry
 from pilewright.tracking.names import MODEL, STORED_MODEL, Version
 from pilewright.tracking.packaging import check_in_clean_process
@@ -65,6 +76,50 @@ def coverage_in_range(record: RunRecord, settings: GateSettings, groups: dict[st
         figures.append(f"{target}: {share:.1%}{excuse}")
     limits = f"a {level:.0%} interval should hold {low:.0%} to {high:.0%}"
     return Check("interval coverage", all(verdicts), f"{'; '.join(figures)} ({limits})")
+
+
+def believable_error(record: RunRecord, settings: GateSettings) -> Check:
+    """The gate that a model misses held-out tests by no less than real tests could scatter."""
+    errors = {
+        target: scores["median_error_pct"]
+        for target, scores in record.methods[record.method].scores.items()
+    }
+    figures = "; ".join(f"{target}: median error {error:.2g}%" for target, error in errors.items())
+    passed = min(errors.values()) >= settings.least_error_pct
+    alarm = (
+        f". Under {settings.least_error_pct:g}% is far below the scatter of real tests, so an "
+        "input may give the target away"
+    )
+    return Check("believable error", passed, figures + ("" if passed else alarm))
+
+
+def no_doubtful_tests(run: RunFolder, rivals: Sequence[Rival], project: Project) -> list[Check]:
+    """The gate that a run's files which came in by hand would pass `data add`, if it has any.
+
+    Files that a champion learned from count as passed.
+    """
+    record, name = run.record, "no doubtful tests"
+    task = get_task(record.task, record.config)
+    known = {found for r in rivals if r.run for found in r.run.record.data_files.values()}
+    known |= set(bundled_listing().values())
+    tables = by_table(record.data_files)
+    by_hand = [n for n, own in tables.items() if list(own) == [n] and own[n] not in known]
+    if not by_hand or record.simulated:
+        return []
+    with TemporaryDirectory() as folder:
+        try:
+            files = table_files(restore_data(project, record, Path(folder)))
+            checked = dict(zip(files, read_each(task, files), strict=True))
+        except PilewrightError as cause:
+            return [Check(name, False, f"its tests cannot be read: {cause}")]
+        new = [checked.pop(Path(folder, table)) for table in by_hand]
+        models = [Rival.reference(record.task).model] * 2 if record.task in BUILT_IN else []
+        queries = query_tests(new, list(checked.values()), task, models)
+        doubts = " ".join(map(str, short_list(queries))).replace(f"{folder}{os.sep}", "")
+    if not queries:
+        return [Check(name, True, f"none in {', '.join(by_hand)}, which came in by hand")]
+    remedy = "Correct them or, if they are right, promote with --force"
+    return [Check(name, False, f"{doubts} {remedy}")]
 
 
 def physical_checks(model: StoredModel) -> Check:

@@ -7,8 +7,9 @@ from pilewright.errors import InputError
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.logins import key_of, refuse_logins
 from pilewright.pipeline.project.stores import current_address, find_address, local_address
-from pilewright.studies.kinds import BUILT_IN, require_task
-from pilewright.studies.stored import StoredModel, reference_folder
+from pilewright.studies.kinds import BUILT_IN, own_tasks, require_task
+from pilewright.studies.stored import ModelCard, StoredModel, reference_folder
+from pilewright.studies.task import get_task
 from pilewright.tracking import embedded
 from pilewright.tracking.address import Address
 from pilewright.tracking.names import CHALLENGER, CHAMPION, Version, version_named
@@ -35,6 +36,11 @@ def model_in_use(
                 f"The {task} {champion.origin} learned from simulated data; promote another, "
                 "or ask for the model `reference`."
             )
+        if champion and (other := other_target(task, champion.card)):
+            raise InputError(
+                f"{task} has no champion yet: its {champion.origin}, {other}. Train it with "
+                f"`dvc repro`; if a gate refuses that model, `pilewright promote {task}` says why."
+            )
         return champion or model_in_use(task, "reference")
     if choice == "reference" and task not in BUILT_IN:
         raise InputError(
@@ -52,11 +58,20 @@ def model_in_use(
         return choice
     address = current_address(overrides)
     if found := _registered(address, task, str(choice)):
+        if choice == CHAMPION and other_target(task, found.card):
+            return model_in_use(task, None, overrides)
         return found
     raise InputError(
         f"The store at {address} has no {task} model {choice!r}; give a version or alias that "
         f"`pilewright history {task}` lists, `reference`, or a model's folder."
     )
+
+
+def other_target(task: str, card: ModelCard) -> str:
+    """Words that say so, if a model predicts something else than the project's task now does."""
+    if task not in own_tasks() or (target := get_task(task).target) in card.scores:
+        return ""
+    return f"predicts {' and '.join(card.scores)}, and the task's target is now {target}"
 
 
 def _check_overrides(overrides: Sequence[str]) -> None:

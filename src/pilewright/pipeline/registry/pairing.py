@@ -1,5 +1,6 @@
 """The difference in held-out error between two models, test by test, whatever data each had."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,15 +9,17 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pilewright.errors import PilewrightError
+from pilewright.errors import InputError, PilewrightError
 from pilewright.learning.metrics import log_errors, shares
 from pilewright.pipeline.project.config import ErrorMetric
 from pilewright.pipeline.project.data_versions import restore_data
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.provenance import md5
 from pilewright.pipeline.training.preparation import prepare_as_recorded
+from pilewright.studies.datasets import Dataset
 from pilewright.studies.evaluation import HELD_OUT
-from pilewright.studies.runs import RunFolder
+from pilewright.studies.kinds import BUILT_IN
+from pilewright.studies.runs import RunFolder, RunRecord
 from pilewright.studies.stored import StoredModel, reference_folder
 from pilewright.studies.task import get_task
 
@@ -66,18 +69,22 @@ def held_out(run: RunFolder) -> pd.DataFrame:
     return rows.assign(ratio=rows["predicted"] / rows["measured"])
 
 
-def keyed_ratios(run: RunFolder, table: pd.DataFrame) -> pd.DataFrame:
-    """A run's held-out ratios, each under a `key` that its row has in any data set."""
+def keyed_ratios(run: RunFolder, table: pd.DataFrame, inputs: Sequence[str] = ()) -> pd.DataFrame:
+    """A run's held-out ratios, each under a `key` that its row has in any data set.
+
+    The key is a hash of the row's measurement and numeric `inputs`, by default all of the run's,
+    so that no change of a name hides a test.
+    """
     rows = held_out(run)
-    return rows[["target", "ratio"]].assign(key=_keys(table, rows, run.record.task))
-
-
-def _keys(table: pd.DataFrame, rows: pd.DataFrame, task: str) -> list[str]:
-    """A hash of each row's inputs and measurement, so that no change of a name hides it."""
-    inputs = table.filter([column.name for column in get_task(task).inputs]).select_dtypes("number")
-    texts = [" ".join(f"{value:.6g}" for value in row[~np.isnan(row)]) for row in inputs.to_numpy()]
+    numbers = table.filter(inputs or _inputs(run.record)).select_dtypes("number").to_numpy()
+    texts = [" ".join(f"{value:.6g}" for value in row[~np.isnan(row)]) for row in numbers]
     measured = zip(rows["row"], rows["target"], rows["measured"], strict=True)
-    return [md5(f"{texts[row]} {target} {y:.6g}".encode())[:12] for row, target, y in measured]
+    keys = [md5(f"{texts[row]} {target} {y:.6g}".encode())[:12] for row, target, y in measured]
+    return rows[["target", "ratio"]].assign(key=keys)
+
+
+def _inputs(record: RunRecord) -> list[str]:
+    return [column.name for column in get_task(record.task, record.config).inputs]
 
 
 def paired_differences(
@@ -93,12 +100,14 @@ def paired_differences(
         ours["key"], theirs["key"] = ours["row"], theirs["row"]
         ours["case"], ours["on"] = ours.get("case", ours["row"]), "shared"  # Format 1 has no cases.
     else:
-        table = _recorded_table(run, project)
-        ours["key"] = _keys(table, ours, run.record.task)
-        ours["case"] = get_task(run.record.task).name_tests(table)[ours["row"]]
-        theirs = _ratios_of(rival, project)
+        tests = _recorded_tests(run.record, project)
+        theirs, inputs = _ratios_of(rival, run, tests, project)
+        ours["key"] = keyed_ratios(run, tests.table, inputs)["key"]
+        ours["case"] = tests.cases[ours["row"]]
         ours["on"] = np.where(ours["key"].isin(theirs["key"]), "shared", "new")
-        theirs = pd.concat([theirs, _as_it_is(rival.model, ours[ours["on"] == "new"], table)])
+        if len(new := ours[ours["on"] == "new"]):
+            cases = _cases_for(rival, run, tests, project)
+            theirs = pd.concat([theirs, _as_it_is(rival.model, new, cases)])
 
     theirs = theirs[["target", "key", "ratio"]].drop_duplicates()
     pairs = ours.merge(theirs, on=["target", "key"], suffixes=("", "_b"))
@@ -112,30 +121,58 @@ def paired_differences(
     return [_difference(rows) for _, rows in parts]
 
 
-def _recorded_table(run: RunFolder, project: Project | None) -> pd.DataFrame:
+def _read(record: RunRecord, project: Project | None) -> Dataset:
     if not project:
         raise PilewrightError("Runs on different data are paired in a project that has their data.")
     with TemporaryDirectory() as folder:
-        tests = prepare_as_recorded(run.record, restore_data(project, run.record, Path(folder)))
-    if tests.dataset.hash != run.record.data_hash:
+        return prepare_as_recorded(record, restore_data(project, record, Path(folder))).dataset
+
+
+def _recorded_tests(record: RunRecord, project: Project | None) -> Dataset:
+    tests = _read(record, project)
+    if tests.hash != record.data_hash:
         raise PilewrightError("This release reads other tests from a run's files; train it again.")
-    return tests.dataset.table
+    return tests
 
 
-def _ratios_of(rival: Rival, project: Project | None) -> pd.DataFrame:
-    if rival.run:
-        return keyed_ratios(rival.run, _recorded_table(rival.run, project))
-    path = reference_folder(rival.model.card.task) / REFERENCE_ERRORS
-    return pd.read_csv(path, dtype={"key": str})
+def _ratios_of(
+    rival: Rival, run: RunFolder, tests: Dataset, project: Project | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """A rival's keyed ratios, and the inputs of those keys: the ones that it shares with a run."""
+    if not rival.run:
+        path = reference_folder(rival.model.card.task) / REFERENCE_ERRORS
+        return pd.read_csv(path, dtype={"key": str}), _inputs(run.record)
+    table, inputs = _recorded_tests(rival.run.record, project).table, _inputs(run.record)
+    if run.record.task not in BUILT_IN:
+        numeric = (set(each.select_dtypes("number")) for each in (table, tests.table))
+        inputs = sorted(set.intersection(*numeric))
+    return keyed_ratios(rival.run, table, inputs), inputs
 
 
-def _as_it_is(model: StoredModel, rows: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+def _cases_for(
+    rival: Rival, run: RunFolder, tests: Dataset, project: Project | None
+) -> pd.DataFrame:
+    """A run's tests as a rival takes them, by row. Those that lack its inputs are absent."""
+    theirs = rival.run.record if rival.run else run.record
+    ours, task = run.record.config, run.record.task
+    if theirs.config[task].get("columns") == ours[task].get("columns"):
+        return tests.table.filter(_inputs(theirs))
+    try:
+        again = _read(run.record.model_copy(update={"config": theirs.config}), project)
+    except InputError:
+        return pd.DataFrame()
+    rows = pd.Series(range(len(tests.places)), tests.places)
+    cases = again.table.filter(_inputs(theirs)).set_axis(rows.reindex(again.places).to_numpy())
+    return cases[cases.index.notna()]
+
+
+def _as_it_is(model: StoredModel, rows: pd.DataFrame, cases: pd.DataFrame) -> pd.DataFrame:
     """A final model's ratios on some rows, extrapolated if need be, for the targets that it has."""
-    rows = rows.drop_duplicates(["target", "key"])
+    rows = rows[rows["row"].isin(cases.index)].drop_duplicates(["target", "key"])
     if rows.empty:
         return rows
-    cases = table.iloc[rows["row"]].filter([c.name for c in get_task(model.card.task).inputs])
-    answers = model.predict(cases.reset_index(drop=True), extrapolate=True)
+    answers = model.predict(cases.loc[rows["row"]].reset_index(drop=True), extrapolate=True)
+    answers = answers.reindex(columns=rows["target"].unique())
     predicted = [answers.at[place, target] for place, target in enumerate(rows["target"])]
     return rows.assign(ratio=predicted / rows["measured"]).dropna(subset="ratio")
 

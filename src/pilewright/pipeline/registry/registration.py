@@ -11,12 +11,13 @@ from pilewright.pipeline.project.config import Config
 from pilewright.pipeline.project.layout import Project
 from pilewright.pipeline.project.stores import chosen_address, link_store
 from pilewright.pipeline.registry.comparison import Comparison, compare
-from pilewright.pipeline.registry.promotion import overrides_gates, promote_first
+from pilewright.pipeline.registry.promotion import champion_of, overrides_gates, promote_first
 from pilewright.studies.kinds import BUILT_IN
 from pilewright.studies.predictor import Check
 from pilewright.studies.runs import RunFolder
 from pilewright.tracking import registry
 from pilewright.tracking.delivery import check_writable
+from pilewright.tracking.ledger import read_history
 from pilewright.tracking.names import CHALLENGER, CHAMPION, Version
 from pilewright.tracking.outbox import Outbox
 from pilewright.tracking.store import open_store
@@ -109,10 +110,11 @@ def register(project: Project, config: Config, folder: RunFolder) -> Registratio
             skip = manual and not version.simulated
             gates = [] if skip else promote_first(project, store, version, config.gates)
             aliases = registry.aliases(store, task)
+            champion = champion_of(store, read_history(store, task), task)
             champions = [
                 v
                 for v in registry.versions(store, task)
-                if CHAMPION in v.aliases and v.key != version.key
+                if v.number == champion and v.key != version.key
             ]
             against = (
                 compare(store, [*champions, version], config.gates.metric, project)
@@ -131,7 +133,7 @@ def register(project: Project, config: Config, folder: RunFolder) -> Registratio
     roles = tuple(alias for alias in (CHAMPION, CHALLENGER) if aliases.get(alias) == version.number)
     return Registration(
         replace(version, aliases=roles),
-        aliases.get(CHAMPION),
+        champion,
         gates,
         server,
         config.gates.metric,

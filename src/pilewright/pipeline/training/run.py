@@ -20,6 +20,7 @@ from pilewright.pipeline.training.preparation import Prepared, prepare_as_record
 from pilewright.pipeline.training.progress import progress_bars
 from pilewright.studies import findings
 from pilewright.studies.evaluation import HELD_OUT, Results, predict_held_out, score_predictions
+from pilewright.studies.failures import Failure, or_failure
 from pilewright.studies.runs import SECTIONS, MethodResult, RunFolder, RunRecord
 from pilewright.studies.stored import ModelCard, StoredModel
 from pilewright.studies.task import get_task
@@ -41,7 +42,7 @@ class Training:
     def __post_init__(self) -> None:
         task = self.tests.task
         self.recipe = recipe(task, self.config)
-        self.plan = get_task(task).study().plan(self.tests.dataset, self.recipe)
+        self.plan = get_task(task, self.config).study().plan(self.tests.dataset, self.recipe)
         if self.only:
             self.plan = replace(
                 self.plan, methods=[m for m in self.plan.methods if m.name in self.only]
@@ -59,39 +60,27 @@ class Training:
         self, out: Path, executor: Executor | None = None, checkpoints: Path | None = None
     ) -> RunFolder:
         """Write the run folder afresh. Its record comes last, and marks it as whole."""
-        run, task, plan = RunFolder(out), self.tests.task, self.plan
-        settings, seen = self.recipe, self.plan.observations
+        run, task, settings = RunFolder(out), get_task(self.tests.task, self.config), self.recipe
         shutil.rmtree(out, ignore_errors=True)
         run.trials.mkdir(parents=True)
         log = TrialLog(run.trials)
         with progress_bars() as progress, threadpool_limits(1, user_api="blas"):
             saved = Checkpoints(checkpoints) if checkpoints else None
             work = Workspace(trials=log, executor=executor, checkpoints=saved, progress=progress)
-            predictions = pd.concat(
-                predict_held_out(plan.methods, seen, scheme, settings.evaluation.level, work)
-                for scheme in plan.schemes
-            ).reset_index(drop=True)
-            predictions["group"] = plan.groups[predictions["row"]]
-            learned = [method for method in plan.methods if method.kind == "learned"]
-            fitted = dict[str, Any]()
-            for method in learned:
-                parts = getattr(fitted.get(learned[0].name), "parts_", {})
-                fitted[method.name] = parts.get(method.name) or method.fit(
-                    seen, work.within(method.name)
-                )
-            results = Results(self.tests.dataset, plan, predictions, fitted)
-            own_sections = get_task(task).study().explain(results, settings, work)
+            results, left_out = self._carry_out(work)
+            own_sections = task.study().explain(results, settings, work)
         log.flush()
 
+        predictions, fitted = results.predictions, results.fitted
         sections = [
-            findings.data_section(results.dataset, plan),
-            findings.score_section(results, settings.evaluation.level),
-            findings.worst_section(results, get_task(task).gross_errors(results.dataset.table)),
+            findings.data_section(results.dataset, results.plan),
+            findings.score_section(results, settings.evaluation.level, left_out),
+            findings.worst_section(results, task.gross_errors(results.dataset.table)),
             *own_sections,
             findings.convergence_section(run.trials),
         ]
         other_metrics = {name: value for s in sections for name, value in s.metrics.items()}
-        record = self._record(predictions, other_metrics, count_trials(run.trials))
+        record = self._record(results, other_metrics, count_trials(run.trials))
         if choice := getattr(fitted[record.method], "choice_", ""):
             record.choice = choice
             record.methods[record.method].label = fitted[record.method].label_
@@ -104,11 +93,47 @@ class Training:
         unfinished.replace(run.record_file)
         return run
 
-    def _record(self, predictions: pd.DataFrame, other: dict[str, float], trials: int) -> RunRecord:
+    def _carry_out(self, work: Workspace) -> tuple[Results, list[str]]:
+        """Score and fit every method that can be, with a note on each that is left out."""
+        plan, level = self.plan, self.recipe.evaluation.level
+        labels = {method.name: method.label for method in plan.methods}
+        methods, parts, notes = list(plan.methods), [], []
+        for scheme in plan.schemes:
+            failures: dict[str, Failure] = {}
+            parts.append(
+                predict_held_out(methods, plan.observations, scheme, level, work, failures)
+            )
+            where = "" if scheme.name == HELD_OUT else f", in “{scheme.label}”,"
+            notes += [failure.note(labels[name] + where) for name, failure in failures.items()]
+            if scheme.name == HELD_OUT:
+                methods = [method for method in methods if method.name not in failures]
+
+        first, *others = (method for method in methods if method.kind == "learned")
+        fitted = {first.name: first.fit(plan.observations, work.within(first.name))}
+        by_products = getattr(fitted[first.name], "parts_", {})
+        for method in others:
+            model = by_products.get(method.name)
+            model = model or or_failure(method.fit, plan.observations, work.within(method.name))
+            if isinstance(model, Failure):
+                notes.append(model.note(method.label))
+                methods.remove(method)
+            else:
+                fitted[method.name] = model
+
+        predictions = pd.concat(part for part in parts if len(part))
+        kept = predictions["method"].isin([method.name for method in methods])
+        predictions = predictions[kept].reset_index(drop=True)
+        predictions["group"] = plan.groups[predictions["row"]]
+        return Results(
+            self.tests.dataset, replace(plan, methods=methods), predictions, fitted
+        ), notes
+
+    def _record(self, results: Results, other: dict[str, float], trials: int) -> RunRecord:
+        predictions = results.predictions
         scores = score_predictions(predictions[predictions["scheme"] == HELD_OUT])
         folds = [[test.tolist() for _, test in splits] for splits in self.plan.schemes[0].repeats]
         methods = {}
-        for method in self.plan.methods:
+        for method in results.plan.methods:
             own = {t: dict(row.dropna()) for t, row in scores.loc[method.name].iterrows()}
             methods[method.name] = MethodResult(label=method.label, kind=method.kind, scores=own)
         return RunRecord(
@@ -129,6 +154,7 @@ class Training:
             methods=methods,
             other_metrics=other,
             trials=trials,
+            left_out=[method.name for method in self.plan.methods if method.name not in methods],
             **self.naming,
         )
 
@@ -148,6 +174,7 @@ class Training:
 def retrain(record: RunRecord, data_folder: Path, out: Path, compute: ComputeSettings) -> RunFolder:
     """Train a recorded recipe on a folder of tests."""
     tests = prepare_as_recorded(record, data_folder)
-    training = Training(tests, record.config, record.experiment, record.overrides, record.methods)
+    methods = [*record.methods, *record.left_out]
+    training = Training(tests, record.config, record.experiment, record.overrides, methods)
     with executor_for(compute) as executor:
         return training.run(out, executor)

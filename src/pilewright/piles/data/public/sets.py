@@ -4,8 +4,10 @@ import hashlib
 import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from http import HTTPStatus
 from http.client import HTTPException
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import numpy as np
@@ -17,6 +19,7 @@ from pilewright.piles.data.public import bored_set, cone_set, driven_set
 from pilewright.studies.datasets import About
 
 _TIMEOUT_S = 30
+_REMOTE = ("https://", "http://")
 _HOST = "https://raw.githubusercontent.com"
 
 
@@ -130,6 +133,30 @@ def chosen_sets(names: Sequence[str]) -> list[PublicSet]:
     return [each for each in SETS if not names or each.name in names]
 
 
+def sets_in(copy: str) -> list[PublicSet]:
+    """The sets of which a copy (folder or URL) has any file."""
+    found = [s for s in SETS if any(_exists(_place(copy, s, name)) for name in s.files)]
+    if not found:
+        folders = ", ".join(each.name for each in SETS)
+        raise InputError(f"{copy} has no public set; it needs one of the folders {folders}.")
+    return found
+
+
+def _place(copy: str, each: PublicSet, name: str) -> str:
+    return f"{copy.rstrip('/')}/{each.name}/{name}"
+
+
+def _exists(place: str) -> bool:
+    """Whether there is a file. Any fault but its absence is left for its download to report."""
+    if not place.startswith(_REMOTE):
+        return Path(place).exists()
+    try:
+        urlopen(place, timeout=_TIMEOUT_S).close()
+    except (OSError, HTTPException) as error:
+        return not (isinstance(error, HTTPError) and error.code == HTTPStatus.NOT_FOUND)
+    return True
+
+
 def obtain(
     sets: Sequence[PublicSet], copy: str | None = None
 ) -> dict[str, tuple[pd.DataFrame, About]]:
@@ -138,7 +165,7 @@ def obtain(
     files: dict[str, list[bytes]] = {each.name: [] for each in sets}
     for each in sets:
         for name, pin in each.files.items():
-            place = f"{copy.rstrip('/')}/{each.name}/{name}" if copy else f"{each.url}/{name}"
+            place = _place(copy, each, name) if copy else f"{each.url}/{name}"
             with faults.gather():
                 files[each.name].append(_checked(place, pin))
     faults.check()
@@ -151,7 +178,7 @@ def obtain(
 
 
 def _checked(place: str, pin: Digest | Shape) -> bytes:
-    remote = place.startswith(("https://", "http://"))
+    remote = place.startswith(_REMOTE)
     data = _download(place) if remote else read_bytes(Path(place))
     if mismatch := pin.mismatch(data):
         raise InputError(
