@@ -66,8 +66,11 @@ def test_a_piles_slip_is_queried(project, piles, others, readings, factor):
     piles = piles[piles["pile_id"].isin([f"P{n}" for n in range(others + 1)])].copy()
     piles.loc[piles.index[piles["pile_id"] == "P0"][readings], "load_kn"] *= factor
     queries = queried(project, piles)
-    assert all("P0" in query for query in queries), queries
-    assert any("load_kn" in query for query in queries)
+    own_rows = range(2, 2 + (piles["pile_id"] == "P0").sum())
+    assert queries
+    for query in queries:
+        assert int(query.split()[2].removesuffix(":")) in own_rows
+        assert "load_kn" in query
 
 
 def test_an_input_ten_times_off_is_queried(project, anchors, piles):
