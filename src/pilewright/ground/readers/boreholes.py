@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from pilewright.errors import Faults, InputError
 from pilewright.ground.logs import ENERGY_RANGE_PCT, Hole
 from pilewright.ground.readers.ags_logs import read_ags_holes
@@ -54,6 +56,7 @@ def is_log_format(path: Path) -> bool:
     return is_ags(path) or is_gef(path) or is_xml(path) or is_sgf(path)
 
 
+@np.errstate(over="ignore")  # A number that overflows is infinite, and is refused as such.
 def _read(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
     refuse_other_formats(path)
     if is_sgf(path):
