@@ -11,7 +11,7 @@ from pilewright.ground.logs import HOLE_COLUMN, Hole
 from pilewright.ground.readers import preamble
 from pilewright.ground.readers.depth_tables import hole_names
 from pilewright.ground.readers.flaws import set_aside, unread_columns, without_tests
-from pilewright.ground.readers.settings_sheets import Settings
+from pilewright.ground.readers.settings_sheets import SettingsSheets
 from pilewright.ground.readers.soundings import MECHANICAL, Recording, with_sounding
 from pilewright.ground.readers.table_rows import without_placeholders, without_short_rows
 from pilewright.ground.readers.water import WATER_KN_M3, Logged
@@ -56,7 +56,7 @@ _STANDS_IN_FOR = {
 }
 
 
-def read_cone_table(sheet: Sheet, name: str, settings: Settings) -> list[Logged]:
+def read_cone_table(sheet: Sheet, name: str, settings: SettingsSheets) -> list[Logged]:
     """Each sounding of a sheet. Rows that name none belong to the one above, or else to `name`."""
     known = (*COLUMNS, preamble.WATER, preamble.GROUND_LEVEL)
     sheet, warnings = without_short_rows(sheet, known)

@@ -28,7 +28,7 @@ from pilewright.ground.overlaps import LONGEST_SAMPLE_M, find_overlaps, weaker_o
 from pilewright.ground.readers import preamble
 from pilewright.ground.readers.flaws import unread_columns, warned, warning, without_tests
 from pilewright.ground.readers.increments import with_increments_joined
-from pilewright.ground.readers.settings_sheets import Settings
+from pilewright.ground.readers.settings_sheets import SettingsSheets
 from pilewright.ground.readers.soil_column import find_soil_column
 from pilewright.ground.readers.table_rows import fault_at, without_placeholders, without_short_rows
 from pilewright.ground.readers.water import Logged
@@ -74,7 +74,7 @@ _KNOWN = (*COLUMNS, preamble.WATER, preamble.GROUND_LEVEL)
 
 
 def read_depth_table(
-    sheet: Sheet, name: str, settings: Settings, *, needs_tests: bool = True
+    sheet: Sheet, name: str, settings: SettingsSheets, *, needs_tests: bool = True
 ) -> list[Logged]:
     """Each hole of a sheet, before its tests are sorted and corrected.
 

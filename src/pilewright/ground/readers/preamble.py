@@ -65,7 +65,7 @@ _VALUE = re.compile(
 
 
 @dataclass(frozen=True)
-class Line:
+class SettingLine:
     """A row that may state a setting. Its `text` is in lower case, with a bar between its cells."""
 
     sheet: Sheet
@@ -93,7 +93,7 @@ def without_dry(sheet: Sheet) -> Sheet:
     return sheet
 
 
-def lines(sheet: Sheet, rows: Mapping[int, Row], *, elsewhere: bool = False) -> list[Line]:
+def lines(sheet: Sheet, rows: Mapping[int, Row], *, elsewhere: bool = False) -> list[SettingLine]:
     """Some rows of a sheet as lines. They are `elsewhere` if it is not the sheet of the tests."""
     between = " " if sheet.separator == " " else "|"
     found = []
@@ -102,18 +102,20 @@ def lines(sheet: Sheet, rows: Mapping[int, Row], *, elsewhere: bool = False) -> 
             text = unicodedata.normalize("NFKC", between.join(cells)[:1000])
             text = _CAMEL.sub(" ", text).lower().replace("_", " ")
             source = f"sheet {sheet.name!r}, row {number}" if elsewhere else f"row {number}"
-            found.append(Line(sheet, number, text, cells[0][:40], source))
+            found.append(SettingLine(sheet, number, text, cells[0][:40], source))
     return found
 
 
-def is_setting(line: Line) -> bool:
+def is_setting(line: SettingLine) -> bool:
     """Whether a line states something that is read."""
     labels = (_WATER, _GROUND_LEVEL, _AREA_RATIO, _PREDRILLED)
     stated = any(next(_statements([line], label), None) for label in labels)
     return stated or bool(_AT_SEA.search(line.text) or _MECHANICAL.search(line.text))
 
 
-def water_levels(stated: Sequence[Line], rows: pd.DataFrame, depth_unit: str) -> list[WaterLevel]:
+def water_levels(
+    stated: Sequence[SettingLine], rows: pd.DataFrame, depth_unit: str
+) -> list[WaterLevel]:
     """The levels that some lines state, and those in one hole's rows.
 
     At sea, the depth of the water is that above the ground.
@@ -128,7 +130,9 @@ def water_levels(stated: Sequence[Line], rows: pd.DataFrame, depth_unit: str) ->
     return levels
 
 
-def ground_level_m(stated: Sequence[Line], rows: pd.DataFrame, depth_unit: str) -> float | None:
+def ground_level_m(
+    stated: Sequence[SettingLine], rows: pd.DataFrame, depth_unit: str
+) -> float | None:
     """A hole's level, from its rows or else from some lines. One that varies is not read."""
     if len(levels := rows["ground_level_m"].dropna().unique()):
         return float(levels[0]) if len(levels) == 1 else None
@@ -136,20 +140,22 @@ def ground_level_m(stated: Sequence[Line], rows: pd.DataFrame, depth_unit: str) 
     return next((value * _metres(words, depth_unit) for _, value, words in found), None)
 
 
-def area_ratio(stated: Sequence[Line]) -> float | None:
+def area_ratio(stated: Sequence[SettingLine]) -> float | None:
     return next((value for _, value, _ in _statements(stated, _AREA_RATIO)), None)
 
 
-def predrilled_m(stated: Sequence[Line], depth_unit: str) -> float | None:
+def predrilled_m(stated: Sequence[SettingLine], depth_unit: str) -> float | None:
     found = _statements(stated, _PREDRILLED)
     return next((value * _metres(words, depth_unit) for _, value, words in found), None)
 
 
-def is_mechanical(stated: Sequence[Line]) -> bool:
+def is_mechanical(stated: Sequence[SettingLine]) -> bool:
     return any(_MECHANICAL.search(line.text) for line in stated)
 
 
-def _statements(stated: Sequence[Line], label: str) -> Iterator[tuple[Line, float, str]]:
+def _statements(
+    stated: Sequence[SettingLine], label: str
+) -> Iterator[tuple[SettingLine, float, str]]:
     """The line and the number of each statement with this label, and the words around it."""
     for line in stated:
         if not (labelled := re.search(rf"(?<![a-z])(?:{label})(?![a-z])", line.text)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pilewright.errors import Note
 from pilewright.ground.logs import HOLE_COLUMN
 from pilewright.ground.readers import preamble
-from pilewright.ground.readers.preamble import Line
+from pilewright.ground.readers.preamble import SettingLine
 from pilewright.inputs.cells import as_text
 from pilewright.inputs.columns import read_heading
 from pilewright.inputs.sheets import Sheet
@@ -17,7 +17,7 @@ _MOST_ROWS = 2000
 
 
 @dataclass
-class Settings:
+class SettingsSheets:
     """Some sheets that hold no tests. `read` gathers those from which a hole took something."""
 
     sheets: Sequence[Sheet] = ()
@@ -30,9 +30,9 @@ class Settings:
         """Whether the workbook has one hole, so that a setting which names none is its own."""
         return len(self.named_holes) == 1 or (not self.named_holes and self.tested_sheets == 1)
 
-    def of(self, hole: str) -> tuple[list[Line], list[Note]]:
+    def of(self, hole: str) -> tuple[list[SettingLine], list[Note]]:
         """The settings of a hole, and notes on where they came from and what stood beside them."""
-        found: list[Line] = []
+        found: list[SettingLine] = []
         notes = []
         for sheet in self.sheets:
             lines = self._lines(sheet, hole)
@@ -47,7 +47,7 @@ class Settings:
             notes.append(Note("settings_sheet", text))
         return found, notes
 
-    def _lines(self, sheet: Sheet, hole: str) -> list[Line]:
+    def _lines(self, sheet: Sheet, hole: str) -> list[SettingLine]:
         """Each label with its value, which is beside it or else below it in the hole's row."""
         cells = {**sheet.preamble, sheet.header_row: sheet.header, **sheet.rows}
         if len(cells) > _MOST_ROWS:
@@ -85,5 +85,5 @@ def _heads_settings(sheet: Sheet, row: Sequence[str]) -> bool:
     return any(map(preamble.is_setting, labelled))
 
 
-def _labels(lines: Sequence[Line]) -> str:
+def _labels(lines: Sequence[SettingLine]) -> str:
     return ", ".join(dict.fromkeys(line.label for line in lines[:20]))

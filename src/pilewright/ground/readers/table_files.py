@@ -11,7 +11,7 @@ from pilewright.ground.readers import cone_tables, depth_tables
 from pilewright.ground.readers.file_kinds import refuse_other_tables
 from pilewright.ground.readers.flaws import set_aside, warned, warning
 from pilewright.ground.readers.increments import with_increments_joined
-from pilewright.ground.readers.settings_sheets import Settings
+from pilewright.ground.readers.settings_sheets import SettingsSheets
 from pilewright.ground.readers.table_headers import unstacked, with_key
 from pilewright.ground.readers.water import Logged, WaterLevel
 from pilewright.inputs.sheets import Sheet, read_sheets
@@ -63,7 +63,9 @@ def read_table_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]
             )
     layered = [sheet for sheet in sheets if sheet not in tested and _holds_layers(sheet)]
     others = [sheet for sheet in sheets if sheet not in (*tested, *layered)]
-    settings = Settings(others, depth_tables.named_holes(tested) if others else set(), len(tested))
+    settings = SettingsSheets(
+        others, depth_tables.named_holes(tested) if others else set(), len(tested)
+    )
 
     parts: list[_Part] = []
     faults: list[Note] = []
@@ -75,7 +77,7 @@ def read_table_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]
     layers: list[_Part] = []
     for sheet in layered:
         with set_aside(faults):
-            layers += _parts(sheet, sheet.name, Settings(), False)
+            layers += _parts(sheet, sheet.name, SettingsSheets(), False)
     parts, unused = _with_layers(_joined_tests(parts), layers)
 
     unread = [repr(sheet.name) for sheet in others if sheet.name not in settings.read]
@@ -92,7 +94,7 @@ def read_table_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]
     return holes
 
 
-def _parts(sheet: Sheet, name: str, settings: Settings, needs_tests: bool) -> list[_Part]:
+def _parts(sheet: Sheet, name: str, settings: SettingsSheets, needs_tests: bool) -> list[_Part]:
     if _is_cone(sheet):
         found = cone_tables.read_cone_table(sheet, name, settings)
     else:
