@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from pilewright.learning.outliers import gross_errors
+from pilewright.learning.outliers import gross_errors, robust_residuals
 
 LIMIT = np.log(3)
 
@@ -33,3 +33,13 @@ def test_a_large_table_with_a_group_for_each_value():
     y[::1000] -= np.log(10)
     found = gross_errors(y, x, np.arange(len(y)), LIMIT, 0.25)
     assert np.flatnonzero(found).tolist() == list(range(0, len(y), 1000))
+
+
+def test_a_fifth_of_wrong_rows_at_one_end_do_not_move_the_robust_fit():
+    x, y = line(100)
+    wrong = x[:, 0] > np.quantile(x, 0.8)
+    slipped = y + np.log(10) * wrong
+    residuals, scatter = robust_residuals(slipped, x, np.ones(100, dtype=bool))
+    sound = LinearRegression().fit(x[~wrong], y[~wrong])
+    assert residuals == pytest.approx(slipped - sound.predict(x), abs=0.02)
+    assert scatter == pytest.approx(0.1, rel=0.25)

@@ -1,11 +1,15 @@
 """What `task add` takes each column for."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from pilewright.errors import InputError
+from pilewright.studies.queries import query_tests, short_list
 from pilewright.tables.roles import Wishes, infer
+from pilewright.tables.task import task_with
 from pilewright.tables.tests import read_tests
 from tests.commands import CASES
 from tests.tables.made_up import LOAD, NUMBERS, footings
@@ -191,6 +195,27 @@ def test_a_counter_on_each_sheet_is_a_label_and_one_of_each_duplicate_is_kept():
     assert (layout.label, layout.inputs) == ("序号码", ["D (mm)", "t (mm)", "fc (MPa)"])
     assert "duplicate of D (mm)" in details["r (mm)"]
     assert "duplicate of fc (MPa)" in details["fcu (MPa)"]
+
+
+REAL = {
+    "driven_piles_in_sand.csv": ("capacity", "site", []),
+    "concrete.xls": ("Concrete compressive strength", None, []),
+    "slump.data": ("compressive strength", None, []),
+    "punching.xlsx": ("V_test", "Forscher", ["Bez Vers.Ber"]),
+    "punching_with_eurocode.xlsx": ("V_test", None, ["v_test", "SF"]),
+    "compression_index.xlsx": ("Cc", "Reference", []),
+    "filled_tubes.xlsx": ("Nexp", "Ref.No.", ["fcy150", "h (mm)", "r0 (mm)", "e2 (mm)"]),
+}
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_a_real_table_goes_in_as_it_was_saved_with_a_short_list_of_queries(shared_data, name):
+    target, group, left_out = REAL[name]
+    layout, _, sheets = infer(shared_data / "tables" / name, Wishes(target, group))
+    assert [each for each in layout.others if not each.startswith("Unnamed")] == left_out
+    assert not [each for each in layout.inputs if each.startswith("Unnamed")]
+    tests = read_tests(layout, sheets, "")
+    assert len(short_list(query_tests([tests], [], task_with(asdict(layout), ""), []))) <= 10
 
 
 def test_the_levels_of_a_test_series_are_no_counter(tmp_path):

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
 
 _RIDGE = 1e-3
 _DEVIATIONS = 3
@@ -87,7 +88,9 @@ def robust_residuals(
         return squares[best].sum(), weights
 
     starts = [sample, *(rng.permutation(sample)[: size + 2] for _ in range(_STARTS))]
-    residuals = values - design @ min(map(trimmed, starts), key=lambda found: found[0])[1]
+    with threadpool_limits(1, user_api="blas"):  # Threads only slow so many small fits.
+        _, weights = min(map(trimmed, starts), key=lambda found: found[0])
+    residuals = values - design @ weights
     # A trimmed fit to few rows follows them too closely, so their residuals understate the scatter.
     usual = _MAD_TO_DEVIATION * np.median(np.abs(residuals[pool])) * (1 + 5 * size / len(pool))
     sound = pool[np.abs(residuals[pool]) <= _DEVIATIONS * usual]

@@ -21,6 +21,8 @@ _COORDINATE = re.compile("easting|northing|latitude|longitude")
 _COMPARISON = re.compile("bias|error|residual")
 _SAME, _SAME_KIND = 0.998, 0.98
 """The R² at which two inputs are one quantity: any two, and two stresses or two forces."""
+_RELATED = 0.8
+"""The rank correlation below which a pair needs no closer look."""
 _LEAST_TESTS, _LEAST_VALUES, _MOST_TESTS = 10, 5, 2000
 
 
@@ -90,9 +92,10 @@ def duplicates(numbers: pd.DataFrame) -> dict[str, str]:
     """
     numbers = numbers.iloc[:: len(numbers) // _MOST_TESTS + 1]
     by_fullness = sorted(numbers, key=lambda name: -numbers[name].count())
+    related = numbers.rank().corr().abs() > _RELATED
     found: dict[str, str] = {}
     for first, second in combinations(by_fullness, 2):
-        if first in found or second in found:
+        if first in found or second in found or not related.at[first, second]:
             continue
         both = numbers[[first, second]].dropna()
         if len(both) < _LEAST_TESTS or both.nunique().min() < _LEAST_VALUES:

@@ -52,23 +52,26 @@ def require_enough(layout: Layout, groups: np.ndarray) -> None:
         )
 
 
-def cautions(layout: Layout, table: pd.DataFrame) -> list[Note]:
-    """What may flatter a table's scores, or spoil them."""
+def _leak_warnings(layout: Layout, table: pd.DataFrame) -> list[Note]:
     inputs, target = table[layout.inputs], table[layout.target]
     found = leaks(inputs, target) or suspects(inputs, target)
-    notes = [
+    return [
         Note("giveaway", f"WARNING: the input {name} {why}. If so, the scores mean nothing.", name)
         for name, why in found.items()
     ]
+
+
+def cautions(layout: Layout, table: pd.DataFrame) -> list[Note]:
+    """What about a table's groups may flatter its scores, or spoil them."""
     if not layout.group:
-        return [*notes, _UNGROUPED]
+        return [_UNGROUPED]
     if (share := pd.Series(layout.groups(table)).value_counts(normalize=True).max()) > 0.5:
         text = (
             f"One {layout.group} has {share:.0%} of the tests. It is scored by a model of the few "
             "others, so the scores and the choice of a model are unsure."
         )
-        notes.append(Note("large_group", text))
-    return notes
+        return [Note("large_group", text)]
+    return []
 
 
 def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
@@ -89,7 +92,7 @@ def plan(dataset: Dataset, recipe: Recipe[TableSettings]) -> Plan:
     ]
     unused = f" Not used: {', '.join(layout.others)}." if layout.others else ""
     notes = [Note("columns", f"Inputs: {', '.join(layout.inputs)}.{unused}")]
-    notes += cautions(layout, table)
+    notes += _leak_warnings(layout, table) + cautions(layout, table)
     summary = f"{len(table):,} tests" + (
         f" in {len(set(groups)):,} groups of {layout.group}" if layout.group else ", with no groups"
     )

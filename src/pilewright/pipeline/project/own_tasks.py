@@ -96,8 +96,7 @@ def add_task(
                 path.write_bytes(content)
             raise
 
-    notes = [*sheet_notes(tests, sheets), *dataset.notes]
-    notes += [note for note in cautions(layout, dataset.table) if note.code != "giveaway"]
+    notes = [*sheet_notes(tests, sheets), *dataset.notes, *cautions(layout, dataset.table)]
     if repeats:
         text = f"Rows that repeat an earlier one, and count once: {len(repeats):,}."
         notes.append(Note("repeats", text))
