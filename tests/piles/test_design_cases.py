@@ -260,3 +260,12 @@ def test_the_command_takes_the_new_choices_with_their_units():
     assert "given as settling down to 20.00 ft" in shown
     assert "Décourt; the method of this design" in shown
     assert shown.partition("squash load")[2].split()[0] == "654"  # 0.85 × 5 ksi × 153.9 in²
+
+
+def test_a_void_under_the_tip_in_one_hole_adds_nothing_to_the_mean_of_two(tmp_path):
+    def pooled(below):
+        rows = "A,0,12,30,SAND", f"A,12,20,{below}", "B,0,20,30,SAND"
+        (tmp_path / "a.csv").write_text("\n".join(["Hole,From (m),To (m),N60,Soil", *rows]))
+        return one(CFA | {"length_m": 12}, tmp_path / "a.csv", hole="pooled")["design_10pct_kn"]
+
+    assert pooled(",Void") < pooled("10,SAND")

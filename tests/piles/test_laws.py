@@ -42,6 +42,9 @@ def assert_no_gain(before, after, columns=DESIGN_VALUES, slack=SLACK):
 
 
 def less_ground_never_adds(job, rng):
+    if job.kind != "cone" and rng.random() < 0.6:  # A cut-off through fill takes no friction away.
+        below = [each for each in job.holes["A"] if each.base_m > 6]
+        job = job.with_hole("A", [Stratum(6, "MADE GROUND", 10), *below])
     count, before = len(job.piles), job.results()
     cutoff_m = job.piles.get("cutoff_depth_m", 0) + rng.uniform(0.2, 4, count)
     settling_m = values(before, ["settling_depth_m"])[:, 0] + rng.uniform(0.2, 6, count)
@@ -58,6 +61,7 @@ def less_ground_never_adds(job, rng):
 
 
 def weaker_ground_never_adds(job, rng):
+    job = job.with_options(hole=None)  # The mean of several holes may change its class of soil.
     if job.tests is not None:  # What a test proves depends on its own log, which stays as it is.
         job = job.with_hole("T", job.holes["A"]).with_options(tested_hole="T")
         job = job.with_piles(pile_id=[f"W{k}" for k in range(len(job.piles))])
@@ -66,14 +70,18 @@ def weaker_ground_never_adds(job, rng):
     strata[at] = strata[at]._replace(n60=strata[at].n60 * rng.uniform(0.5, 0.95))
     compared = assert_no_gain(before, job.with_hole("A", strata).results())
 
-    top_m = rng.integers(20, 56) / 2
-    soil = "PEAT" if job.kind == "cone" else rng.choice(["PEAT", "Void", "Soft CHALK"])
-    around = [each for each in job.holes["A"] if each.base_m >= top_m]
-    strata = [each for each in job.holes["A"] if each.base_m < top_m]
-    strata += [around[0]._replace(base_m=top_m), Stratum(top_m + 2, soil, 2)]
-    strata += [each for each in around if each.base_m > top_m + 2]
-    above = job.piles["length_m"] < top_m - 2 * ("levels" in job.pair)
-    compared += assert_no_gain(before[above], job.with_hole("A", strata).results()[above])
+    # Soft ground close below every tip, and then worse ground in its place.
+    top_m = rng.integers(24, 50) / 2
+    upper = [each for each in job.holes["A"] if each.base_m < top_m]
+    lower = [each for each in job.holes["A"] if each.base_m > top_m + 2]
+    gap_m = rng.uniform(0.01, 2, len(job.piles)) * job.section["diameter_m"]
+    close = job.with_piles(length_m=top_m + 20 - job.levels.get("A", 20) - gap_m)
+    worse = "PEAT" if job.kind == "cone" else rng.choice(["PEAT", "Void", "Soft CHALK"])
+    soft, softer = (
+        close.with_hole("A", [*upper, Stratum(top_m, "SAND", 30), under, *lower]).results()
+        for under in (Stratum(top_m + 2, "CLAY", 9), Stratum(top_m + 2, worse, 4.5))
+    )
+    compared += assert_no_gain(soft, softer)
 
     if "water" in job.pair and job.tests is None and job.kind != "cone":
         higher = job.with_options(water_depth_m=job.options["water_depth_m"] * rng.random())
@@ -86,7 +94,16 @@ def a_test_adds_only_what_it_proved(job, rng):
     before = untested.results()
     compared = 0
     if job.tests is not None:
-        compared += assert_no_gain(before, job.results(), IN_TENSION, slack=1e-9)
+        tested = job.results()
+        compared += assert_no_gain(before, tested, IN_TENSION, slack=1e-9)
+
+        # A pile as long as the tested ones loses to a cut-off, as it would with no test.
+        cut = {"cutoff_depth_m": job.piles.get("cutoff_depth_m", 0) + 4.0}
+        left, left_with_tests = (
+            values(each.with_piles(**cut).results())[0, 0] / values(whole)[0, 0].clip(1e-9)
+            for each, whole in ((untested, before), (job, tested))
+        )
+        assert not (0 < left < 0.95 and left_with_tests > 0.99)
 
     length_m = job.piles["length_m"][0]
     as_tested = pd.DataFrame([job.section | {"length_m": length_m}])
@@ -118,6 +135,9 @@ def a_small_change_makes_no_jump(job, rng):
     assert not (np.abs(now - was) > 0.03 * was + 2).any()
 
     # One pile at every length. The base may change fast where it feels the edge of a layer.
+    if rng.random() < 0.5:  # The shaft goes from mostly one soil to mostly the other.
+        upper, lower = rng.permutation(["SAND", "CLAY"])
+        job = job.with_hole("A", [Stratum(6, upper, 12), Stratum(DEPTH_M, lower, 12)])
     lengths_m = np.arange(10.02, 25, 0.05)
     pile = job.piles.iloc[[1] * len(lengths_m)].reset_index(drop=True)
     scan = values(replace(job, piles=pile.assign(length_m=lengths_m)).results())

@@ -185,7 +185,8 @@ def _pooled(
 
 def _ranks(holes: Sequence[Hole], shafts: Shafts) -> np.ndarray:
     """The rank of each hole for each pile, from 0 for the weakest: (holes, piles)."""
-    capacity_kn = [_decourt_kn((hole,), shafts) for hole in holes]
+    from_ground_level = replace(shafts, top_m=np.zeros(len(shafts)))
+    capacity_kn = [_decourt_kn((hole,), from_ground_level) for hole in holes]
     return np.argsort(np.argsort(capacity_kn, axis=0, kind="stable"), axis=0)
 
 

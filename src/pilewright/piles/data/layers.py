@@ -79,11 +79,18 @@ def shaft_pieces(piles: Piles, segments: int) -> Pieces:
 
 
 def tip_pieces(piles: Piles) -> Pieces:
-    """The pieces around each pile's tip, as far as the ground there is known."""
+    """The pieces around each pile's tip, as far as the ground there is known.
+
+    In the mean of several holes, soil that bears in only some has that share of its strength.
+    """
     reach_m = np.maximum(piles.diameter_m[:, None] * ZONE_DIAMETERS, 1) * [-1, 1]
     cuts_m = np.maximum(piles.length_m[:, None] + reach_m, 0)
     pieces = _pieces(piles, cuts_m, np.zeros(len(piles)), piles.soil.n_base)
-    return pieces[~np.isnan(pieces.n60)]
+    pieces = pieces[~np.isnan(pieces.n60)]
+    share = np.where(pieces.bearing > 0, pieces.bearing, 1)
+    return replace(
+        pieces, n60=share * pieces.n60, su_kpa=share * pieces.su_kpa, qt_kpa=share * pieces.qt_kpa
+    )
 
 
 def _pieces(piles: Piles, cuts_m: np.ndarray, idle_m: np.ndarray, n60: np.ndarray) -> Pieces:
