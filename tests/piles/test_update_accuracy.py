@@ -35,4 +35,8 @@ def test_held_out_sites_meet_the_targets(benchmark, shared_data):
         assert scores.loc[case, "value"] <= error
         assert scores.loc[case, "high / low"] <= width
         assert 0.85 <= scores.loc[case, "coverage"] <= 0.95
-    assert (capacities["measured"] < capacities["factored"]).mean() < 0.01
+    designs = capacities.groupby(["given", "criterion", "source"])
+    scores = designs.apply(benchmark["capacity_scores"])
+    assert {"no test", "one other pile", "three other piles"} <= {*scores.index.levels[0]}
+    assert scores["below allowable at 2"].max() <= 0.03
+    assert scores["below factored"].max() < 0.01

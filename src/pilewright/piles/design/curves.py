@@ -6,7 +6,8 @@ import pandas as pd
 from pilewright.inputs.notes import worded
 from pilewright.piles.data.piles import NO_SOIL, Piles, Points
 from pilewright.piles.design.assessment import Basis
-from pilewright.piles.design.batches import in_blocks
+from pilewright.piles.fitted.predictor import Forecast
+from pilewright.piles.mechanics.fleming import Fleming
 from pilewright.piles.models.published import published_curves, published_parts_kn
 from pilewright.studies.predictor import Answers
 
@@ -30,25 +31,18 @@ def loads_at(basis: Basis, points: Points, method: np.ndarray, index: pd.Index) 
 
 
 def usual_curves(
-    basis: Basis, piles: Piles, method: np.ndarray, parts_kn: np.ndarray, index: pd.Index
+    basis: Basis, piles: Piles, forecast: Forecast, published: Fleming, index: pd.Index
 ) -> pd.DataFrame:
     """The loads of each pile at usual settlements, up to 10% of its diameter."""
-    blocks = in_blocks(np.arange(len(piles)))
-    return pd.concat([_curves(basis, piles[b], method[b], parts_kn[b], index[b]) for b in blocks])
-
-
-def _curves(
-    basis: Basis, piles: Piles, method: np.ndarray, parts_kn: np.ndarray, index: pd.Index
-) -> pd.DataFrame:
     last_mm = 100 * piles.diameter_m[:, None]
     usual_mm = _USUAL_MM[basis.units]
     usual_mm = usual_mm[usual_mm < 0.99 * last_mm.max(initial=0)]
     wanted = np.hstack([usual_mm < 0.99 * last_mm, last_mm > 0])
     grid_mm = np.minimum(np.append(usual_mm, np.inf), last_mm)
-    published = published_curves(piles, method, parts_kn)
 
     tables = []
-    for at_mm, answers in zip(grid_mm.T, basis.predictor.curves(piles, grid_mm), strict=True):
+    at_each = basis.predictor.curves(piles, grid_mm, forecast)
+    for at_mm, answers in zip(grid_mm.T, at_each, strict=True):
         loads = answers_table(basis, answers, index)
         loads = _with_published(loads, piles, published.load_kn(at_mm))
         loads.insert(0, "settlement_mm", at_mm)

@@ -17,7 +17,7 @@ OVER_LOWER_END = 1.2
 """A driven pile's resistance is at most this times the lower end of the learned interval.
 
 Driven piles scatter so widely, about either estimate, that a customary factor of safety does not
-cover them. This is the most at which under 3% of held-out piles fail below half their resistance.
+cover them. At this value under 3% of held-out piles fail below half their resistance.
 """
 
 

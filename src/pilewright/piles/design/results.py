@@ -17,7 +17,12 @@ from pilewright.piles.design.curves import answers_table, loads_at, usual_curves
 from pilewright.piles.design.resistance import Resistances
 from pilewright.piles.design.schedule import LOADS, SETTLING_DEPTH, TENSION, Loads, Schedule
 from pilewright.piles.models.failure import CRITERIA
-from pilewright.piles.models.published import BY_LAYER, published_davisson_kn, published_parts_kn
+from pilewright.piles.models.published import (
+    BY_LAYER,
+    published_curves,
+    published_davisson_kn,
+    published_parts_kn,
+)
 from pilewright.studies.design import join_answers
 from pilewright.studies.verdicts import FAIL, Verdict
 
@@ -82,7 +87,13 @@ def pile_results(
         _NOT_LEARNED: ~np.isnan(resistances.tension.ultimate_kn),
     }
     answers = _noted(answers, marked)
-    answers = _with_settlements(answers, assessment.piles, loads, basis)
+
+    load_kn = loads.working_kn
+    if basis.safety:  # With no working load, the settlement is under the allowable one.
+        load_kn = np.where(np.isnan(load_kn) & ~loads.pulled, answers["allowable_kn"], load_kn)
+    curves, settlements = _under_load(assessment, answered & ~loads.pulled, load_kn, basis, index)
+    if basis.safety or not np.isnan(load_kn).all():
+        answers = _with_settlements(answers, settlements, load_kn, loads)
     answers = _with_tension(answers, resistances, loads, basis)
     if not np.isnan(loads.max_settlement_mm).all():
         answers["max_settlement_mm"] = loads.max_settlement_mm
@@ -94,9 +105,6 @@ def pile_results(
         unfounded = (verdict.outcome == FAIL) & (resistances.at_10pct.ultimate_kn == 0)
         answers["verdict_note"] = np.where(unfounded, settling + verdict.notes, verdict.notes)
 
-    pushed = answered & ~loads.pulled
-    some = assessment[pushed]
-    curves = usual_curves(basis, some.piles, some.method, parts_kn[pushed], index[pushed])
     return _beside_inputs(schedule, assessment, answers, basis, settling), curves
 
 
@@ -186,23 +194,30 @@ def _design_columns(resistances: Resistances, basis: Basis) -> dict[str, np.ndar
     return columns
 
 
+def _under_load(
+    assessment: Assessment, pushed: np.ndarray, load_kn: np.ndarray, basis: Basis, index: pd.Index
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The curves of the piles in a mask, and the settlement of those that have a load."""
+    curves, settlements = [], []
+    for rows in in_blocks(np.flatnonzero(pushed)):
+        piles = assessment.piles[rows]
+        forecast = basis.predictor.forecast(piles)
+        parts_kn = assessment.resistances.parts_kn[rows]
+        published = published_curves(piles, assessment.method[rows], parts_kn)
+        curves.append(usual_curves(basis, piles, forecast, published, index[rows]))
+        found = basis.predictor.settlements(piles, np.nan_to_num(load_kn[rows]), forecast)
+        numbers = pd.DataFrame(found.guarded(basis.extrapolate).numbers, index[rows])
+        settlements.append(numbers[load_kn[rows] > 0])
+    return pd.concat(curves), pd.concat(settlements).add_prefix("working_")
+
+
 def _with_settlements(
-    answers: pd.DataFrame, piles: Piles, loads: Loads, basis: Basis
+    answers: pd.DataFrame, settlements: pd.DataFrame, load_kn: np.ndarray, loads: Loads
 ) -> pd.DataFrame:
-    """Add the settlement under the working load or, with none, under the allowable one."""
-    load_kn = loads.working_kn
-    if basis.safety:
-        load_kn = np.where(np.isnan(load_kn) & ~loads.pulled, answers["allowable_kn"], load_kn)
-    elif np.isnan(load_kn).all():
-        return answers
+    """Add the working load, and the settlement under `load_kn` with any warning of it."""
+    answers = answers.assign(working_load_kn=loads.working_kn).join(settlements)
     ultimate_kn = answers["capacity_10pct_kn"].to_numpy()
     loaded = (load_kn > 0) & (ultimate_kn > 0)
-    parts = []
-    for rows in in_blocks(np.flatnonzero(loaded)):
-        found = basis.predictor.settlements(piles[rows], load_kn[rows]).guarded(basis.extrapolate)
-        parts.append(pd.DataFrame(found.numbers, answers.index[rows]).add_prefix("working_"))
-    answers = answers.assign(working_load_kn=loads.working_kn).join(pd.concat(parts))
-
     overloaded = load_kn > ultimate_kn
     marked = {
         _OVERLOADED: overloaded,

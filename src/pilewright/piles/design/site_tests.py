@@ -241,7 +241,7 @@ def _assumptions(
     said: dict[str, list[str]] = {}
     for row, curve, ground in zip(rows, curves, strongest.grounds.found, strict=True):
         taken = row.keys() - curve.described.keys()
-        words = dict.fromkeys(word for column, word in _IN_WORDS.items() if column in taken)
+        words = sorted({_IN_WORDS[column] for column in taken & _IN_WORDS.keys()})
         sentences = [f"taken from the scheduled pile: {', '.join(words)}."] if words else []
         if cut_off and not _CUTOFFS & row.keys():
             sentences.append("taken to start at ground level, as no cut-off is given for it.")

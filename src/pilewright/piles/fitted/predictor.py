@@ -16,7 +16,7 @@ from pilewright.piles.fitted import behaviour, notes
 from pilewright.piles.fitted.calibration import Calibration, Widths
 from pilewright.piles.fitted.capacity import total
 from pilewright.piles.fitted.graded import GradedCalibration
-from pilewright.piles.fitted.tested_range import PileRange, with_site_tests
+from pilewright.piles.fitted.tested_range import SETTLED, PileRange, with_site_tests
 from pilewright.piles.fitted.update.constants import LIKE
 from pilewright.piles.fitted.update.extrapolation import earned_capacity
 from pilewright.piles.fitted.update.site import Update
@@ -50,6 +50,12 @@ class Forecast:
     def load_kn(self, points: Points) -> Estimate:
         return Estimate(*(load_at_points(points, curve) for curve in self.curves))
 
+    def columns(self, points: Points) -> dict[str, np.ndarray]:
+        """The load at each point with its interval, and the shares of it on shaft and base."""
+        numbers = self.load_kn(points).columns("load_kn")
+        share = self.shaft_share(points.settlement_mm)
+        return numbers | {"shaft_share": share, "base_share": 1 - share}
+
     def shaft_share(self, settlement_mm: np.ndarray) -> np.ndarray:
         shaft, base = self.response(np.maximum(settlement_mm, _LEAST_MM))
         return np.where(self.in_soil, shaft / (shaft + base), np.nan)
@@ -75,18 +81,18 @@ class PilePredictor:
 
     def loads(self, points: Points, level: float = LEVEL) -> Answers:
         """The load at each point, and the shares of it on shaft and base."""
-        return self._loads(self.forecast(points.piles, level), points)
-
-    def _loads(self, forecast: Forecast, points: Points) -> Answers:
-        numbers = forecast.load_kn(points).columns("load_kn")
-        share = forecast.shaft_share(points.settlement_mm)
-        numbers |= {"shaft_share": share, "base_share": 1 - share}
+        numbers = self.forecast(points.piles, level).columns(points)
         return self._answers(numbers, points.piles, points.settlement_mm)
 
-    def curves(self, piles: Piles, settlements_mm: np.ndarray) -> list[Answers]:
-        """`loads` at each column of (piles, points), for the price of one forecast."""
-        forecast = self.forecast(piles)
-        return [self._loads(forecast, Points(piles, at_mm)) for at_mm in settlements_mm.T]
+    def curves(self, piles: Piles, settlements_mm: np.ndarray, forecast: Forecast) -> list[Answers]:
+        """`loads` at each column of (piles, points), which rise, from these piles' `forecast`."""
+        last = self._answers({}, piles, settlements_mm[:, -1])
+        too_far = any(note.field == SETTLED for notes in last.range_note for note in notes)
+        answers = []
+        for at_mm in settlements_mm.T:
+            checked = self._answers({}, piles, at_mm) if too_far else last
+            answers.append(replace(checked, numbers=forecast.columns(Points(piles, at_mm))))
+        return answers
 
     def capacities(self, piles: Piles, criteria: Iterable[str] = CRITERIA) -> Answers:
         """Ultimate capacity by some of `CRITERIA`, with the resistance factor before any test."""
@@ -124,14 +130,16 @@ class PilePredictor:
             status, range_note = with_site_tests(piles, settlement_mm, range_note, evidence)
         return status, range_note, support
 
-    def settlements(self, piles: Piles, load_kn: np.ndarray) -> Answers:
+    def settlements(
+        self, piles: Piles, load_kn: np.ndarray, forecast: Forecast | None = None
+    ) -> Answers:
         """The settlement under each pile's load: infinite on a curve that never carries it."""
 
         def on(curve: LoadAt) -> np.ndarray:
             found = first_reached(lambda s: curve(s) - load_kn, len(piles))
             return np.where(load_kn > 0, found, load_kn)
 
-        forecast = self.forecast(piles)
+        forecast = forecast or self.forecast(piles)
         middle, on_weakest, on_strongest = map(on, forecast.curves)
         numbers = Estimate(middle, on_strongest, on_weakest).columns("settlement_mm")
         share = forecast.shaft_share(np.nan_to_num(middle, posinf=0))

@@ -12,6 +12,7 @@ from pilewright.piles.data.piles import NO_SOIL, LoadTests, Piles
 from pilewright.piles.fitted.update.site import Evidence
 from pilewright.studies.ranges import INSIDE, MARGIN, OUTSIDE, Span, check_range
 
+SETTLED = "settlement_pct_of_diameter"
 # Each checked quantity's margin: a share of the tested value, and a slack in its own unit.
 _MARGINS = {
     "diameter_m": (0.15, 0),
@@ -23,7 +24,7 @@ _MARGINS = {
     "perimeter_to_circle": (0, 0.4),
     "base_area_to_circle": (0, 0.3),
     "rigidity_to_circle_gpa": (0.4, 0),
-    "settlement_pct_of_diameter": (0.25, 0),
+    SETTLED: (0.25, 0),
 }
 _BLOWS = ("n_shaft", "n_base")
 _FRACTIONS = ["silt_fraction", "clay_fraction"]
@@ -40,7 +41,7 @@ def _quantities(piles: Piles, settlement_mm: ArrayLike) -> dict[str, np.ndarray]
         "perimeter_to_circle": piles.perimeter_m / (np.pi * piles.diameter_m),
         "base_area_to_circle": piles.base_area_m2 / circle_m2,
         "rigidity_to_circle_gpa": piles.axial_rigidity_mn / circle_m2 / 1000,
-        "settlement_pct_of_diameter": settlement_mm / piles.diameter_m / 10,
+        SETTLED: settlement_mm / piles.diameter_m / 10,
     }
 
 
@@ -57,8 +58,7 @@ class KindRange:
     @classmethod
     def of(cls, tests: LoadTests) -> "KindRange":
         values = _quantities(tests.piles, tests.settlement_mm)
-        settled = "settlement_pct_of_diameter"
-        values[settled] = np.append(values[settled], 0)  # Every curve starts there.
+        values[SETTLED] = np.append(values[SETTLED], 0)  # Every curve starts there.
         counts = pd.Series(tests.pile).groupby(tests.piles.material).nunique()
         return cls(
             [Span.of(name, values[name], *margin) for name, margin in _MARGINS.items()],
@@ -136,11 +136,7 @@ def with_site_tests(
     like, notes = evidence.trust == 1, notes.copy()
     further = np.broadcast_to(settlement_mm, len(piles)) > evidence.reach_mm
     for row in np.flatnonzero(like):
-        notes[row] = tuple(
-            note
-            for note in notes[row]
-            if further[row] and note.field == "settlement_pct_of_diameter"
-        )
+        notes[row] = tuple(note for note in notes[row] if further[row] and note.field == SETTLED)
     for row in np.flatnonzero(~like & (piles.soil.n_origin == NO_SOIL)):
         notes[row] = (_UNLIKE,)
     codes = [{note.code for note in row} for row in notes]
