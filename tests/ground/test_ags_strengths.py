@@ -84,3 +84,28 @@ def test_real_triaxials(shared_data):
     first, second = read_boreholes([shared_data / "boreholes" / "F11661_F.AGS"])
     assert strengths(first) == [(4.3, 26 / 2)]
     assert strengths(second) == [(4, 147 / 2), (5.1, 149 / 2), (8, 188 / 2)]
+
+
+def test_a_laboratory_may_spell_a_hole_in_its_own_way(ags):
+    tests = ["bh1|3|40", "BH 01|5|50", "BH1.1|7|60"]
+    first, second, unknown = ags(
+        LOCA=["LOCA_ID", "BH-1", "BH11"], TRIT=["LOCA_ID|SAMP_TOP|TRIT_CU", *tests]
+    )
+    assert (strengths(first), strengths(second)) == ([(3, 40), (5, 50)], [])
+    assert "The rows of 'BH 01' are taken to be of 'BH-1'" in said(first)
+    assert unknown.name == "BH1.1"
+    assert "line 9: the file neither lists nor logs the hole 'BH1.1'" in warned(second)
+
+
+def test_unconsolidated_and_undisturbed_may_have_a_hyphen(ags):
+    about = ["A|1|Un-consolidated un-drained|Un-disturbed", "A|2|Consolidated un-drained|"]
+    (hole,) = ags(
+        TRIG=["LOCA_ID|SAMP_TOP|TRIG_TYPE|TRIG_COND", *about],
+        TRIT=["LOCA_ID|SAMP_TOP|TRIT_CU", "A|1|40", "A|2|90"],
+    )
+    assert strengths(hole) == [(1, 40)]
+
+
+def test_a_table_of_peak_and_remoulded_strengths(holes):
+    (hole,) = holes("a.csv", "Depth (m),N,Peak su (kPa),Remoulded su (kPa)", "2,20,50,10")
+    assert strengths(hole) == [(2, 50)]

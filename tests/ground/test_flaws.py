@@ -174,3 +174,38 @@ def test_a_table_that_is_cut_off_or_has_a_count_against_its_blows(holes):
     assert counts(hole) == [9] * 6
     assert "row 7: N is 90, but its blows add up to 9" in warned(hole)
     assert "row 8: the row has 2 cells for 4 columns, as if the file were cut off" in warned(hole)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("A,5,x,clay,8", "To (m) is 'x'"),
+        (",9,5,clay,8", "To (m) is 5: a base must lie below its top"),
+        ("a,5,9,clay,#REF!", "N is '#REF!'"),
+        ("A,5,9,clay, sandy,8", "there are more cells"),
+    ],
+)
+def test_in_a_table_of_several_holes_a_bad_cell_costs_its_own(holes, row, message):
+    rows = ["Hole,From (m),To (m),Soil,N", "A,0,5,clay,5", row]
+    sound, lost = holes("a.csv", *rows, "B,0,12,sand,20")
+    assert (sound.name, counts(sound), lost.name, lost.tested) == ("B", [20], "A", False)
+    assert f"of A, which may be weaker ground. a.csv, row 3: {message}" in warned(sound)
+    with pytest.raises(InputError, match="row 3"):
+        holes("a.csv", *rows)
+
+
+def test_a_hole_that_a_bad_cell_cost_is_named_beside_the_verdict(tmp_path):
+    log = tmp_path / "a.csv"
+    log.write_text("Hole,From (m),To (m),Soil,N\nA,0,1Z,clay,3\nB,0,12,sand,20\n")
+    assert "a.csv, row 2: To (m) is '1Z'" in answer(log, DRIVEN, 8)["flags"]
+
+
+def test_a_few_bad_readings_of_a_cone_cost_themselves_and_many_cost_the_sounding(holes):
+    first = ["A,1,ERR,20", ",x,2,20", *(f",{z},2,20" for z in range(3, 13))]
+    (hole,) = holes("a.csv", "Hole,Depth (m),qc (MPa),fs (kPa)", *first)
+    assert (hole.name, hole.sounding.depth_m.tolist()) == ("A", list(range(3, 13)))
+    assert "row 2: qc (MPa) is 'ERR'" in warned(hole)
+    assert "row 3: Depth (m) is 'x'" in warned(hole)
+    second = [f"B,{z},ERR,20" for z in range(1, 5)]
+    hole, lost = holes("a.csv", "Hole,Depth (m),qc (MPa),fs (kPa)", "A,1,2,20", *second)
+    assert (hole.tested, lost.tested) == (True, False)

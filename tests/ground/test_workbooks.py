@@ -80,3 +80,21 @@ def test_settings_go_to_no_hole_but_their_own(workbook):
     assert "Sheets that are not read: 'Setup'" in said(first)
     (hole,) = workbook(Setup=[["Hole", "GWL (m)"], ["B", 3]], SPT=COUNTS[:2])
     assert hole.water_depth_m is None
+
+
+def test_sheets_may_spell_a_hole_in_their_own_ways(workbook):
+    counts = [COUNTS[0], ["B-1", 1, 9], ["B-2", 1, 20]]
+    strata = [LAYERS[0], ["B01", 0, 5, "clay"], ["B 2", 0, 5, "peat"]]
+    first, second = workbook(SPT=counts, Layers=strata)
+    assert (layers(first), layers(second)) == ([(0, 5, "CL")], [(0, 5, "peat")])
+    assert "The rows of 'B 2' are taken to be of 'B-2'" in said(second)
+
+
+def test_three_sheets_of_one_hole_need_not_name_it(workbook):
+    (hole,) = workbook(
+        Layers=[LAYERS[0][1:], [0, 5, "peat"], [5, 15, "clay"]],
+        SPT=[["Depth (m)", "N"], [6, 20]],
+        Lab=[["Depth (m)", "su (kPa)"], [7, 40]],
+    )
+    assert layers(hole) == [(0, 5, "peat"), (5, 15, "CL")]
+    assert (hole.name, len(hole.tests), len(hole.strengths)) == ("site", 1, 1)

@@ -27,6 +27,7 @@ from pilewright.ground.readers.ags_soundings import with_soundings
 from pilewright.ground.readers.ags_strengths import Abbreviations
 from pilewright.ground.readers.flaws import Flaw, set_aside, warned, warning
 from pilewright.ground.readers.inclination import upright
+from pilewright.ground.readers.spellings import respellings, respelt_note
 from pilewright.ground.readers.water import Logged, WaterLevel
 from pilewright.ground.soil import USCS
 from pilewright.inputs.ags import AgsFile, AgsRow, line_error, read_ags
@@ -46,6 +47,7 @@ class _Log:
 
     rows: dict[str, list[AgsRow]] = field(default_factory=lambda: defaultdict(list))
     warnings: list[Flaw] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
 
 def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
@@ -63,7 +65,8 @@ def read_ags_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]:
     unseated_mm = _unseated_mm(ags.rows["ISPT"])
     holes = []
     for name, log in logs.items():
-        hole = Hole(name, path.name, 0, (), (), warnings=(*of_the_file, *log.warnings))
+        warnings = (*of_the_file, *log.warnings)
+        hole = Hole(name, path.name, 0, (), (), (*log.notes,), warnings=warnings)
         hole, levels, stretches = _with_details(hole, log.rows)
         hole = _with_layers(hole, log.rows["GEOL"], abbreviations, path)
         hole = _with_tests(hole, log.rows["ISPT"], unseated_mm)
@@ -82,14 +85,20 @@ def _by_hole(ags: AgsFile) -> tuple[dict[str, _Log], list[Flaw]]:
     """The rows of each hole, and warnings on flaws that may concern any hole."""
     logs: dict[str, _Log] = defaultdict(_Log)
     broken = [(row, fault) for row, fault in ags.broken if row.group != "ABBR"]
-    for group in (*_LOGS, *_TESTS, *_DETAILS):
+    groups = (*_LOGS, *_TESTS, *_DETAILS)
+    listed = {row.hole for row in (*ags.rows["LOCA"], *ags.rows["HOLE"]) or ags.rows["GEOL"]}
+    meant = respellings({row.hole for group in groups for row in ags.rows[group]}, listed)
+    for group in groups:
         for row in ags.rows[group]:
             name = row.hole
+            name = meant.get(name, name)
             if name in logs or (name and group not in _DETAILS):
                 logs[name].rows[group].append(row)
             elif not name and group not in ("LOCA", "HOLE"):
                 broken.append((row, row.fault("the row names no hole")))
-    of_the_file = []
+    for name, own in sorted(meant.items()):
+        logs[own].notes.append(respelt_note(name, own))
+    of_the_file = _of_unknown_holes(logs, listed)
     if ags.cut_off:
         outcome = "The row is left out, and whatever followed it is missing."
         of_the_file.append(warning(ags.cut_off, outcome, "file_cut_off"))
@@ -98,6 +107,24 @@ def _by_hole(ags: AgsFile) -> tuple[dict[str, _Log], list[Flaw]]:
         warnings = logs[row.hole].warnings if row.hole in logs else of_the_file
         warnings.append(warning(fault, "The row is left out.", code))
     return logs, of_the_file
+
+
+def _of_unknown_holes(logs: dict[str, _Log], listed: set[str]) -> list[Flaw]:
+    """A warning on tests whose hole is neither listed nor logged, and so may be mistyped."""
+    unknown = {
+        name: rows[0]
+        for name, log in logs.items()
+        if listed and name not in listed and not log.rows["GEOL"]
+        for group in ("ISPT", *ags_strengths.GROUPS)
+        if group != "CLSS" and (rows := log.rows[group])
+    }
+    return [
+        warning(
+            row.fault(f"the file neither lists nor logs the hole {name!r}; check its name"),
+            "Its tests count for no other hole.",
+        )
+        for name, row in unknown.items()
+    ]
 
 
 def _unseated_mm(rows: list[AgsRow]) -> float:

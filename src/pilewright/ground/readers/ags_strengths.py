@@ -39,6 +39,7 @@ _LONGEST_SAMPLE_M = 3.0
 _BULK_SAMPLES = ("B", "LB", "D", "AMAL")
 _REMOULDED = re.compile(r"\b(?:re-?mou?ld|(?:re-?)?compacted|reconstitut|disturbed$)|^rem?$")
 _CONSOLIDATED = re.compile(r"^(?:c[aik]?0?[ud]|[eu]?d\b)|\b(?:consolidated|drained|effective)")
+_NEGATION = re.compile(r"\b(?:un|non|not)[- ]+(?=consol|drain|disturb|remou?ld)")
 _VANES = Note("vane_uncorrected", "Vane strengths are used as reported, with no correction.")
 
 
@@ -91,7 +92,8 @@ def _unfit(row: AgsRow, about: AgsRow, abbreviations: Abbreviations) -> str:
 
     def meaning(heading: str) -> str:
         code = about.text(heading)
-        return f"{code} {abbreviations.get((heading, code), '')}".strip().lower()
+        words = f"{code} {abbreviations.get((heading, code), '')}".strip().lower()
+        return _NEGATION.sub("un", words)
 
     if _CONSOLIDATED.search(meaning("TRIG_TYPE")) or row.detail("TRIX_PWPF"):
         return "consolidated or drained tests"

@@ -50,6 +50,7 @@ def _depth(name: str, *aliases: str) -> Column:
 _HAMMER = ("ER", "hammer efficiency", "hammer energy", "energy")
 _BASES = ("to", "depth to", "bottom", "base depth", "depth base", "bottom depth", "depth bottom")
 _STRENGTHS = ("cu", "undrained shear strength", "undrained strength", "undrained cohesion")
+_PEAKS = ("peak su", "su peak", "peak cu", "cu peak", "peak shear strength")
 _COUNTS = ("n", "n60", "blows")
 COLUMNS = (
     HOLE_COLUMN,
@@ -61,7 +62,7 @@ COLUMNS = (
     Column.text("refusal", minor=True),
     Column.text("sampler", "type", "sample type", "test type", "sampler type", minor=True),
     Column.text("n60", "SPT N60", "N 60"),
-    Column.measure("su_kpa", SU_RANGE_KPA[1], *_STRENGTHS, "shear strength", zero=True),
+    Column.measure("su_kpa", SU_RANGE_KPA[1], *_STRENGTHS, *_PEAKS, "shear strength", zero=True),
     Column.measure("penetration_mm", 2000, "pen", "test drive", zero=True),
     Column("energy_ratio_pct", _HAMMER, low=ENERGY_RANGE_PCT[0], high=ENERGY_RANGE_PCT[1]),
     Column.text(

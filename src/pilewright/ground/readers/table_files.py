@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from pilewright.errors import InputError, Note
@@ -12,6 +13,8 @@ from pilewright.ground.readers.file_kinds import refuse_other_tables
 from pilewright.ground.readers.flaws import set_aside, warned, warning
 from pilewright.ground.readers.increments import with_increments_joined
 from pilewright.ground.readers.settings_sheets import SettingsSheets
+from pilewright.ground.readers.spellings import respellings, respelt_note
+from pilewright.ground.readers.table_faults import read_around_faults
 from pilewright.ground.readers.table_headers import unstacked, with_key
 from pilewright.ground.readers.water import Logged, WaterLevel
 from pilewright.inputs.sheets import Sheet, read_sheets
@@ -78,6 +81,10 @@ def read_table_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]
     for sheet in layered:
         with set_aside(faults):
             layers += _parts(sheet, sheet.name, SettingsSheets(), False)
+    _spell_alike([*parts, *layers])
+    if _are_of_one_hole(parts, layers):
+        for part in (*parts, *layers):
+            part.hole, part.named = replace(part.hole, name=path.stem), True
     parts, unused = _with_layers(_joined_tests(parts), layers)
 
     unread = [repr(sheet.name) for sheet in others if sheet.name not in settings.read]
@@ -95,11 +102,36 @@ def read_table_holes(path: Path, energy_ratio_pct: float | None) -> list[Logged]
 
 
 def _parts(sheet: Sheet, name: str, settings: SettingsSheets, needs_tests: bool) -> list[_Part]:
-    if _is_cone(sheet):
-        found = cone_tables.read_cone_table(sheet, name, settings)
-    else:
-        found = depth_tables.read_depth_table(sheet, name, settings, needs_tests=needs_tests)
+    is_cone = _is_cone(sheet)
+
+    def read(sound: Sheet) -> list[Logged]:
+        if is_cone:
+            return cone_tables.read_cone_table(sound, name, settings)
+        return depth_tables.read_depth_table(sound, name, settings, needs_tests=needs_tests)
+
+    columns = cone_tables.COLUMNS if is_cone else depth_tables.COLUMNS
+    found = read_around_faults(read, sheet, columns, is_cone=is_cone)
     return [_Part(sheet, hole, levels, "hole" in sheet.names(_EITHER)) for hole, levels in found]
+
+
+def _spell_alike(parts: Sequence[_Part]) -> None:
+    """Give each hole that a column names the spelling of the first sheet that has it."""
+    listed: set[str] = set()
+    for _, of_sheet in groupby((part for part in parts if part.named), lambda part: part.sheet):
+        own = {part.hole.name: part for part in of_sheet}
+        for name, meant in respellings(own, listed - own.keys()).items():
+            if name not in listed:
+                hole = own[name].hole
+                notes = (*hole.assumptions, respelt_note(name, meant))
+                own[name].hole = replace(hole, name=meant, assumptions=notes)
+        listed |= {part.hole.name for part in own.values()}
+
+
+def _are_of_one_hole(parts: Sequence[_Part], layers: Sequence[_Part]) -> bool:
+    """Whether there is just a sheet each of layers, counts and strengths, and none names a hole."""
+    kinds = [kind for part in parts for kind in _kinds(part.hole)]
+    unnamed = not any(part.named for part in (*parts, *layers))
+    return unnamed and (len(parts), len(layers)) == (2, 1) and kinds in _COMPLEMENTS
 
 
 def _joined_tests(parts: Sequence[_Part]) -> list[_Part]:

@@ -20,6 +20,11 @@ def fault_at(sheet: Sheet, row: int, reason: str, *more_rows: int) -> Fault:
     return Fault("invalid_value", reason, "", sheet.file, row, sheet.name, more_rows)
 
 
+def are_few(count: int, sheet: Sheet) -> bool:
+    """Whether so many rows are slips in a sheet, and not the way in which it is written."""
+    return count <= max(_FEW_ROWS, _FEW * len(sheet.rows)) and 4 * count < len(sheet.rows)
+
+
 def without_placeholders(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[Sheet, list[Note]]:
     """The sheet with blanks for such numbers as 9999. A row that loses its only depth goes too."""
     valued = _valued(sheet, columns)
@@ -59,8 +64,7 @@ def without_short_rows(sheet: Sheet, columns: tuple[Column, ...]) -> tuple[Sheet
         for number, row in sheet.rows.items()
         if len(row) < needed and as_text(row[-1]) and not is_word(row[-1])
     ]
-    few = len(short) <= max(_FEW_ROWS, _FEW * len(sheet.rows)) and 4 * len(short) < len(sheet.rows)
-    if not short or not (few or sheet.separator == " "):
+    if not short or not (are_few(len(short), sheet) or sheet.separator == " "):
         return sheet, []
     reason = f"the row has {len(sheet.rows[short[0]])} cells for {len(sheet.header)} columns"
     if short == [max(sheet.rows)]:
