@@ -47,6 +47,15 @@ def test_two_wrong_cells_do_not_hide_each_other(tmp_path):
     assert found[:2] == [(4, "Load (kN)"), (9, "Settlement (mm)")]
 
 
+@pytest.mark.parametrize(("meant", "typed", "row"), [(2200, 22000, 29), (1500, 150, 17)])
+def test_a_wrong_load_is_named_though_it_is_copied_down_its_hold(tmp_path, meant, typed, row):
+    load_kn = np.repeat(np.where(meant == P, typed, P), 3)
+    path = written(
+        tmp_path, "Load (kN),Settlement (mm)", load_kn, np.outer(S, [0.95, 0.98, 1]).ravel()
+    )
+    assert queried(path) == [(row, "Load (kN)")]
+
+
 def test_a_misread_dial_is_named_though_no_slip_of_the_pen_explains_it(tmp_path):
     columns = P, S, S + 3 * (P == 1800)
     assert queried(written(tmp_path, "Load (kN),G1 (mm),G2 (mm)", *columns)) == [(8, "G2 (mm)")]

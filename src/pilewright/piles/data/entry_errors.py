@@ -8,7 +8,7 @@ with its neighbours. Nothing is ever corrected.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, combinations
 
@@ -24,6 +24,8 @@ _FIRST_CRITERION_MM = 3.81
 """No criterion is met at a smaller settlement, so a rough curve there is not worth a query."""
 _SLIGHT, _FOR_A_SLIGHT_CHANGE = 0.15, 4.0
 """A change below this share of a value needs up to this much more evidence."""
+_FOR_A_COPY = 3.0
+"""A load that is repeated may have been typed each time, so it needs this much more evidence."""
 _JITTER = 0.035
 """The share by which a load that is being held may wander."""
 _AS_LIKELY = 1.5
@@ -96,15 +98,37 @@ def find_entry_errors(
     `mean` is a settlement that was worked out from the `gauges`. If the settlement is `zeroed`,
     it is 0 with no load. Otherwise only its changes count.
     """
-    test = _Test(load, gauges, mean, zeroed)
+    return _search(_Test(load, gauges, mean, zeroed))
+
+
+def _search(test: "_Test", more_evidence: float = 0.0) -> Findings:
     rounds = list[list[EntryError]]()
-    while len(rounds) < _MOST_ERRORS and (errors := test.likeliest_errors()):
+    while len(rounds) < _MOST_ERRORS and (errors := test.likeliest_errors(more_evidence)):
         rounds.append(errors)
         test.put_in_line(errors[0])
         for error in errors:
             test.open_to_doubt[error.reading, error.column] = False
     found = sorted(chain(*rounds), key=lambda error: error.reading)
     return Findings(found, explain_all=len(rounds) == 1 and test.is_in_order())
+
+
+def find_wrong_holds(
+    load: Cells, gauges: list[Cells], mean: Cells | None = None, *, zeroed: bool = True
+) -> Findings:
+    """The doubtful loads of a test, where each is typed once and copied down through its hold.
+
+    The copies seem to vouch for one another, so the test is judged as if they were blank.
+    """
+    copied = np.append(False, np.diff(load.values) == 0)
+    if not copied.any():
+        return Findings([], explain_all=False)
+
+    def trusted(cells: Cells) -> Cells:
+        return replace(cells, digits=np.full(len(copied), ""))
+
+    once = Cells(np.where(copied, np.nan, load.values), np.where(copied, "", load.digits))
+    test = _Test(once, list(map(trusted, gauges)), mean and trusted(mean), zeroed)
+    return _search(test, _FOR_A_COPY)
 
 
 class _Test:
@@ -136,7 +160,7 @@ class _Test:
     def put_in_line(self, error: EntryError) -> None:
         self.table[:, error.column] += error.change * self._reach(error, self.positions)
 
-    def likeliest_errors(self) -> list[EntryError]:
+    def likeliest_errors(self, more_evidence: float) -> list[EntryError]:
         """The likeliest error, if any, and then one in another row that explains as much."""
         suspects = self._suspects()
         errors = [error for reading in suspects for error in self._possible_errors(reading)]
@@ -149,7 +173,7 @@ class _Test:
 
         misfit = self._misfit(versions).total
         gain = np.where(self._matter(versions), misfit[0] - misfit[1:], 0)
-        evidence = gain - [self._evidence_needed(error) for error in errors]
+        evidence = gain - more_evidence - [self._evidence_needed(error) for error in errors]
         best, *others = np.argsort(-evidence)
         if evidence[best] <= 0:
             return []

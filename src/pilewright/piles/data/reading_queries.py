@@ -10,7 +10,7 @@ import pandas as pd
 from pilewright.errors import Fault, Faults, Note
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.columns import Column
-from pilewright.piles.data.entry_errors import Cells, find_entry_errors
+from pilewright.piles.data.entry_errors import Cells, find_entry_errors, find_wrong_holds
 from pilewright.piles.data.gauges import CLEAR_MM
 from pilewright.piles.mechanics.criteria import HELD
 
@@ -97,12 +97,12 @@ class SheetReadings:
             order = _test_order(load_kn[rows], moved_mm)
             rows, moved_mm = rows[order], moved_mm[order]
 
-        found = find_entry_errors(
-            Cells(self._written_kn(rows, load_kn[rows]), digits[self.load][rows]),
-            [cells(each) for each in gauges],
-            cells(self.mean) if self.mean else None,
-            zeroed=self.zeroed,
-        )
+        load = Cells(self._written_kn(rows, load_kn[rows]), digits[self.load][rows])
+        moved = [cells(each) for each in gauges]
+        mean = cells(self.mean) if self.mean else None
+        found = find_entry_errors(load, moved, mean, zeroed=self.zeroed)
+        if not found.errors:
+            found = find_wrong_holds(load, moved, mean, zeroed=self.zeroed)
         names = [self.load, *(each.name for each in movements)]
         faults = [self._fault(rows, e.reading, names[e.column], e.cause.text) for e in found.errors]
         if not faults and not gauges[1:]:
