@@ -209,3 +209,8 @@ def test_a_few_bad_readings_of_a_cone_cost_themselves_and_many_cost_the_sounding
     second = [f"B,{z},ERR,20" for z in range(1, 5)]
     hole, lost = holes("a.csv", "Hole,Depth (m),qc (MPa),fs (kPa)", "A,1,2,20", *second)
     assert (hole.tested, lost.tested) == (True, False)
+
+
+def test_a_hole_with_tests_but_no_soil_is_named_beside_the_verdict():
+    found = answer([CASES / "counts_only.csv", CASES / "till_triaxials.ags"], DRIVEN, 8)
+    assert "tests but no soil in counts_only, which may be weaker" in found["flags"]

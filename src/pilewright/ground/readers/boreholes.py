@@ -12,7 +12,7 @@ from pilewright.ground.logs import ENERGY_RANGE_PCT, Hole
 from pilewright.ground.readers.ags_logs import read_ags_holes
 from pilewright.ground.readers.bro_soundings import is_xml, read_bro_holes
 from pilewright.ground.readers.file_kinds import refuse_other_formats
-from pilewright.ground.readers.flaws import told
+from pilewright.ground.readers.flaws import told, told_of_missing_soil
 from pilewright.ground.readers.gef_soundings import read_gef_holes
 from pilewright.ground.readers.sgf_soundings import is_sgf, read_sgf_holes
 from pilewright.ground.readers.table_files import read_table_holes
@@ -45,10 +45,11 @@ def read_boreholes(
             holes += [(path, hole) for hole in told(watered)]
     faults.check()
     names = Counter(hole.name for _, hole in holes)
-    return tuple(
+    named = [
         replace(hole, name=f"{path}:{hole.name}") if names[hole.name] > 1 else hole
         for path, hole in holes
-    )
+    ]
+    return told_of_missing_soil(named)
 
 
 def is_log_format(path: Path) -> bool:

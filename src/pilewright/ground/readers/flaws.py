@@ -73,6 +73,20 @@ def told(holes: Sequence[Hole]) -> list[Hole]:
     ]
 
 
+def told_of_missing_soil(holes: Sequence[Hole]) -> tuple[Hole, ...]:
+    """The holes of a site, warned of any that is left out of a design because it names no soil."""
+    bare = [hole for hole in holes if hole.tested and not (hole.described or hole.sounding)]
+    untold = [hole for hole in bare if not _fatal_flaws(hole)]
+    if not untold:
+        return tuple(holes)
+    text = (
+        f"There are tests but no soil in {list_names(untold)}, which may be weaker ground. Such a "
+        "hole is passed over unless its log, or the pile's soil class, says what the soil is."
+    )
+    note = Note("hole_without_soil", text, "hole")
+    return tuple(hole if hole in bare else warned(hole, note) for hole in holes)
+
+
 def _flaws(hole: Hole, code: str) -> list[Flaw]:
     return [note for note in hole.warnings if isinstance(note, Flaw) and note.code == code]
 
