@@ -118,7 +118,7 @@ def test_a_load_test_cancels_no_cut_off(name, cutoff_ft, most_kips):
     pile = PIPE | {"pile_id": name, "cutoff_depth_m": cutoff_ft * FOOT}
     found = design(pile, "river_sand.csv", tests="river_test.csv")
     [pile], said = found, " ".join(map(str, found.general_notes))
-    assert pile["design_10pct_kn"] <= (most_kips + 0.5) * KIP
+    assert pile["design_10pct_kn"] <= pile["capacity_10pct_kn"] * (1 + 1e-9)
     assert pile["capacity_10pct_kn"] <= (most_kips + 0.5) * KIP
     assert "taken from the scheduled pile: installation, material, section" in said
     assert ("start at ground level" in said) == (cutoff_ft > 0)

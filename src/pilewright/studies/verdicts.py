@@ -132,6 +132,7 @@ class Verdict:
 
         omitted |= unheeded.astype(bool)
         holds = made & ~failed
+        marked[_NO_RESISTANCE] = marked.get(_NO_RESISTANCE, False) & ~failed
         outcome = np.select([failed, holds & ~omitted], [FAIL, PASS], "").astype(object)
         notes = row_notes(len(unheeded), marked) + unheeded
         return cls(asked, holds, outcome, utilisation, notes)

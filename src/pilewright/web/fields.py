@@ -28,7 +28,7 @@ LABELS = {
     "tested_diameter_m": "Tested diameter",
     "tested_length_m": "Tested length",
     "tested_hole": "Hole at the tests",
-    "settling_depth_m": "Depth of settling ground",
+    "settling_depth_m": "Settling depth",
     "method": "Published method",
     "material_strength_mpa": "Material strength",
     "settlement_mm": "Only the load at",

@@ -17,6 +17,7 @@ from pilewright.piles.fitted.capacity import resistance_factor
 from pilewright.piles.fitted.predictor import PilePredictor
 from pilewright.piles.fitted.update.constants import same_type
 from pilewright.piles.models.failure import CRITERIA
+from pilewright.studies.predictor import Answers
 
 _XI_MEAN = (1.4, 1.3, 1.2, 1.1, 1.0)
 _XI_LEAST = (1.4, 1.2, 1.05, 1.0, 1.0)
@@ -87,11 +88,11 @@ class Proofs:
         """From the predictor that the tests have updated, and their piles in order of `case`."""
         assert updated.update
         tested = updated.update.tested
-        numbers = updated.capacities(tested.piles).numbers
-        capacity_kn = np.column_stack([numbers[f"capacity_{name}_kn"] for name in CRITERIA])
-        low_kn = np.column_stack([numbers[f"capacity_{name}_kn_low"] for name in CRITERIA])
+        answers = updated.capacities(tested.piles)
+        capacity_kn = _by_criterion(answers, "kn")
+        low_kn = _by_criterion(answers, "kn_low")
         proved_kn = np.minimum(capacity_kn, tested.last_kn[:, None])
-        met_mm = np.column_stack([numbers[f"capacity_{name}_settlement_mm"] for name in CRITERIA])
+        met_mm = _by_criterion(answers, "settlement_mm")
         failed = tested.failed[:, None] | (met_mm <= 1.001 * tested.last_mm[:, None])
         no_soil = (tested.piles.soil.n_origin == NO_SOIL)[:, None]
         proved_kn = np.where(no_soil, np.maximum(proved_kn, low_kn), proved_kn)
@@ -113,6 +114,9 @@ class Proofs:
 
         kept_kn = np.minimum(self._kept_kn(support, estimates, tested, own), self.proved_kn * scale)
         kept_kn = similarity * kept_kn
+        if (rows := own.any(axis=1)).any():  # A cut-off may take more from its updated curve.
+            on_curve_kn = _by_criterion(predictor.capacities(piles[rows]), "kn")
+            kept_kn[rows] = np.minimum(kept_kn[rows], on_curve_kn[:, None])
         factor = self._factors(piles, estimates, tested_kn, own)
         most_factor = np.where(kept_kn > 0, factor, 0).max(axis=1)
         most_kn = self._weakest_kn(scale, similarity > 0)
@@ -227,6 +231,10 @@ class Proofs:
 def either_factor(factors: np.ndarray) -> np.ndarray:
     """Resistance factors by criterion, in which one that is missing takes the other."""
     return np.where(np.isnan(factors), factors[:, ::-1], factors)
+
+
+def _by_criterion(capacities: Answers, ending: str) -> np.ndarray:
+    return np.column_stack([capacities.numbers[f"capacity_{name}_{ending}"] for name in CRITERIA])
 
 
 def _counts(share: np.ndarray) -> np.ndarray:
