@@ -44,6 +44,7 @@ def test_a_run_keeps_its_columns_and_a_loss_or_a_gain_of_cases_is_told(project, 
     assert "The numbers match" in pads("reproduce", "pads", 1)
     grown = pads("promote", "pads", "--force", "--reason", "No depth")
     assert "cases with Depth (m) other than" in grown.partition("The tested range grows")[2]
+    assert "Depth (m) is no longer an input" in grown
 
     assert "add --accept-loss" in pads("promote", "pads", 1, ok=False)
     assert "now version 1" in pads("promote", "pads", 1, "--accept-loss")

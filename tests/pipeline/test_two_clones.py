@@ -220,6 +220,24 @@ def test_a_removed_table_stays_removed_for_everyone_until_it_is_restored(clones)
     assert ana.tables() == {"one_anchor"}
 
 
+def test_a_removed_or_corrected_test_stays_so_in_any_version_of_its_table(clones):
+    ana, ben = clones
+    command(ana.project, "data", "remove", BUNDLED, "T2", "T3")
+    command(ana.project, "data", "restore", BUNDLED, "T3")
+    correct_t1(ana, 23.5)
+    command(ana.project, "data", "remove", BUNDLED, "T5")
+    ana.share()
+    command(ben.project, "stage", "seed")
+    command(ben.project, "data", "remove", BUNDLED, "T3", "T4")
+    ben.sh("git pull --no-rebase; dvc commit --force data.dvc; git add --all; git commit -m stale")
+    ben.sh("dvc push data.dvc; git push")
+    ana.sh("git pull --no-rebase origin main")
+    for clone in clones:
+        loads = clone.loads()
+        assert (loads["T1"], list(loads.index[:2]), len(loads)) == (23.5, ["T1", "T6"], 29)
+
+
+@pytest.mark.release
 def test_a_colleagues_table_outlasts_a_forced_commit_or_is_named(clones):
     ana, ben = clones
     ben.record()

@@ -66,6 +66,33 @@ def test_one_site_in_another_unit_is_queried_in_a_first_table():
     assert queried(table) == set(table["Test"][table["Site"] == "S3"])
 
 
+@pytest.mark.parametrize(
+    ("name", "rows", "column", "factor"),
+    [
+        ("footings", 12, "Capacity (kN)", 1 / 9.81),
+        ("footings_300", 120, "Capacity (kN)", 1 / 9.81),
+        ("footings_300", 60, "Depth (m)", 10),
+    ],
+)
+def test_a_large_minority_of_slips_is_queried_in_a_first_table(name, rows, column, factor):
+    table = pd.read_csv(TABLES / f"{name}.csv")
+    table.loc[: rows - 1, column] *= factor
+    roles = {"target": "Capacity (kN)", "numbers": ["Width (m)", "Depth (m)", "SPT N"]}
+    task = task_with(COLUMNS | roles | {"categories": ["Soil"]}, "")
+    found = query_tests([task.read_tests(as_sheets(table, ()), "")], [], task, [])
+    assert {query.name for query in found} == set(table["Test"][:rows])
+
+
+def test_a_whole_table_with_no_ids_loses_no_value_without_consent(project):
+    table = footings(20, 0.1).drop(columns="Test")
+    table.to_csv(project.root / "pads.csv", index=False)
+    command(project, "task", "add", "pads", "pads.csv", "--target", "load", "--group", "site")
+    table.loc[5, "Depth (m)"] = np.nan
+    table[1:].to_csv(project.root / "new.csv", index=False)
+    said = command(project, "data", "replace", "pads", "new.csv", "--whole", ok=False)
+    assert re.findall(r"Test (\S+) would lose its Depth", said) == ["pads:row7"]
+
+
 def test_task_add_queries_a_slip_and_changes_nothing(project):
     add = "task", "add", "pads", TABLES / "one_depth_x10.csv", *ROLES
     assert "row 8: test A1-1 has Depth (m) 15.2" in command(project, *add, ok=False)

@@ -92,8 +92,8 @@ def test_shorthand_is_not_taken_at_its_word(tmp_path, change, message):
 
 
 def test_where_either_factor_may_be_worked_out_neither_is_used_in_any_order(tmp_path):
-    stress = np.random.default_rng(1).uniform(20, 90, 60).round(1)
-    table = TESTS.assign(**{"Nq": (load / width**2 / stress).round(4), "Overburden (kPa)": stress})
+    stress = np.random.default_rng(1).uniform(20, 90, 60)
+    table = TESTS.assign(**{"Nq": (load / width**2 / stress), "Overburden (kPa)": stress})
     for columns in (list(table), list(table)[::-1]):
         assert set(inferred(tmp_path, table[columns])[0].others) == {"Nq", "Overburden (kPa)"}
 
@@ -188,6 +188,37 @@ def test_tests_that_scatter_as_real_ones_do_have_no_leak(tmp_path, seed):
     table = footings([14, 20, 40, 200][seed % 4], scatter=0.05, seed=seed).round(1)
     plain = table.rename(columns={"Width (m)": "p", "Depth (m)": "q"})
     assert inferred(tmp_path, plain)[0].others == []
+
+
+@pytest.mark.parametrize(
+    ("name", "formula"),
+    [
+        ("Deviation (%)", lambda y, code, volume, n: (100 * (y - code) / code).round(1)),
+        ("u", lambda y, code, volume, n: np.log(y / code).round(3)),
+        ("Greatest load", lambda y, code, volume, n: np.where(n % 3, 2 * code, y)),
+        ("SF", lambda y, code, volume, n: (y / code).round(1)),
+        ("Nq", lambda y, code, volume, n: (y / (volume * n)).round(4)),
+        ("Required area (m2)", lambda y, code, volume, n: (y / (10 * n)).round(2)),
+    ],
+)
+def test_other_forms_of_a_leak_go_and_the_honest_inputs_stay(tmp_path, name, formula):
+    rng = np.random.default_rng(2)
+    a, b, c = rng.uniform(1, 4, (3, 120)).round(2)
+    n = rng.integers(5, 40, 120)
+    code = (12 * a**1.7 * b**0.4 * n**0.8).round(1)
+    y = (1.2 * code * rng.lognormal(0, 0.25, 120)).round(1)
+    table = pd.DataFrame({"B (m)": a, "D (m)": b, "L (m)": c, "SPT N": n, "Code": code, "Q": y})
+    table[name] = formula(y, code, a * b * c, n)
+    assert set(inferred(tmp_path, table, "Q")[0].others) - {"Code"} == {name}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("x", 2 * np.arange(60)), ("Test", [f"T{k // 10}" for k in range(50)])],
+)
+def test_a_count_with_gaps_or_within_each_site_is_no_input(tmp_path, name, values):
+    table = TESTS.head(len(values)).assign(**{name: values})
+    assert name not in inferred(tmp_path, table)[0].inputs
 
 
 def test_a_counter_on_each_sheet_is_a_label_and_one_of_each_duplicate_is_kept():

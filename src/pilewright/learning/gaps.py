@@ -5,11 +5,11 @@ import pandas as pd
 
 from pilewright.learning.outliers import REACH
 
-_WITNESSES = 4
-"""A value is no slip if this many sources have it."""
+_WITNESSES, _COMMON = 4, 0.03
+"""A value is no slip if this many sources have it, in this share of the tests."""
 _RARE = 0.05
-_WIDER = 4
-"""A gap must be wider by this many times the share of the values that lie beyond it."""
+_WIDER, _WIDEST = 4, 2.4
+"""A gap must be wider by this many times the share of the values beyond it, up to that factor."""
 
 
 def usual_limits(
@@ -30,8 +30,9 @@ def usual_limits(
 
 def _majority(values: np.ndarray, sources: np.ndarray) -> np.ndarray:
     """The values that several sources share, or whose size is reached from the median in steps."""
-    witnesses = pd.Series(sources).groupby(values).transform("nunique").to_numpy()
-    sound = witnesses >= _WITNESSES
+    alike = pd.Series(sources).groupby(values)
+    common = alike.transform("size") >= _COMMON * len(values)
+    sound = (common & (alike.transform("nunique") >= _WITNESSES)).to_numpy()
     if (values <= 0).mean() > _RARE:
         sound = sound | (values == 0)
     else:
@@ -42,7 +43,7 @@ def _majority(values: np.ndarray, sources: np.ndarray) -> np.ndarray:
         return values
     below = np.arange(1, len(sizes)) / len(sizes)
     beyond = np.minimum(below, 1 - below)
-    wide = sizes[1:] / sizes[:-1] > REACH * (1 + _WIDER * beyond)
+    wide = sizes[1:] / sizes[:-1] > np.minimum(REACH * (1 + _WIDER * beyond), _WIDEST)
     part = np.append(0, np.cumsum(wide))
     middle = sizes[part == part[len(sizes) // 2]]
     return values[sound | ((np.abs(values) >= middle[0]) & (np.abs(values) <= middle[-1]))]

@@ -11,7 +11,7 @@ _MAD_TO_DEVIATION = 1.4826
 _MOST_SHARE = 0.2
 REACH = 1.6
 _VALUES_FOR_EACH_AT_ONCE = 500
-_STARTS, _TRIMMING_STEPS, _MOST_TRIMMED = 40, 6, 1000
+_STARTS, _TRIMMING_STEPS, _MOST_TRIMMED = 100, 6, 1000
 
 
 def gross_errors(
@@ -60,7 +60,7 @@ def gross_errors(
 def robust_residuals(
     values: np.ndarray, terms: np.ndarray, among: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """Every value's residual from a linear fit that a quarter of wrong rows cannot move.
+    """Every value's residual from a linear fit that a minority of wrong rows cannot move.
 
     The fit is to the rows of the mask `among`: least trimmed squares (Rousseeuw and Van Driessen
     2006), then least squares on the rows that agree with it. Also gives the robust standard
@@ -73,7 +73,7 @@ def robust_residuals(
     pool, size = np.flatnonzero(among), design.shape[1]
     rng = np.random.default_rng(0)
     sample = rng.permutation(pool)[:_MOST_TRIMMED]
-    held = max(int(0.75 * len(sample)), (len(sample) + size + 1) // 2)
+    held = (len(sample) + size + 1) // 2
 
     def fit(rows: np.ndarray) -> np.ndarray:
         x = design[rows]

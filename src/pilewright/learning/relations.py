@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-_MOST_TERMS = 4
-_BEAM = 40
-"""How many of the best sets of terms are each tried with one term more."""
+_MOST_TERMS = 5
+_BEAM, _MOST_SETS = 40, 2000
+"""How many of the best sets of terms are each tried with one term more, and the most in all."""
 _SHARE = 0.55
 """The share of the rows that a fit must hold in."""
-_SPARE_ROWS, _LEAST_SPARE_ROWS = 10, 7
-"""A fit holds in this many rows more than it has weights, or else in all, so it is no chance."""
+_SPARE_ROWS, _LEAST_SPARE_ROWS = 8, 7
+"""Rows that a fit holds in, beyond two for each weight or else one, so that it is no chance."""
 _STEPS = 8
 _AT_ONCE = 500
 
@@ -32,7 +32,7 @@ class Relation:
 def close_relations(
     terms: np.ndarray, values: np.ndarray, scale: np.ndarray, limit: float
 ) -> Iterator[Relation]:
-    """Each fit of up to four terms whose misfit is under `limit`: fewest terms, then best, first.
+    """Each fit of up to five terms whose misfit is under `limit`: fewest terms, then best, first.
 
     `terms` is (rows, k), with NaN for a blank, and residuals count as shares of `scale`. Every
     single term and pair is tried among up to 40 terms; larger sets grow from the best smaller ones.
@@ -44,11 +44,11 @@ def close_relations(
         fits = []
         for start in range(0, len(sets), _AT_ONCE):
             fits += _trimmed_fits(terms, values, scale, sets[start : start + _AT_ONCE])
+        if not fits:
+            return
         fits.sort(key=lambda fit: fit.misfit)
         yield from (fit for fit in fits if fit.misfit < limit)
-        best = [fit.terms for fit in fits[:_BEAM]]
-        if not best:
-            return
+        best = [fit.terms for fit in fits[: min(_BEAM, _MOST_SETS // terms.shape[1])]]
 
 
 def _trimmed_fits(
@@ -66,7 +66,7 @@ def _trimmed_fits(
     design, wanted = np.nan_to_num(design), values / scale
 
     counts = given.sum(axis=1)
-    held = np.maximum(np.ceil(_SHARE * counts).astype(int), size + _SPARE_ROWS)
+    held = np.maximum(np.ceil(_SHARE * counts).astype(int), 2 * size + _SPARE_ROWS)
     last = np.minimum(held, counts) - 1
     rows = given
     for _ in range(_STEPS):

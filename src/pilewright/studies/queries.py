@@ -20,7 +20,7 @@ QUERIED = "queried_test"
 _ALL = "all"
 _ALIKE = np.log(2)
 """No test this near to what is expected is queried, nor one this near to its source's others."""
-_FAR, _FAR_TOGETHER = np.log(4), np.log(2.5)
+_FAR, _FAR_TOGETHER = np.log(3.5), np.log(2.2)
 """How far from a model a test is queried, and the median test of a file or a source."""
 _DEVIATIONS, _DEVIATIONS_TOGETHER = 5, 3.5
 """The same from a fit to the other tests, in standard deviations."""

@@ -12,6 +12,7 @@ from pilewright.tables.exact import ExactFormula, exact_formula, last_digit, lev
 
 _ALL_BUT, _NEARLY = 0.998, 0.97
 """The R² at which a column is taken for the target: any column, or one that is named like it."""
+_SAME_RATIO = 0.004
 _TOO_GOOD, _LEAST_TESTS, _MOST_TESTS = 0.04, 10, 5000
 Sampled = TypeVar("Sampled", pd.DataFrame, pd.Series)
 _ESTIMATES = re.compile("pred|calc|estim|theor|model|method|formula")
@@ -92,11 +93,15 @@ def _worked_out(formula: ExactFormula, inputs: pd.DataFrame, target: pd.Series) 
         return names
     signs: list[Callable[[str], bool]] = [
         lambda name: _is_named_as_derived(name, target),
+        lambda name: inputs[name].min() < 0,  # a deviation, or the logarithm of a ratio
+        lambda name: name not in formula.unrounded,
         lambda name: not _recurs(inputs[name], target),
         lambda name: _is_plain_ratio(name, names, target),
         lambda name: not _follows_from_others(name, names, inputs),
     ]
     possible = [name for name in names if not _is_size(name)]
+    if possible and set(possible) <= set(formula.unrounded):  # Then a size may be what was.
+        possible += [name for name in names if name not in formula.unrounded]
     for sign in signs:
         if len(possible) > 1:
             possible = list(filter(sign, possible)) or possible
@@ -146,11 +151,13 @@ def _follows_from_others(name: str, names: Sequence[str], inputs: pd.DataFrame) 
     """Whether the other inputs all but give a column, as they give a design code's value.
 
     Such a column has none of the target's scatter in it. Columns that give it exactly do not
-    count, because they may have that scatter too.
+    count if they may have that scatter too.
     """
     values, others = inputs[name], inputs.drop(columns=list(names))
     rest = others
     while (formula := exact_formula(rest, values)) and formula.columns:
+        if all(_is_size(each) or each in formula.unrounded for each in formula.columns):
+            return True
         rest = rest.drop(columns=formula.columns)
     misfit, spread = _misfit(rest, values), _misfit(rest[[]], values)
     scatter = max(_misfit(rest, inputs[other]) for other in names if other != name)
@@ -161,6 +168,12 @@ def _copy(values: pd.Series, target: pd.Series) -> str:
     x, y = values[values.notna()], target[values.notna()]
     if len(x) < _LEAST_TESTS or x.nunique() < 3 or y.nunique() < 3:
         return ""
+    # It may be the target in only some rows, as a greatest load is, or in several units.
+    pairs = pd.concat([x, y], axis=1)[x > 0].drop_duplicates()
+    ratios = np.sort(np.log(pairs.iloc[:, 0] / pairs.iloc[:, 1]))
+    in_step = np.searchsorted(ratios, ratios + _SAME_RATIO) - np.arange(len(ratios))
+    if in_step.max(initial=0) >= max(_LEAST_TESTS, 0.25 * len(x)):
+        return f"looks like the same measurement as {target.name}, in {in_step.max():,} tests"
     name = str(values.name)
     alike = _shared(name, target) or unit_kind(name) == unit_kind(str(target.name)) != ""
     limit = _NEARLY if alike and not _ESTIMATES.search(name.lower()) else _ALL_BUT

@@ -59,7 +59,9 @@ def why_no_input(name: str, texts: pd.DataFrame, numeric: bool, group: str | Non
         named = named or (whole and ("id" in said or (distinct and says(re.compile("n[or]|code")))))
     else:
         counts, named = kinds > 0.5 * len(texts), says_only(_LABEL, _THING) or "id" in said
-    if not split_unit(name)[1] and (counts or (named and (kinds > 5 or says(_LABEL)))):
+    once_in_a_group = bool(group) and not texts[[group, name]].duplicated().any()
+    named = named and (kinds > 5 or says(_LABEL) or (once_in_a_group and not numeric))
+    if not split_unit(name)[1] and (counts or named):
         return A_LABEL
     if not numeric and kinds > min(MOST_LEVELS, 0.5 * len(texts)):
         return f"it has {kinds:,} different texts, which is too many for a category"
@@ -69,19 +71,24 @@ def why_no_input(name: str, texts: pd.DataFrame, numeric: bool, group: str | Non
 
 
 def _counts_rows(values: pd.Series) -> bool:
-    """Whether whole numbers count the rows of a sheet, in any order, and with some left out.
+    """Whether whole numbers count the rows of the sheets that hold most of them."""
+    sheets = (own.to_numpy() for _, own in values.groupby(level=0))
+    return sum(len(own) for own in sheets if _is_count(own)) >= len(values) / 2
 
-    A count that starts again, as for each source, must be longer than the levels of a test series.
+
+def _is_count(values: np.ndarray) -> bool:
+    """Whether whole numbers are a count: in any order, or in order with some left out.
+
+    One that starts again, as for each source, must be longer than the levels of a test series.
     """
-    for _, own in values.groupby(level=0):
-        distinct = own.nunique()
-        in_order = (np.diff(own) == 1).sum() >= 0.75 * len(own)
-        shuffled = (np.diff(np.sort(own)) == 1).sum() >= 0.9 * len(own) - 1
-        if (in_order and distinct > MOST_LEVELS) or (
-            (in_order or shuffled) and distinct >= max(0.9 * len(own), _LEAST_VALUES)
-        ):
-            return True
-    return False
+    distinct, steps = len(set(values)), np.diff(values)
+    if distinct > MOST_LEVELS and (steps == 1).mean() >= 0.75:
+        return True
+    if distinct < max(0.9 * len(values), _LEAST_VALUES):
+        return False
+    widest = 10 if len(values) > MOST_LEVELS else 2.5
+    rises = len(values) >= _LEAST_TESTS and (steps > 0).all() and steps.mean() < widest
+    return bool(rises or (np.diff(np.sort(values)) == 1).mean() >= 0.9)
 
 
 def duplicates(numbers: pd.DataFrame) -> dict[str, str]:
@@ -100,6 +107,8 @@ def duplicates(numbers: pd.DataFrame) -> dict[str, str]:
         both = numbers[[first, second]].dropna()
         if len(both) < _LEAST_TESTS or both.nunique().min() < _LEAST_VALUES:
             continue
+        ranks = both.rank()
+        both = both.drop((ranks[first] - ranks[second]).abs().idxmax())  # It may be a slip.
         limit = _SAME_KIND if unit_kind(first) == unit_kind(second) != "" else _SAME
         if closeness(both[first], both[second]) > limit:
             found[second] = first

@@ -57,6 +57,31 @@ def _with_kept_columns(file: CheckedFile, before: Tests) -> pd.DataFrame:
     return rows
 
 
+def pairs(before: Tests, new: Tests, whole: bool) -> Iterator[tuple[str, SingleTest]]:
+    """Each new test that corrects an old one, with that one's name.
+
+    In a `whole` new table a row's number means nothing, so a test with no id of its own goes with
+    one that has all of its values.
+    """
+    by_columns: dict[tuple, dict[tuple, str]] = {}
+    for name, test in new.items():
+        if not (whole and test.is_named_by_place):
+            yield from [(name, test)] if name in before else []
+            continue
+        given = _given(test)
+        if (columns := tuple(given)) not in by_columns:
+            values = {old: _given(each) for old, each in before.items()}
+            by_columns[columns] = {tuple(map(v.get, columns)): old for old, v in values.items()}
+        if old := by_columns[columns].get(tuple(given.values())):
+            yield old, test
+
+
+def _given(test: SingleTest) -> dict[str, object]:
+    """A test's values, but for its id and its source, which may come from its file's name."""
+    row = test.rows.iloc[0].drop([test.checked.ids.name, "source"], errors="ignore")
+    return row[row.notna() & (row != "")].to_dict()
+
+
 def losses(task: str, old: SingleTest, new: SingleTest) -> Iterator[str]:
     """In words, each reading and value that a test has and its correction lacks."""
     was, now = (get_task(task).stated(test.rows) for test in (old, new))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pilewright.errors import Faults, InputError, Note
-from pilewright.pipeline.project.corrections import Tests, corrections, losses
+from pilewright.pipeline.project.corrections import Tests, corrections, losses, pairs
 from pilewright.pipeline.project.folder import DataFolder
 from pilewright.pipeline.project.intake import CheckedFile, Objections, read_project, repeats_in
 from pilewright.pipeline.project.inventory import (
@@ -92,6 +92,10 @@ def replace_tests(
         given = corrections(file, before, whole)
         known = {test.code for test in before.values()}
         new = {label: test for label, test in given.items() if test.code not in known}
+        shared_ids = {test.id for label, test in before.items() if label != test.id}
+        for label in (label for label in new if label in shared_ids and not whole):
+            choices = " or ".join(each for each, test in before.items() if test.id == label)
+            raise InputError(f"{label} may be {choices}; give its source or group in the file too.")
         if not whole and (unknown := [label for label in new if label not in before]):
             raise InputError(
                 f"{name} has no test with the id of {_rows(new[label] for label in unknown)}. Give "
@@ -99,22 +103,27 @@ def replace_tests(
                 "table, or `pilewright data add` for new tests."
             )
         after = given if whole else {**before, **new}
-        lost = _losses(folder, name, before, new)
+        lost = _losses(folder, name, before, new, whole)
         if lost and not accept_loss:
             remedy = "Give each corrected test in full or, to give these up, add --accept-loss."
             raise InputError(*(f"{who} would lose {what}." for who, what in lost), remedy)
         _check(folder, name, after, new, objections, file.file)
         edit = _save(folder, name, before, after)
+        if whole and any(test.is_named_by_place for test in after.values()):
+            text = f"Tests with no id now go by their rows in {file.file.name}."
+            edit.notes.extend([Note("renamed", text)] if new or edit.removed else [])
         edit.notes.extend(Note("lost", f"{who} lost {what}.") for who, what in lost)
         edit.notes.extend(file.tests.unused(file.file.name))
     return edit
 
 
-def _losses(folder: DataFolder, name: str, before: Tests, new: Tests) -> list[tuple[str, str]]:
+def _losses(
+    folder: DataFolder, name: str, before: Tests, new: Tests, whole: bool
+) -> list[tuple[str, str]]:
     """Each corrected test that would lose something, or the table itself, with what."""
     task, found = task_of(name), []
-    for label in (label for label in new if label in before):
-        if lost := list(losses(task, before[label], new[label])):
+    for label, test in pairs(before, new, whole):
+        if lost := list(losses(task, before[label], test)):
             found.append((f"Test {label}", "; ".join(lost)))
     if new and task in BUILT_IN:
         unused = read_stored(

@@ -129,7 +129,10 @@ class DataFolder:
         merged = merge(self.contents, common, ours, theirs, unsure=by_hand, prefer=prefer)
         self._write(merged.files | only_tables(before, merged.clashes))
 
-        lines = [*self._news(before, named), *(note.text for note in merged.notes)]
+        lines = [
+            *self._news(before, named, _differing(before, ours)),
+            *(note.text for note in merged.notes),
+        ]
         print("".join(f"{line}\n" for line in lines), end="", file=sys.stderr)
         for side in (theirs, ours):
             self._memory.note_versions(only_tables(side, merged.chosen))
@@ -186,27 +189,25 @@ class DataFolder:
 
         Where data.dvc has not moved, those changes are no news, so the base has them too.
         """
-        theirs = self.changes.applied(named)
+        sources = [self.files, self._memory.seen, named]
+        if self._head() not in ("", self._memory.head):
+            with suppress(NotHereError):
+                sources.append(self.contents.listing(self._head()))
+        theirs = self.changes.applied(named, sources)
         common = _with_tables(base, theirs, by_table(base).keys() - _differing(base, named))
-        ours = self._with_overwritten_changes(base, named)
-        own = _differing(common, ours)
-        return common, _with_tables(ours, self.changes.applied(only_tables(ours, own)), own), theirs
+        own = _differing(common, self.files)
+        ours = self.changes.applied(only_tables(self.files, own), sources)
+        return common, _with_tables(self.files, ours, own), theirs
 
-    def _with_overwritten_changes(self, base: Listing, named: Listing) -> Listing:
-        """The folder, with each recorded change that DVC wrote over before it was committed."""
-        seen = self._memory.seen
-        pending = _differing(base, seen) & _differing(seen, self.files)
-        pending -= _differing(self.files, named)
-        recorded = pending - _differing(self.changes.applied(only_tables(base, pending)), seen)
-        return _with_tables(self.files, seen, recorded)
+    def _news(self, before: Listing, named: Listing, redone: set[str]) -> Iterator[str]:
+        """Name each table that went or came back since the last look, or has just changed.
 
-    def _news(self, before: Listing, named: Listing) -> Iterator[str]:
-        """Name each table that went or came back since the last look, or has just changed."""
+        In the tables that are `redone`, the folder had what a recorded change took out.
+        """
         seen, now = by_table(self._memory.seen), by_table(self.files)
         changed = _differing(before, self.files)
-        back = only_tables(before, changed)
-        again = _differing(back, self.changes.applied(back)) & _differing(self._memory.seen, before)
-        if again:
+        returned = _differing(self._memory.seen, before) | changed - _differing(before, named)
+        if again := returned & redone:
             yield (
                 f"{_names(again)} had come back as before a removal or a correction, which is "
                 "made again. `pilewright data restore` undoes one."
@@ -216,12 +217,17 @@ class DataFolder:
         gone = ({*by_table(before), *seen} | self._dropped_by_commits()) - now.keys() - again
         if gone:
             yield f"No longer in the project: {_names(gone)}. {_RESTORE}."
+        unrecorded = _differing(self._memory.base, self._memory.seen)
         for name in sorted(now.keys() - changed):
-            if now[name] != seen.get(name) and self._memory.knows(name, now[name]):
-                remedy = "`pilewright data list` shows its versions, given its name"
+            remedy = "`pilewright data list` shows its versions, given its name"
+            if now[name] == seen.get(name):
+                continue
+            if self._memory.knows(name, now[name]):
                 yield f"data/{name} is back as it once was. {remedy}."
+            elif name in unrecorded and name not in _differing(self.files, named):
+                yield f"data/{name} is as data.dvc has it, and not as you left it. {remedy}."
         moved = self._memory.commit != git_commit(self.project.root)
-        if moved and (own := _differing(self.changes.applied(named), self.files) - gone):
+        if moved and (own := _differing(named, self.files) - gone - again):
             yield f"Your own changes stand, which data.dvc does not have yet: {_names(own)}."
 
     def _dropped_by_commits(self) -> set[str]:
@@ -232,8 +238,8 @@ class DataFolder:
         versions = committed_versions(self.project.root, "HEAD", f"^{self._memory.commit}")
         for version in reversed(versions):
             with suppress(NotHereError):
-                files = self.changes.applied(self.contents.listing(version))
-                absent = without_tables(files, by_table(self.files))
+                absent = without_tables(self.contents.listing(version), by_table(self.files))
+                absent = self.changes.applied(absent)
                 self._memory.note_versions(absent)
                 found |= by_table(absent).keys()
         return found

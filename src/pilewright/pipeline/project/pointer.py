@@ -95,11 +95,6 @@ def by_table(files: Listing) -> dict[str, Listing]:
     return tables
 
 
-def about_of(table: str) -> str:
-    """The name of the file that may hold a table's credit."""
-    return table.removesuffix(".csv") + ABOUT
-
-
 def only_tables(files: Listing, names: Collection[str]) -> Listing:
     tables = by_table(files)
     return {file: found for name in names for file, found in tables.get(name, {}).items()}

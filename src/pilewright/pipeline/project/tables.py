@@ -60,6 +60,18 @@ def split(checked: CheckedTests) -> dict[str, SingleTest]:
     return tests
 
 
+def value_hashes(checked: CheckedTests) -> dict[str, str]:
+    """A hash of each test's values, in the order of `split`, whatever blank columns it has."""
+    ids = checked.ids
+    rows = storable(checked.rows.assign(**{str(ids.name): own_ids(ids).array})).sort_index(axis=1)
+    texts: dict[str, list[str]] = {}
+    for name, row in zip(test_names(checked), rows.itertuples(index=False), strict=True):
+        cells = (f"{value:.10g}" if isinstance(value, float) else str(value) for value in row)
+        given = (f"{k}={v}" for k, v in zip(rows, cells, strict=True) if v not in ("", "nan"))
+        texts.setdefault(name, []).extend(given)
+    return {name: md5("\n".join(text).encode()) for name, text in texts.items()}
+
+
 def storable(rows: pd.DataFrame) -> pd.DataFrame:
     """Checked rows as they are written.
 

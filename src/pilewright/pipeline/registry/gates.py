@@ -79,12 +79,15 @@ def coverage_in_range(record: RunRecord, settings: GateSettings, groups: dict[st
 
 
 def believable_error(record: RunRecord, settings: GateSettings) -> Check:
-    """The gate that a model misses held-out tests by no less than real tests could scatter."""
+    """The gate that no learned model misses held-out tests by less than real tests scatter."""
+    learned = [method.scores for method in record.methods.values() if method.kind == "learned"]
     errors = {
-        target: scores["median_error_pct"]
-        for target, scores in record.methods[record.method].scores.items()
+        target: min(scores[target]["median_error_pct"] for scores in learned if target in scores)
+        for target in record.methods[record.method].scores
     }
-    figures = "; ".join(f"{target}: median error {error:.2g}%" for target, error in errors.items())
+    figures = "; ".join(
+        f"{target}: least median error {error:.2g}%" for target, error in errors.items()
+    )
     passed = min(errors.values()) >= settings.least_error_pct
     alarm = (
         f". Under {settings.least_error_pct:g}% is far below the scatter of real tests, so an "
@@ -154,6 +157,9 @@ def no_worse_than(rival: Rival, run: RunFolder, project: Project, settings: Gate
     except PilewrightError as cause:
         return Check(name, False, f"the two cannot be paired: {cause}")
 
+    if not differences:
+        return Check(name, False, "no test of this run is one that it had, or can answer")
+
     allowed, failed = settings.tolerance + _ROUNDING, []
     theirs, ours = rival.run and rival.run.record, run.record
     if not theirs or (theirs.data_hash, theirs.splits_hash) != (ours.data_hash, ours.splits_hash):
@@ -173,7 +179,7 @@ def no_worse_than(rival: Rival, run: RunFolder, project: Project, settings: Gate
         for found in differences
     )
     more = f" ({allowed:.0%} more is allowed)" if allowed > 1e-3 else ""
-    return Check(name, bool(differences) and not any(failed), figures + more)
+    return Check(name, not any(failed), figures + more)
 
 
 def answers_as_much(rival: Rival, model: StoredModel) -> Check:

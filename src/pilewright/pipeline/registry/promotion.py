@@ -81,6 +81,10 @@ def promote(
             checks.append(gates.no_worse_than(rival, run, project, config.gates))
             lost += lost_cases(rival.model.predictor.scope(), scope)
             gained += lost_cases(scope, rival.model.predictor.scope())
+            if task not in BUILT_IN:
+                was, now = (set(each.predictor.example()) for each in (rival.model, model))
+                warnings += [f"{name} is no longer an input, nor checked" for name in was - now]
+                warnings += [f"{name} is a new input, which cases must give" for name in now - was]
         if lost and not (accept_loss or force):
             checks.append(Check(_NO_LOSS, False, "add --accept-loss to give up the cases below"))
 
