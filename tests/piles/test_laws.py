@@ -68,7 +68,12 @@ def weaker_ground_never_adds(job, rng):
     before, strata = job.results(), list(job.holes["A"])
     at = rng.integers(len(strata))
     strata[at] = strata[at]._replace(n60=strata[at].n60 * rng.uniform(0.5, 0.95))
-    compared = assert_no_gain(before, job.with_hole("A", strata).results())
+    after = job.with_hole("A", strata).results()
+    # The Unified method changes its formula with the class that a cone gives the soil.
+    by_unified = job.kind == "cone" and job.section["installation"] == "driven"
+    was_silt, now_silt = (values(each, ["silt_fraction"])[:, 0] for each in (before, after))
+    same = np.isclose(was_silt, now_silt) | (not by_unified)
+    compared = assert_no_gain(before[same], after[same])
 
     # Soft ground close below every tip, and then worse ground in its place.
     top_m = rng.integers(24, 50) / 2
