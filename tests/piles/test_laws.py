@@ -128,6 +128,8 @@ def a_test_adds_only_what_it_proved(job, rng):
 
 
 def a_small_change_makes_no_jump(job, rng):
+    if job.kind == "cone":  # A mean of sand and clay lies where the Unified method changes formula.
+        job = job.with_options(hole=None)
     before = job.results()
     holes = {
         name: [each._replace(n60=1.002 * each.n60) for each in strata]
