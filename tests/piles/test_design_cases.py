@@ -269,3 +269,63 @@ def test_a_void_under_the_tip_in_one_hole_adds_nothing_to_the_mean_of_two(tmp_pa
         return one(CFA | {"length_m": 12}, tmp_path / "a.csv", hole="pooled")["design_10pct_kn"]
 
     assert pooled(",Void") < pooled("10,SAND")
+
+
+UNNAMED_TEST = pd.DataFrame({"load_kn": [600, 1800, 2400], "settlement_mm": [1, 8, 60]})
+
+
+def test_one_test_is_not_the_own_test_of_several_like_piles():
+    pile = CFA | {"material": "concrete", "length_m": 15, "working_load_kn": 900}
+    assert one([pile], "stiff_clay.csv", tests=UNNAMED_TEST)["allowable_kn"] == pytest.approx(960)
+    with pytest.raises(InputError, match="not clear which pile"):
+        one([pile, pile], "stiff_clay.csv", tests=UNNAMED_TEST)
+    found = design([pile, pile], "stiff_clay.csv", tests=UNNAMED_TEST.assign(pile_id="T")).results
+    assert found["allowable_kn"].tolist() == pytest.approx([2400 / 1.4 / 2.5] * 2)
+
+
+def test_a_test_at_another_hole_is_on_another_pile():
+    pile = CFA | {"length_m": 15}
+    at_a, at_b = (
+        one(pile, "two_holes.csv", tests=UNNAMED_TEST, hole="B", tested_hole=hole) for hole in "AB"
+    )
+    by_hand_kn = 0.5 * 60 * np.pi * 0.6 * 15 + 9 * 60 * np.pi * 0.09
+    assert at_a["design_10pct_kn"] <= by_hand_kn + 0.1
+    assert at_b["design_10pct_kn"] == pytest.approx(2400)
+
+
+def test_a_test_on_steel_is_not_a_concrete_piles_own():
+    test = UNNAMED_TEST.assign(**STEEL, wall_thickness_m=0.012)
+    found = one(DRIVEN | {"length_m": 15}, "stiff_clay.csv", tests=test)
+    assert found["design_10pct_kn"] <= found["classical_10pct_kn"] < 1000
+
+
+def test_peat_counts_in_a_hole_with_no_tests(tmp_path):
+    log = tmp_path / "a.csv"
+    log.write_text("Hole,From (m),To (m),N60,Soil\nA,0,30,30,SAND\nB,0,4,,SAND\nB,4,8,,PEAT\n")
+    pile = CFA | {"working_load_kn": 500}
+    found = one(pile | {"length_m": 12}, log)
+    assert (found["hole"], found["settling_depth_m"], found["verdict"]) == ("B", 8, "fail")
+    assert one(pile | {"length_m": 12}, log, hole="A")["verdict"] == "pass"
+    with pytest.raises(InputError, match="B has peat at the tip"):
+        one(pile | {"length_m": 7}, log)
+
+
+def test_tests_alone_check_no_settlement_in_settling_ground():
+    pile = CFA | {"length_m": 15, "working_load_kn": 300, "max_settlement_mm": 10}
+    firm, settling = (one(pile, None, tests=UNNAMED_TEST, settling_depth_m=m) for m in (0, 8))
+    assert settling["allowable_kn"] == pytest.approx(2400 * 7 / 15 / 2.5)
+    assert (firm["verdict"], settling["verdict"]) == ("pass", "")
+
+
+def test_an_anchor_names_a_log_that_it_cannot_use():
+    anchor = {"helix_diameter_m": 0.45, "shaft_diameter_m": 0.14, "depth_m": 5}
+    logs = [FOLDER / "helix_on_denser_sand.csv", FOLDER / "crust_over_peat.csv"]
+    [found] = pilewright.design_anchors(anchor, logs=logs)
+    assert "no sounding in crust_over_peat" in found["notes"]
+
+
+def test_a_moment_is_no_misspelt_movement():
+    pile = CFA | {"length_m": 15, "working_load_kn": 300, "Moment (kNm)": 50}
+    found = one(pile, "stiff_clay.csv")
+    assert found["verdict"] == ""
+    assert "NOT allowed for: the column 'Moment (kNm)'" in found["verdict_note"]

@@ -146,7 +146,7 @@ def near_miss(column: Column, headers: Sequence[str]) -> str | None:
 def _resembles(header: str, column: Column) -> bool:
     """Whether a header is a misspelling of a column's name, or has all of its telling words."""
     parts, name = words(header[:_LONGEST]), words(column.stem)
-    if not parts or is_remark(header):
+    if not parts or is_remark(header) or parts[0] == "moment":  # It is no slip for "movement".
         return False
     telling = column.required or column.kind == "flag" or (column.numeric and len(name) > 1)
     if telling and all(

@@ -10,7 +10,7 @@ from pilewright.anchors.field.sand import Sand, sounded_sand, uniform_sand, wate
 from pilewright.anchors.forms import CAPACITY
 from pilewright.anchors.table import ASSUMED_PHI_CV_DEG
 from pilewright.errors import InputError, Note
-from pilewright.ground.logs import Hole, find_hole
+from pilewright.ground.logs import Hole, find_hole, list_names
 from pilewright.ground.sand import unit_weight_kn_m3
 from pilewright.inputs.checking import InputTable
 from pilewright.inputs.notes import row_notes
@@ -166,6 +166,9 @@ class FieldSite:
         for hole, (_, covered, _) in sands.items():
             answered |= wanted[hole] & covered
         least_kn, marked = np.full(len(table), np.inf), {}
+        if others := [hole for hole in self.holes if not hole.sounding]:
+            text = f"There is no sounding in {list_names(others)}, so that ground is NOT CHECKED."
+            marked[Note("no_sounding", text, "hole")] = table.blank("hole")
         for hole, (sand, covered, nearly) in sands.items():
             load_kn = np.minimum(*_by_cone(table, sizes_m, depths_m, sand)[2:])
             short = wanted[hole] & answered & ~covered

@@ -96,7 +96,7 @@ class PileJob:
         settle_levels(table, self.site.holes, self.site.hole)
         if self.load_tests is None:
             return self._schedule(table), self.basis, None
-        described = described_piles(table)
+        described = described_piles(table, not sized)
         schedule = self._schedule(table)
         tests = read_site_tests(
             self.load_tests, described, self.site, self.basis, self.tested_pile, not sized

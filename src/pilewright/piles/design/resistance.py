@@ -226,6 +226,7 @@ def _settlement_mm(
         updated_mm = predictor.cautious_settlement_mm(support.piles[asked], loads.working_kn[asked])
         settlement_mm[asked] = updated_mm
         settles = support.settling_m > support.piles.head_depth_m
+        settlement_mm[settles & (support.piles.soil.n_origin == NO_SOIL)] = np.nan
         by_ground &= settles | (proof.carried_kn[:, 0] < loads.working_kn * (1 - 1e-6))
     if by_ground.any():
         piles = support.piles.supported_below(support.top_m)[by_ground]

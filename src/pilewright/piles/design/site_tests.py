@@ -93,11 +93,17 @@ class SiteTests:
         return replace(schedule, piles=replace(schedule.piles, piles=named))
 
 
-def described_piles(table: InputTable) -> pd.DataFrame:
-    """The different piles of a schedule as it gives them, before anything is derived."""
+def described_piles(table: InputTable, may_be_own: bool) -> pd.DataFrame:
+    """The different piles of a schedule as it gives them, before anything is derived.
+
+    Like piles with no names are listed twice, as one test cannot be the own test of them all.
+    """
     names = ["pile_id", *(column.name for column in _DESCRIBED)]
     given = pd.DataFrame({name: table[name].copy() for name in names})
-    return given.replace("", None).drop_duplicates()
+    given = given.replace("", None)
+    again = given.duplicated().to_numpy()
+    twins = again & table.blank("pile_id") & table.blank("settlement_mm") & may_be_own
+    return pd.concat([given[~again], given[twins].drop_duplicates()])
 
 
 def read_site_tests(
@@ -162,7 +168,10 @@ def _tested_pile(
     near, gap = _nearest(scheduled[named] if name and named.any() else scheduled, own)
     first = near.iloc[0].dropna().to_dict()
     same_method = first["installation"] == own.get("installation", first["installation"])
-    is_it = may_be_own and (not name or named.any()) and gap <= _AS_BUILT and same_method
+    same_material = own.get("material", "") in ("", first.get("material", "concrete"))
+    holes = {str(each).casefold() for each in (own.get("hole"), first.get("hole", hole)) if each}
+    alike = gap <= _AS_BUILT and same_method and same_material
+    is_it = may_be_own and alike and (named.any() if name else len(holes) < 2)
     not_taken = _CUTOFFS if first.get("cutoff_depth_m", 0) >= 0 or _CUTOFFS & {*own} else set()
     if is_it and len(near) == 1:
         pile = {"pile_id": _UNNAMED} | ({"hole": hole} if hole else {}) | first
@@ -174,7 +183,7 @@ def _tested_pile(
         not_taken |= _SOIL
     if gap > 0:
         not_taken |= _OF_ITS_SIZE
-    if own.get("material", "") not in ("", first.get("material", "concrete")):
+    if not same_material:
         not_taken |= _OF_ITS_MATERIAL
     others = near.columns.difference([*not_taken])
     differing = [column for column in others if near[column].nunique(dropna=False) > 1]
