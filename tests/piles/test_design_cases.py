@@ -329,3 +329,22 @@ def test_a_moment_is_no_misspelt_movement():
     found = one(pile, "stiff_clay.csv")
     assert found["verdict"] == ""
     assert "NOT allowed for: the column 'Moment (kNm)'" in found["verdict_note"]
+
+
+BANDS = "".join(f"{9 + k},{9.9 + k},1,CLAY\n{9.9 + k},{10 + k},20,SAND\n" for k in range(6))
+
+
+@pytest.mark.parametrize(("soft", "base_m"), [(BANDS, 14.9), ("9,15,1,MUCK\n", 15)])
+def test_soft_ground_settles_in_bands_and_under_any_name(tmp_path, soft, base_m):
+    log = tmp_path / "a.csv"
+    log.write_text(f"From (m),To (m),N60,Soil\n0,9,20,SAND\n{soft}15,30,40,SAND\n")
+    found = one(DRIVEN | {"length_m": 6, "working_load_kn": 200}, log)
+    assert (found["settling_depth_m"], found["verdict"]) == (pytest.approx(base_m), "fail")
+
+
+def test_a_pile_that_plunged_is_given_no_more_than_it_carried():
+    pile = CFA | {"pile_id": "P", "length_m": 15}
+    readings = {"load_kn": [0, 250, 500, 750, 1000, 1000], "settlement_mm": [0, 1, 2.2, 4, 8, 30]}
+    test = pd.DataFrame(readings | {"confirmed": "yes"}).assign(**pile)
+    found = one(pile, "dense_sand.csv", tests=test, confirm_load_tests=True)
+    assert found["design_10pct_kn"] <= 1000.01

@@ -144,12 +144,12 @@ def correct_t1(clone, load):
     ("pull", "keep"),
     [
         ("--no-rebase", "theirs"),
-        ("uncommitted", "mine"),
         *(
             pytest.param(*each, marks=pytest.mark.release)
             for each in [
                 ("--no-rebase", "mine"),
                 ("--rebase", "mine"),
+                ("uncommitted", "mine"),
                 ("--rebase", "theirs"),
                 ("uncommitted", "theirs"),
             ]

@@ -54,6 +54,7 @@ def test_a_table_goes_through_dvc_to_a_served_model_and_takes_more_tests(project
     assert "The numbers match" in command(project, "reproduce", "footings", 1)
 
 
+@pytest.mark.release
 def test_with_no_group_the_report_says_that_scores_may_flatter(project, tmp_path_factory):
     with new_store(project, tmp_path_factory):
         assert "Near-repeats" in add(project)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pilewright.errors import InputError
 from pilewright.ground import cone
-from pilewright.ground.descriptions import CHALK, PEAT, VOID, WEAK
+from pilewright.ground.descriptions import CHALK, PEAT, UNKNOWN, VOID, WEAK
 from pilewright.ground.logs import Hole
 from pilewright.ground.profile import profile
 from pilewright.ground.slices import Slice
@@ -22,6 +22,8 @@ _MOST = np.array([2000, 1, 1, 1, 1000, 10_000, 200_000, 6])
 _OF_PEAT, _OF_NO_SOIL = Fines(0, 1), Fines(0, 0.9)
 """The fines of peat, and of chalk or a void. Both act as clay, and no class of soil has them."""
 _SOFT_KPA, _SOFT_N60, _THICK_M = 25, 4, 1.0
+_PARTING_M = 0.3
+"""Bands of soft ground are one layer if no more than this lies between them."""
 _CAUTIOUS_CONE_FACTOR = 20
 """(qt - σv) / su at the top of its usual range, so that no soft clay is missed."""
 _FORM = f'give it as {{"water_m": 2, "strata": [[{", ".join(COLUMNS)}], …]}}, from the top down'
@@ -75,11 +77,13 @@ class Strata:
         peat = (bearing == 0) & (clay == _OF_PEAT.clay_fraction)
         no_soil = (bearing == 0) & (clay == _OF_NO_SOIL.clay_fraction)
         soft_clay = is_soft_clay(silt + clay, n60, su_kpa) & ~no_soil
-        runs = np.flatnonzero(np.diff(peat | soft_clay, prepend=False, append=False)).reshape(-1, 2)
+        soft = np.flatnonzero(peat | soft_clay)
+        parted = self.tops_m[soft[1:]] - base_m[soft[:-1]] > _PARTING_M + 1e-6
+        thickness_m = base_m - self.tops_m
         layers_m = [
-            (self.tops_m[first], base_m[end - 1])
-            for first, end in runs
-            if peat[first:end].any() or base_m[end - 1] - self.tops_m[first] > _THICK_M - 1e-6
+            (self.tops_m[layer[0]], base_m[layer[-1]])
+            for layer in np.split(soft, np.flatnonzero(parted) + 1)
+            if peat[layer].any() or thickness_m[layer].sum() > _THICK_M - 1e-6
         ]
         return np.reshape(layers_m, (-1, 2))
 
@@ -143,7 +147,8 @@ def _row(each: Slice, n60_above: float | None) -> tuple:
     """A slice's `COLUMNS`. Ground that carries no friction may still lie under a tip.
 
     There peat and a void count as clay with no strength. Chalk counts as clay with its own blow
-    count, or that of the soil above if that is less.
+    count, or that of the soil above if that is less. Ground of no known class counts as clay if it
+    is as weak as soft clay.
     """
     soil, fines, n60 = each.layer.soil, each.fines, each.likely_n60
     if each.bears or soil in USCS:
@@ -151,6 +156,8 @@ def _row(each: Slice, n60_above: float | None) -> tuple:
         return each.base_m, each.bears, fines.silt_fraction, fines.clay_fraction, n60, *measured
     if soil == CHALK:
         n60 = min((count for count in (n60, n60_above) if count is not None), default=0)
+    elif soil == UNKNOWN and n60 is not None and n60 <= _SOFT_N60:
+        fines = USCS["CL"]
     else:
         n60 = 0 if soil in WEAK else None
     fines = {PEAT: _OF_PEAT, VOID: _OF_NO_SOIL, CHALK: _OF_NO_SOIL}.get(soil, fines)

@@ -92,6 +92,9 @@ class Proofs:
         capacity_kn = _by_criterion(answers, "kn")
         low_kn = _by_criterion(answers, "kn_low")
         proved_kn = np.minimum(capacity_kn, tested.last_kn[:, None])
+        # A curve that ends in failure is not continued. A stated capacity has no curve.
+        ended = tested.failed & (tested.first_mm < tested.last_mm)
+        capacity_kn = np.where(ended[:, None], proved_kn, capacity_kn)
         met_mm = _by_criterion(answers, "settlement_mm")
         failed = tested.failed[:, None] | (met_mm <= 1.001 * tested.last_mm[:, None])
         no_soil = (tested.piles.soil.n_origin == NO_SOIL)[:, None]
