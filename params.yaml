@@ -22,6 +22,7 @@ pile:
     shape: 4
     site_discount: 0.5
     trainer:
+      method: bp_pso_2
       particles: 12
       cycles: 2
       swarm_iterations: 8

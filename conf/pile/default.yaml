@@ -5,7 +5,8 @@ layered: # product units for each layer, on a compressible pile
   pull: 0.2 # the prior weight: how strongly weights are held near their textbook values
   shape: 4 # what a curve's form counts for, beside its level
   site_discount: 0.5 # each of a site's n piles counts as n to the minus this power
-  trainer: {particles: 12, cycles: 2, swarm_iterations: 8, bp_steps: 15} # keys as below
+  trainer: # keys as below
+    {method: bp_pso_2, particles: 12, cycles: 2, swarm_iterations: 8, bp_steps: 15}
 
 trainer: # of the other two models; the layered model's own is above
   method: bp_pso_2 # or bp, pso, bp_pso_1; each gets what these cycles may cost

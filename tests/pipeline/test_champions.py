@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import pilewright
 from tests.commands import CASES
 from tests.stores import as_json, command, new_store
 from tests.tables.made_up import LOAD, footings
@@ -112,3 +113,8 @@ def test_a_zero_in_a_positive_input_runs_away_in_no_fold(project, pads):
 )
 def test_an_override_that_the_model_does_not_read_is_refused(project, task, override, said):
     assert said in command(project, "train", task, override, ok=False)
+
+
+def test_the_layered_models_own_trainer_can_be_overridden():
+    model = pilewright.build_model("pile", ["pile.layered.trainer.method=bp"])
+    assert model.settings.layered.trainer.method == "bp"

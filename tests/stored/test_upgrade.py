@@ -27,7 +27,7 @@ TASKS = {
     "nails": [EXAMPLES / "nail_tests.csv"],
 }
 TESTS = {"anchor": 33, "pile": 40, "nails": 48}
-NOT_THE_MODELS = "classical_(10pct|load)|factored_"
+NOT_THE_MODELS = "classical_|design_|factored_|resistance_factor"
 """Published methods for piles are no part of a stored model, and design values rest on them."""
 CLIENT = """
 import sys, mlflow
@@ -92,6 +92,10 @@ def test_a_released_project_answers_reproduces_and_trains(released):
         for now, before in zip(tables, then[task], strict=False):
             kept = before.filter(regex=f"^(?!{NOT_THE_MODELS})").columns
             pd.testing.assert_frame_equal(now[kept], before[kept], rtol=1e-8)
+            for name in before.filter(regex="^factored_(10pct|davisson)_kn"):
+                factor = before[name.replace("factored", "resistance_factor").removesuffix("_kn")]
+                most_kn = factor * before[name.replace("factored", "capacity")]
+                assert not (now[name] > 1.000001 * most_kn).any()
         assert history["versions"] == then[task][2]["versions"]
         for event, before in zip(history["events"], then[task][2]["events"], strict=True):
             assert before.items() <= event.items()

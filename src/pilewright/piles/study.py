@@ -112,7 +112,9 @@ def unread_settings(recipe: Recipe[PileSettings]) -> dict[str, str]:
     }
     unread["search"] = "it is for boosted trees, and pile.trees sets the baseline's search"
     if model == "layered":
-        unread["pile.trainer"] = "its own trainer is pile.layered.trainer"
+        unread["pile.trainer"] = (
+            "its own trainer is pile.layered.trainer (with + before a key that conf/ lacks)"
+        )
     if recipe.evaluation.paper_protocol:
         return {k: why for k, why in unread.items() if k not in ("pile.trainer", "pile.network")}
     return unread | {"pile.protocol_seeds": "it is for evaluation.paper_protocol=true"}
