@@ -1,5 +1,6 @@
 """Train a tracked run again, and see whether the numbers come back."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,19 +39,31 @@ def reproduce(
     now = retrain(then.record, data, store.new_folder(), compute=compute)
     model_then, model_now = registry.download_model(store, version), StoredModel.load(now.model())
     cases = model_then.predictor.example()
+    trained = [name for name, method in then.record.methods.items() if method.kind != "classical"]
     checks = [
         _same("data", then.record.data_hash[:12], now.record.data_hash[:12]),
         _same("folds", then.record.splits_hash[:12], now.record.splits_hash[:12]),
         _same("trials", then.record.trials, now.record.trials),
-        _close("held-out predictions and intervals", _held_out(then), _held_out(now)),
+        _close("held-out predictions and intervals", *(_held_out(r, trained) for r in (then, now))),
         _close("final model's answers", model_then.predict(cases), model_now.predict(cases)),
     ]
     matches = all(check.passed for check in checks)
-    return Reproduction(version, matches, checks, _changes(then.record, now.record))
+    changes = [*_changed_formulas(then, now), *_changes(then.record, now.record)]
+    return Reproduction(version, matches, checks, changes)
 
 
-def _held_out(run: RunFolder) -> pd.DataFrame:
-    return run.predictions()[["predicted", "low", "high"]]
+def _held_out(run: RunFolder, methods: Collection[str]) -> pd.DataFrame:
+    rows = run.predictions()
+    return rows.loc[rows["method"].isin(methods), ["predicted", "low", "high"]]
+
+
+def _changed_formulas(then: RunFolder, now: RunFolder) -> Iterator[str]:
+    """Name each published method that a release has corrected. No training made its numbers."""
+    for name, method in then.record.methods.items():
+        if method.kind == "classical":
+            check = _close(name, _held_out(then, [name]), _held_out(now, [name]))
+            if not check.passed:
+                yield f"The published method “{method.label}” has changed: {check.detail}."
 
 
 def _same(name: str, then: object, now: object) -> Check:
